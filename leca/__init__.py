@@ -1,0 +1,24 @@
+"""LeCA: translation that uses your terms, as a fairseq plugin.
+
+Importing this package loads neither torch nor fairseq. fairseq registers the plugin by
+importing `leca.tasks` and `leca.models` itself.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from leca.errors import InputError, LecaError, SentenceError
+
+if TYPE_CHECKING:
+    from leca.translator import Translation, Translator
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "LecaError", "SentenceError", "Translation", "Translator"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("Translation", "Translator"):
+        return getattr(import_module("leca.translator"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

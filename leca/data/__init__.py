@@ -1,0 +1,1 @@
+"""Corpora: preparing them, sampling constraints from them and batching them."""

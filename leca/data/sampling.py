@@ -1,0 +1,98 @@
+"""Drawing constraints from references, for a whole corpus at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leca.data.word_index import Array, WordIndex, expand, offsets_of
+from leca.text.terms import MAX_TERMS
+
+#: Section 4.1 of the LeCA paper: the chance of 0, 1, 2, 3 and 4 constrained words.
+PAPER_WORD_COUNTS = (0.4, 0.1, 0.2, 0.2, 0.1)
+
+_UNCONSTRAINED_SHARE = 0.35
+_ANY_WORD_SHARE = 0.12
+_PHRASE_SHARE = 0.3
+_MOST_WORDS_BEFORE, _MOST_WORDS_AFTER = 3, 4
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Constraints as word ranges, `first` to `last` inclusive, grouped by sentence and shuffled."""
+
+    offsets: Array
+    first: Array
+    last: Array
+
+    @classmethod
+    def shuffled(
+        cls, sentence: Array, first: Array, last: Array, total: int, rng: np.random.Generator
+    ) -> Spans:
+        order = np.argsort(sentence + rng.random(len(sentence)) / 2, kind="stable")
+        return cls(offsets_of(np.bincount(sentence, minlength=total)), first[order], last[order])
+
+
+class Candidates:
+    """The words that a constraint may be drawn from, by sentence."""
+
+    def __init__(self, words: WordIndex, allowed: Array) -> None:
+        self.words = np.flatnonzero(allowed)
+        self.offsets = np.searchsorted(self.words, words.offsets)
+        self.counts = np.diff(self.offsets)
+
+
+def paper_spans(words: WordIndex, candidates: Candidates, rng: np.random.Generator) -> Spans:
+    """Section 3.3: draw k, pick k candidate words, join neighbours into phrases, shuffle."""
+    most = len(PAPER_WORD_COUNTS) - 1
+    wanted = np.minimum(rng.choice(most + 1, len(words), p=PAPER_WORD_COUNTS), candidates.counts)
+    unused = np.iinfo(np.int32).max
+    ranks = np.full((len(words), most), unused, np.int32)
+    for draw in range(most):
+        # Floyd's algorithm: a uniform subset with one draw for each member.
+        rows = np.flatnonzero(wanted > draw)
+        top = candidates.counts[rows] - wanted[rows] + draw
+        rank = rng.integers(0, top + 1)
+        ranks[rows, draw] = np.where((ranks[rows, :draw] == rank[:, None]).any(1), top, rank)
+    ranks.sort(axis=1)
+    sentence = np.repeat(np.arange(len(words)), wanted)
+    picked = candidates.words[candidates.offsets[sentence] + ranks[ranks != unused]]
+    continues = (np.roll(picked, -1) == picked + 1) & words.joins_next[picked]
+    opens = ~np.roll(continues, 1)
+    return Spans.shuffled(sentence[opens], picked[opens], picked[~continues], len(words), rng)
+
+
+def robust_spans(words: WordIndex, candidates: Candidates, rng: np.random.Generator) -> Spans:
+    """Anything from no term to a term for every candidate, some grown into phrases."""
+    total = len(words)
+    any_word = (rng.random(total) < _ANY_WORD_SHARE) | (candidates.counts == 0)
+    choices = np.where(any_word, np.diff(words.offsets), candidates.counts)
+    # Squaring favours few terms, while a long sentence still gets many now and then.
+    wanted = np.ceil(np.minimum(choices, MAX_TERMS) * rng.random(total) ** 2).astype(np.int64)
+    wanted[rng.random(total) < _UNCONSTRAINED_SHARE] = 0
+
+    # One word from each of `wanted` stretches of the sentence: in order, and never the same.
+    sentence, stretch = expand(wanted)
+    size, parts = choices[sentence], wanted[sentence]
+    rank = rng.integers(stretch * size // parts, (stretch + 1) * size // parts)
+    first = words.offsets[sentence] + rank
+    listed = np.flatnonzero(~any_word[sentence])
+    first[listed] = candidates.words[candidates.offsets[sentence[listed]] + rank[listed]]
+    last = first.copy()
+
+    # Phrases grow over any word, but not over punctuation or into the next term.
+    phrases = np.flatnonzero(rng.random(len(first)) < _PHRASE_SHARE)
+    growing = phrases
+    for _ in range(_MOST_WORDS_BEFORE):
+        before = first[growing] - 1
+        free = words.joins_next[before] & (last[growing - 1] != before)
+        growing = growing[free & (rng.random(len(growing)) < 0.6)]
+        first[growing] -= 1
+    growing = phrases
+    for _ in range(_MOST_WORDS_AFTER):
+        free = words.joins_next[last[growing]]
+        free &= first[(growing + 1) % len(first)] != last[growing] + 1
+        growing = growing[free & (rng.random(len(growing)) < 0.5)]
+        last[growing] += 1
+    return Spans.shuffled(sentence, first, last, total, rng)

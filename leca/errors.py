@@ -1,0 +1,32 @@
+"""The errors that LeCA raises on purpose. Their messages are written for users."""
+
+from __future__ import annotations
+
+from os import PathLike
+
+
+class LecaError(Exception):
+    """Something the user can mend: bad input, a bad setting or an unusable model."""
+
+
+class InputError(LecaError):
+    """Bad input at a known place, shown as ``file:line: cause``."""
+
+    def __init__(self, file: str | PathLike[str], line: int | None, cause: str) -> None:
+        super().__init__(file, line, cause)
+        self.file, self.line, self.cause = str(file), line, cause
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}:{self.line}"
+        return f"{place}: {self.cause}"
+
+
+class SentenceError(LecaError):
+    """A sentence of a list that cannot be translated. `index` counts from 0."""
+
+    def __init__(self, index: int, cause: str) -> None:
+        super().__init__(index, cause)
+        self.index, self.cause = index, cause
+
+    def __str__(self) -> str:
+        return f"sentence {self.index + 1}: {self.cause}"

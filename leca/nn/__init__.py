@@ -1,0 +1,1 @@
+"""The network: encoder, pointer, model and loss."""

@@ -1,0 +1,65 @@
+"""fairseq's Transformer decoder, with the pointer's gate."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from fairseq.models.transformer import TransformerDecoderBase
+from torch import Tensor, nn
+
+from leca.nn.pointer import copy_weights, mix_vocabulary
+from leca.text.vocabulary import PAD, SEP_SYMBOL
+
+
+class LecaDecoder(TransformerDecoderBase):
+    def __init__(self, cfg: Any, dictionary: Any, embed_tokens: nn.Embedding) -> None:
+        super().__init__(cfg, dictionary, embed_tokens, no_encoder_attn=cfg.no_cross_attention)
+        self.sep = dictionary.index(SEP_SYMBOL)
+        self.gate = None
+        if cfg.pointer:
+            self.gate = nn.Linear(cfg.encoder.embed_dim + self.output_embed_dim, 1)
+            nn.init.zeros_(self.gate.weight)
+            nn.init.ones_(self.gate.bias)
+
+    def forward(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: dict[str, list[Tensor]],
+        incremental_state: dict[str, Any] | None = None,
+        features_only: bool = False,
+        **kwargs: Any,
+    ) -> tuple[Tensor, dict[str, Any]]:
+        """With a pointer, the logits are the mixed log-probabilities.
+
+        A softmax leaves those as they are, so fairseq's criteria and search need no change.
+        The extras then hold ``gate_logit`` [batch, steps, 1] and ``copy`` [batch, steps, source].
+        """
+        run = super().forward
+        if self.gate is None:
+            output: tuple[Tensor, dict[str, Any]] = run(
+                prev_output_tokens, encoder_out, incremental_state, features_only, **kwargs
+            )
+            return output
+        # fairseq rounds the attention that it returns to fp16, where the gradient of its log
+        # overflows. The last layer's own output is still in fp32.
+        heads: list[Tensor] = []
+        kwargs["alignment_layer"] = None
+        with self.layers[-1].register_forward_hook(lambda _, __, output: heads.append(output[1])):
+            state, extra = run(prev_output_tokens, encoder_out, incremental_state, True, **kwargs)
+        source, memory = encoder_out["src_tokens"][0], encoder_out["encoder_out"][0]
+        attention = heads[0].float().mean(0)
+        with torch.autocast(state.device.type, enabled=False):
+            extra["gate_logit"] = self._gate_logit(self.gate, attention, memory, state)
+            extra["copy"] = copy_weights(attention, source.ne(PAD) & source.ne(self.sep))
+        if features_only:
+            return state, extra
+        logits = self.output_layer(state)
+        return mix_vocabulary(logits, extra["copy"], source, extra["gate_logit"]), extra
+
+    @staticmethod
+    def _gate_logit(gate: nn.Linear, attention: Tensor, memory: Tensor, state: Tensor) -> Tensor:
+        """Equation 6. The gate is linear, so it can weigh each source state before c_t sums them."""
+        on_context, on_state = gate.weight[0].float().split([memory.size(-1), state.size(-1)])
+        from_context = (attention * (memory.float() @ on_context).t()[:, None]).sum(-1)
+        return (from_context + state.float() @ on_state + gate.bias.float())[..., None]

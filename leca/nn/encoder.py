@@ -1,0 +1,71 @@
+"""fairseq's Transformer encoder, with segment embeddings and restarted positions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from fairseq.models.transformer import TransformerEncoderBase
+from torch import Tensor, nn
+
+from leca import compat
+from leca.nn.positions import FIRST_POSITION, segment_ids, steps_since_sep
+from leca.text.terms import MAX_TERMS
+from leca.text.vocabulary import SEP_SYMBOL
+
+
+class LecaEncoder(TransformerEncoderBase):
+    def __init__(self, cfg: Any, dictionary: Any, embed_tokens: nn.Embedding) -> None:
+        super().__init__(cfg, dictionary, embed_tokens)
+        self.sep = dictionary.index(SEP_SYMBOL)
+        width = embed_tokens.embedding_dim
+        self.embed_segments = None
+        if cfg.segments:
+            # No padding row: every row is a real segment. The source's starts at zero, so that
+            # a warm-started model reads a sentence without constraints as it did before.
+            self.embed_segments = nn.Embedding(MAX_TERMS + 1, width)
+            nn.init.normal_(self.embed_segments.weight, std=0.5)
+            nn.init.zeros_(self.embed_segments.weight[0])
+        # Not a buffer, so that `half()` leaves it in fp32 and checkpoints leave it out.
+        self._restarted: Tensor | None = None
+        if cfg.constraint_positions == "restart":
+            first = FIRST_POSITION + cfg.constraint_position_start
+            self._restarted = compat.sinusoids(first + cfg.max_source_positions, width)[first:]
+
+    def forward(self, src_tokens: Tensor, *args: Any, **kwargs: Any) -> dict[str, list[Tensor]]:
+        encoded: dict[str, list[Tensor]] = super().forward(src_tokens, *args, **kwargs)
+        encoded["src_tokens"] = [src_tokens]  # For the pointer. fairseq reorders this key.
+        return encoded
+
+    def forward_embedding(
+        self, src_tokens: Tensor, token_embedding: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Token + position + segment. fairseq's version has no place to add a term before dropout."""
+        if token_embedding is None:
+            token_embedding = self.embed_tokens(src_tokens)
+        x = embedded = self.embed_scale * token_embedding
+        segments = segment_ids(src_tokens, self.sep)
+        if self.embed_positions is not None:
+            positions = self.embed_positions(src_tokens)
+            if self._restarted is not None:
+                self._restarted = self._restarted.to(x.device)
+                in_constraint = segments > 0
+                restarted = self._restarted[steps_since_sep(src_tokens, self.sep) * in_constraint]
+                positions = torch.where(in_constraint[..., None], restarted.to(x), positions)
+            x = x + positions
+        if self.embed_segments is not None:
+            if self.training and self.cfg.shuffle_segments:
+                segments = _shuffled(segments)
+            x = x + self.embed_segments(segments)
+        if self.layernorm_embedding is not None:
+            x = self.layernorm_embedding(x)
+        x = self.dropout_module(x)
+        return (x if self.quant_noise is None else self.quant_noise(x)), embedded
+
+
+def _shuffled(segments: Tensor) -> Tensor:
+    """Renumber the constraints of half the sentences at random, so that every row is trained."""
+    count, device = len(segments), segments.device
+    rows = torch.rand(count, MAX_TERMS, device=device).argsort(1) + 1
+    renumbered = nn.functional.pad(rows, (1, 0)).gather(1, segments)
+    return torch.where(torch.rand(count, 1, device=device) < 0.5, renumbered, segments)

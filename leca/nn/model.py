@@ -1,0 +1,106 @@
+"""LeCA as a fairseq model: a Transformer with three parts that each have their own switch."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, BooleanOptionalAction
+from typing import Any
+
+import torch
+from fairseq.models.transformer import TransformerModel
+from torch import Tensor, nn
+
+from leca import compat
+from leca.errors import LecaError
+from leca.nn.decoder import LecaDecoder
+from leca.nn.encoder import LecaEncoder
+from leca.nn.fast_layers import use_fast_layers
+from leca.text.vocabulary import BOS, RESERVED_SYMBOLS
+
+# sigmoid(12) leaves the copy distribution six millionths of the probability.
+_CLOSED_GATE_BIAS = 12.0
+_VOCABULARY_TABLES = (
+    "encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "decoder.output_projection.weight",
+)  # fmt: skip
+
+
+class LecaTransformer(TransformerModel):
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        super().add_args(parser)
+        switch = BooleanOptionalAction
+        add = parser.add_argument
+        add("--reads-constraints", action=switch, help="append constraints to the source")
+        add("--pointer", action=switch, help="mix a copy distribution into the output")
+        add("--segments", action=switch, help="give each constraint its own segment embedding")
+        add(
+            "--constraint-positions",
+            choices=["restart", "consecutive"],
+            help="whether each constraint's positions start anew, or run on from the source's",
+        )
+        add(
+            "--constraint-position-start",
+            type=int,
+            metavar="N",
+            help="where restarted positions begin (default: --max-source-positions)",
+        )
+        add(
+            "--shuffle-segments",
+            action=switch,
+            help="number constraints at random in training (default: with --sampler robust)",
+        )
+
+    @classmethod
+    def build_model(cls, args: Any, task: Any) -> LecaTransformer:
+        if not all(symbol in task.source_dictionary for symbol in RESERVED_SYMBOLS):
+            raise LecaError("this model needs LeCA's task: add --task leca_translation")
+        if (args.reads_constraints or args.pointer) and task.source_dictionary != task.target_dictionary:
+            raise LecaError(
+                "constraints and the pointer need one dictionary for both languages: use "
+                "`leca prepare`, or fairseq-preprocess with --joined-dictionary"
+            )
+        for flag in ("decoder_layerdrop", "no_cross_attention", "adaptive_softmax_cutoff"):
+            if args.pointer and getattr(args, flag, None):
+                raise LecaError(f"--{flag.replace('_', '-')} needs --no-pointer")
+        model: LecaTransformer = super().build_model(args, task)
+        compat.use_portable_encoder_layers(model)
+        use_fast_layers(model)
+        return model
+
+    @classmethod
+    def build_encoder(cls, cfg: Any, src_dict: Any, embed_tokens: nn.Embedding) -> LecaEncoder:
+        return LecaEncoder(cfg, src_dict, embed_tokens)
+
+    @classmethod
+    def build_decoder(cls, cfg: Any, tgt_dict: Any, embed_tokens: nn.Embedding) -> LecaDecoder:
+        return LecaDecoder(cfg, tgt_dict, embed_tokens)
+
+    @classmethod
+    def hub_models(cls) -> dict[str, Any]:
+        return {}  # Otherwise fairseq's own pretrained Transformers would be listed as ours.
+
+    def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
+        super().upgrade_state_dict_named(state_dict, name)
+        own = self.state_dict()
+        for key in filter(compat.is_sinusoid_key, [*state_dict, *own]):
+            state_dict.pop(key, None)
+            if key in own:
+                state_dict[key] = own[key]
+        stored, wanted = len(state_dict[_VOCABULARY_TABLES[1]]), len(own[_VOCABULARY_TABLES[1]])
+        if stored == self.decoder.dictionary.stock_size < wanted:
+            # A plain checkpoint, as given to fairseq's --finetune-from-model.
+            state_dict.update(self.adopted(state_dict))
+
+    def adopted(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Our state, with `weights` kept and the parts that they lack set to change nothing."""
+        state: dict[str, Tensor] = dict(self.state_dict())
+        if "decoder.gate.bias" in state:
+            state["decoder.gate.weight"] = torch.zeros_like(state["decoder.gate.weight"])
+            state["decoder.gate.bias"] = torch.full_like(state["decoder.gate.bias"], _CLOSED_GATE_BIAS)
+        for key in state.keys() & weights.keys():
+            value = weights[key]
+            if key in _VOCABULARY_TABLES:
+                # <s> is never predicted, so symbols that start as its copies are not either.
+                missing = len(state[key]) - len(value)
+                value = torch.cat([value, value[BOS].expand(missing, -1)])
+            state[key] = value
+        return state

@@ -1,0 +1,1 @@
+"""One batched search loop, and what it needs."""

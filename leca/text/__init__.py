@@ -1,0 +1,1 @@
+"""Plain text: files, tokenizers, subwords and terms. Nothing here imports torch or fairseq."""

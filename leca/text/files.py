@@ -1,0 +1,133 @@
+"""Reading users' text files line by line, and writing results whole or not at all."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import json
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, TextIO
+
+from leca.errors import InputError
+
+STDIN = "<stdin>"
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+
+
+def read_lines(path: str | Path | None) -> Iterator[str]:
+    """Yield the lines of a file, or of standard input for None, without their ends.
+
+    The text is UTF-8, or UTF-16 if a byte order mark says so. Lines end in LF or CRLF.
+    A CR alone ends lines only in a file with no LF, so a stray one shifts nothing.
+    """
+    name = STDIN if path is None else path
+    try:
+        raw = open(sys.stdin.fileno() if path is None else path, "rb", closefd=path is not None)
+    except OSError as error:
+        raise InputError(name, None, f"cannot be read: {error.strerror}") from None
+    utf16 = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    encoding, errors = ("utf-16", "strict") if utf16 else ("utf-8-sig", "surrogateescape")
+    number = 0
+    with io.TextIOWrapper(raw, encoding, errors, newline="\n") as stream:
+        try:
+            for number, line in enumerate(_split_lines(stream), 1):
+                if bad := _UNDECODED_BYTE.search(line):
+                    byte = ord(bad.group()) - 0xDC00
+                    cause = f"byte 0x{byte:02X} is not valid UTF-8; save the file as UTF-8"
+                    raise InputError(name, number, cause)
+                if "\0" in line:
+                    cause = "holds a NUL byte, so this is not UTF-8 text; save it as UTF-8"
+                    raise InputError(name, number, cause)
+                yield line
+        except UnicodeDecodeError:
+            raise InputError(name, number + 1, "broken UTF-16 at or after this line") from None
+
+
+def _split_lines(stream: TextIO) -> Iterator[str]:
+    for index, line in enumerate(stream):
+        if index == 0 and not line.endswith("\n"):
+            yield from line.removesuffix("\r").split("\r")
+        else:
+            yield line.removesuffix("\n").removesuffix("\r")
+
+
+def read_parallel(*paths: str | Path) -> Iterator[tuple[str, ...]]:
+    """Yield line i of every file together, and refuse files of unequal length."""
+    for number, lines in enumerate(zip_longest(*map(read_lines, paths)), 1):
+        if None in lines:
+            short = paths[lines.index(None)]
+            long = next(path for path, line in zip(paths, lines, strict=True) if line is not None)
+            cause = f"has no counterpart: {short} ends after {number - 1} lines"
+            raise InputError(long, number, cause)
+        yield lines
+
+
+def read_versioned_json(path: Path, newest: int) -> dict[str, Any]:
+    """Read one of our own settings files, refusing a `format_version` above `newest`."""
+    try:
+        content = json.loads("\n".join(read_lines(path)))
+    except json.JSONDecodeError as error:
+        raise InputError(path, error.lineno, f"is damaged: {error.msg}") from None
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if not isinstance(version, int):
+        raise InputError(path, None, "was not written by LeCA: it has no format_version")
+    if version > newest:
+        cause = f"has format version {version}, and this LeCA reads up to {newest}; upgrade LeCA"
+        raise InputError(path, None, cause)
+    return dict(content)
+
+
+def write_json(path: Path, content: object) -> None:
+    with atomic_file(path) as stream:
+        json.dump(content, stream, indent=2, ensure_ascii=False)
+        stream.write("\n")
+
+
+@contextmanager
+def _staging_path(path: Path) -> Iterator[Path]:
+    """A free path on the file system of `path`, cleared away afterwards."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        staging = tempfile.mkdtemp(prefix=f".{path.name}.partial-", dir=path.parent)
+    except OSError as error:
+        raise InputError(path, None, f"cannot be written: {error.strerror}") from None
+    try:
+        yield Path(staging, "new")
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[TextIO]:
+    """Open a text file that appears under its name only once it is complete."""
+    if path.is_dir():
+        raise InputError(path, None, "is a folder; name a file")
+    if path.exists() and not path.is_file():  # A device or pipe must not be renamed over.
+        with path.open("w", encoding="utf-8", newline="\n") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    with _staging_path(path) as staged:
+        with staged.open("w", encoding="utf-8", newline="\n") as stream:
+            yield stream
+        os.replace(staged, path)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder to fill, which becomes `path` only once it is complete."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(path, None, "already exists; remove it or choose another name")
+    path = path.resolve()
+    with _staging_path(path) as staged:
+        staged.mkdir()
+        yield staged
+        os.replace(staged, path)

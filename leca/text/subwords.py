@@ -1,0 +1,225 @@
+"""Cutting text into pieces and joining them again.
+
+No piece holds white space, at which fairseq would split it, and text never yields a
+special symbol: a typed ``<sep>``, ``@@`` or ``▁`` comes back as it went in.
+"""
+
+from __future__ import annotations
+
+import io
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import redirect_stderr
+from functools import cached_property
+from typing import Any
+
+from leca.errors import LecaError
+from leca.text.vocabulary import SPECIAL_SYMBOLS, UNK_SYMBOL
+
+WORD_START = "▁"
+CONTINUES = "@@"
+_BYTE_PIECE = re.compile("<0x([0-9A-F]{2})>")
+# Characters that SentencePiece or fairseq would take for a space, and control characters.
+_SPELLED_AS_BYTES = re.compile(r"([^\S ]|[▁\x00-\x1f\x7f])")
+
+
+def _utf8(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        raise LecaError(f"{text!r} holds a lone surrogate, which is not Unicode text") from None
+
+
+class Subwords(ABC):
+    """One way of cutting text. `model` is all that has to be stored."""
+
+    name: str
+    file_name: str
+    #: Whether a piece carries the space before it (``▁x``) or after it (no ``@@``).
+    marks_starts: bool
+
+    def __init__(self, model: bytes) -> None:
+        self.model = model
+
+    def __reduce__(self) -> tuple[type[Subwords], tuple[bytes]]:
+        return type(self), (self.model,)
+
+    @abstractmethod
+    def encode(self, text: str, attached: bool = False) -> list[str]:
+        """Cut `text`. With `attached`, it follows earlier text with no space between."""
+
+    def surface(self, piece: str) -> bytes:
+        """What a piece adds to the text, with its space."""
+        if self.marks_starts:
+            if byte := _BYTE_PIECE.fullmatch(piece):
+                return bytes.fromhex(byte.group(1))
+            return piece.replace(WORD_START, " ").encode()
+        if piece.endswith(CONTINUES) and piece != CONTINUES:
+            return piece.removesuffix(CONTINUES).encode()
+        return piece.encode() + b" "
+
+    def decode(self, pieces: Iterable[str]) -> str:
+        text = b"".join(map(self.surface, pieces)).decode(errors="replace")
+        return text.removeprefix(" ") if self.marks_starts else text.removesuffix(" ")
+
+
+class SentencePiece(Subwords):
+    """A unigram model with byte fallback and no normalisation, so it spells every string."""
+
+    name = "sentencepiece"
+    file_name = "sentencepiece.model"
+    marks_starts = True
+
+    @classmethod
+    def learn(cls, lines: Sequence[str], size: int, workers: int) -> tuple[Subwords, list[str]]:
+        """Learn at most `size` pieces. Returns the model and its pieces."""
+        import sentencepiece
+
+        model = io.BytesIO()
+        try:
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=(" " + _SPELLED_AS_BYTES.sub(" ", line) for line in lines),
+                model_writer=model,
+                vocab_size=size + 1,  # Its own <unk> is not a piece of ours.
+                hard_vocab_limit=False,
+                byte_fallback=True,
+                character_coverage=0.9999,
+                split_digits=True,
+                normalization_rule_name="identity",
+                remove_extra_whitespaces=False,
+                add_dummy_prefix=False,
+                bos_id=-1,
+                eos_id=-1,
+                num_threads=workers,
+                minloglevel=2,
+            )
+        except RuntimeError as error:
+            needed = re.search(r"required_chars\. \d+ vs (\d+)", str(error))
+            if needed is None:
+                raise LecaError(f"SentencePiece could not learn from this text: {error}") from None
+            least = int(needed.group(1)) + len(SPECIAL_SYMBOLS)
+            raise LecaError(f"this text needs a --vocab-size of at least {least}") from None
+        learned = cls(model.getvalue())
+        engine = learned._engine
+        return learned, [engine.id_to_piece(id_) for id_ in range(1, len(engine))]
+
+    @cached_property
+    def _engine(self) -> Any:
+        import sentencepiece
+
+        try:
+            return sentencepiece.SentencePieceProcessor(model_proto=self.model)
+        except RuntimeError:
+            raise LecaError(f"{self.file_name} is damaged: not a SentencePiece model") from None
+
+    @cached_property
+    def _adds_space(self) -> bool:
+        """Models from stock ``spm_train`` put the first space there themselves."""
+        return bool(self._engine.encode("a", out_type=str)[0].startswith(WORD_START))
+
+    def encode(self, text: str, attached: bool = False) -> list[str]:
+        _utf8(text)
+        if self._adds_space:
+            return list(self._engine.encode(text, out_type=str))
+        pieces: list[str] = []
+        spaced = text if attached or not text else " " + text
+        for index, part in enumerate(_SPELLED_AS_BYTES.split(spaced)):
+            if index % 2:
+                pieces += (f"<0x{byte:02X}>" for byte in part.encode())
+            else:
+                pieces += self._engine.encode(part, out_type=str)
+        return pieces
+
+
+class BytePairs(Subwords):
+    """subword-nmt's joint BPE, in which ``@@`` ends every piece of a word but the last."""
+
+    name = "subword-nmt"
+    file_name = "bpe.codes"
+    marks_starts = False
+
+    @classmethod
+    def learn(cls, lines: Sequence[str], size: int, workers: int) -> tuple[Subwords, list[str]]:
+        """Learn `size` merges. Returns the model and the pieces that it cuts `lines` into."""
+        from subword_nmt.learn_bpe import learn_bpe
+
+        words = Counter(word for line in lines for word in line.split())
+        codes = io.StringIO()
+        if any(len(word) > 1 for word in words):
+            with redirect_stderr(io.StringIO()):
+                learn_bpe([f"{word} {n}" for word, n in words.items()], codes, size, is_dict=True)
+        if codes.getvalue().count("\n") < 2:
+            raise LecaError("this text is too short for BPE: no pair of letters occurs twice")
+        learned = cls(codes.getvalue().encode())
+        pieces: Counter[str] = Counter()
+        for word, count in words.items():
+            for piece in learned.encode(word):
+                pieces[piece] += count
+        # Every character in both forms, so that new words can be spelled letter by letter.
+        for character in sorted(set("".join(words))):
+            pieces.update({character: 0, character + CONTINUES: 0})
+        return learned, [piece for piece, _ in pieces.most_common()]
+
+    @cached_property
+    def _engine(self) -> Any:
+        from subword_nmt.apply_bpe import BPE
+
+        try:
+            with redirect_stderr(io.StringIO()):
+                return BPE(io.StringIO(self.model.decode()))
+        except (SystemExit, ValueError):
+            raise LecaError(f"{self.file_name} is damaged: not a list of BPE merges") from None
+
+    def encode(self, text: str, attached: bool = False) -> list[str]:
+        _utf8(text)
+        pieces: list[str] = []
+        for word in text.split():
+            *inner, last = self._engine.segment_tokens([word])
+            if last in SPECIAL_SYMBOLS or last.endswith(CONTINUES):
+                inner, last = [*inner, last[:-1] + CONTINUES], last[-1]
+            pieces += (*inner, last)
+        return pieces
+
+
+class LongestMatch(Subwords):
+    """Cuts text into the longest pieces of a dictionary whose subword model is not at hand."""
+
+    name = "longest-match"
+
+    def __init__(self, model: bytes) -> None:
+        super().__init__(model)
+        self._pieces = set(model.decode().split("\n")) - SPECIAL_SYMBOLS
+        self._longest = max(map(len, self._pieces), default=0)
+        starts = sum(piece.startswith(WORD_START) for piece in self._pieces)
+        self.marks_starts = starts > sum(piece.endswith(CONTINUES) for piece in self._pieces)
+
+    @classmethod
+    def of(cls, pieces: Iterable[str]) -> LongestMatch:
+        return cls("\n".join(pieces).encode())
+
+    def encode(self, text: str, attached: bool = False) -> list[str]:
+        _utf8(text)
+        pieces: list[str] = []
+        for index, word in enumerate(text.split()):
+            starts = self.marks_starts and (index > 0 or not attached)
+            pieces += self._cut(WORD_START + word if starts else word)
+        return pieces
+
+    def _cut(self, word: str) -> list[str]:
+        # Filled from the right, so a long piece is taken only if the rest can be spelled.
+        rest: dict[int, list[str]] = {len(word): []}
+        for start in reversed(range(len(word))):
+            for end in range(min(len(word), start + self._longest), start, -1):
+                inner = end < len(word) and not self.marks_starts
+                piece = word[start:end] + (CONTINUES if inner else "")
+                if piece in self._pieces and end in rest:
+                    rest[start] = [piece, *rest[end]]
+                    break
+        return rest.get(0, [UNK_SYMBOL])
+
+
+SUBWORDS: dict[str, type[Subwords]] = {
+    cls.name: cls for cls in (SentencePiece, BytePairs, LongestMatch)
+}

@@ -1,0 +1,49 @@
+"""What counts as a word, and when a term stands in a text."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+HAN = "\u2e80-\u2fdf\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_HAN = re.compile(f"[{HAN}]")
+
+
+def is_han(character: str) -> bool:
+    return _HAN.match(character) is not None
+
+
+def is_chinese(language: str) -> bool:
+    return re.split("[-_]", language.lower())[0] in {"zh", "zho", "chi", "cmn", "yue"}
+
+
+def is_word_character(character: str) -> bool:
+    """Letters, digits and the marks that combine with them."""
+    return character.isalnum() or unicodedata.category(character).startswith("M")
+
+
+def word_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where the words are: what stands between spaces, less punctuation at its ends."""
+    for match in re.finditer(r"\S+", text):
+        start, end = match.span()
+        while start < end and not is_word_character(text[start]):
+            start += 1
+        while start < end and not is_word_character(text[end - 1]):
+            end -= 1
+        if start < end:
+            yield start, end
+
+
+def occurrences(term: str, text: str, anywhere: bool = False) -> Iterator[tuple[int, int]]:
+    """Every span, overlapping ones too, at which `term` is present in `text`.
+
+    It is present in its own case, with no letter or digit directly before or after it.
+    `anywhere` lifts the second condition, for Chinese.
+    """
+    start = text.find(term)
+    while start >= 0:
+        end = start + len(term)
+        if anywhere or not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+            yield start, end
+        start = text.find(term, start + 1)
