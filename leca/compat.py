@@ -1,15 +1,17 @@
-"""Every difference between the fairseq builds and torch versions that LeCA runs on."""
+"""Every difference between the fairseq builds and torch versions that LeCA runs on.
+
+fairseq is imported inside the functions, because translating with a packed model needs only torch.
+"""
 
 from __future__ import annotations
 
 import argparse
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
-from fairseq.data.indexed_dataset import MMapIndexedDataset
-from fairseq.modules import SinusoidalPositionalEmbedding
-from fairseq.modules.transformer_layer import TransformerEncoderLayerBase
+from torch import Tensor
 
 # Official 0.12.2 keeps copies of an encoder layer's weights for a fused path that fails today.
 _FUSED_PATH_PARAMETERS = (
@@ -18,52 +20,50 @@ _FUSED_PATH_PARAMETERS = (
 )  # fmt: skip
 
 
-def allow_fairseq_checkpoints() -> None:
-    """Let torch 2.6 and later load fairseq's checkpoints, while still running no code from them."""
-    reconstruct, _, _ = np.zeros(0).__reduce__()  # type: ignore[misc]
-    scalar, _ = np.float64(0).__reduce__()  # type: ignore[misc]
+def checkpoint_globals() -> list[Any]:
+    """The harmless classes in fairseq's checkpoints that torch 2.6 and later refuse to load."""
+    constructors = [value.__reduce__()[0] for value in (np.zeros(0), np.float64(0))]
     dtypes = [type(np.dtype(name)) for name in ("int64", "float64")]
-    allowed = [argparse.Namespace, np.ndarray, np.dtype, reconstruct, scalar, *dtypes]
-    torch.serialization.add_safe_globals(allowed)
-
-
-def is_fused_path_key(key: str) -> bool:
-    parts = key.split(".")
-    return parts[:2] == ["encoder", "layers"] and parts[-1] in _FUSED_PATH_PARAMETERS and len(parts) == 4
+    return [argparse.Namespace, np.ndarray, np.dtype, *constructors, *dtypes]
 
 
 def use_portable_encoder_layers(model: torch.nn.Module) -> None:
     """Make the encoder layers of `model` the same in every build."""
+    portable = _portable_encoder_layer()
     for layer in model.modules():
-        if isinstance(layer, TransformerEncoderLayerBase):
+        if type(layer) is portable.__base__:
+            layer.__class__ = portable
             layer.can_use_fastpath = False
             for name in _FUSED_PATH_PARAMETERS:
                 if hasattr(layer, name):
                     delattr(layer, name)
-            if type(layer) is TransformerEncoderLayerBase:
-                layer.__class__ = _PortableEncoderLayer
 
 
-class _PortableEncoderLayer(TransformerEncoderLayerBase):
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *args: Any) -> None:
-        for name in _FUSED_PATH_PARAMETERS:
-            state_dict.pop(prefix + name, None)
-        torch.nn.Module._load_from_state_dict(self, state_dict, prefix, *args)
+@cache
+def _portable_encoder_layer() -> Any:
+    from fairseq.modules.transformer_layer import TransformerEncoderLayerBase
+
+    class PortableEncoderLayer(TransformerEncoderLayerBase):
+        def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *args: Any) -> None:
+            for name in _FUSED_PATH_PARAMETERS:
+                state.pop(prefix + name, None)
+            torch.nn.Module._load_from_state_dict(self, state, prefix, *args)
+
+    return PortableEncoderLayer
 
 
-def is_sinusoid_key(key: str) -> bool:
-    """Some builds store a placeholder for the sinusoidal table, and others store nothing."""
-    return key.endswith(("embed_positions._float_tensor", "embed_positions.weights"))
-
-
-def sinusoids(count: int, width: int) -> torch.Tensor:
-    """fairseq's position table in fp32. Its module differs between builds; this part does not."""
-    table: torch.Tensor = SinusoidalPositionalEmbedding.get_embedding(count, width)
-    return table.float()
+def is_build_specific(key: str) -> bool:
+    """Whether only some builds keep this entry of a state dict. None of them is a trained weight."""
+    *owner, name = key.split(".")
+    if owner[-1:] == ["embed_positions"]:
+        return name in ("_float_tensor", "weights")
+    return owner[:-1] == ["encoder", "layers"] and name in _FUSED_PATH_PARAMETERS
 
 
 def all_tokens(dataset: Any) -> Any:
     """The sentences of a fairseq data set, end to end."""
+    from fairseq.data.indexed_dataset import MMapIndexedDataset
+
     if isinstance(dataset, MMapIndexedDataset):
         mapped = np.frombuffer(dataset._bin_buffer, dataset._index.dtype, int(dataset.sizes.sum()))
         return mapped.copy()  # The data set unmaps its file when it goes, whoever still reads it.
@@ -74,3 +74,21 @@ def cpu_has_fast_bf16() -> bool:
     """Whether the processor multiplies in bf16 itself. Emulated, it is slower than fp32."""
     checks = ("_is_avx512_bf16_supported", "_is_amx_tile_supported")
     return any(getattr(torch.cpu, check, bool)() for check in checks)
+
+
+def onednn_packed(weight: Tensor) -> Tensor | None:
+    """`weight` in oneDNN's own layout, or None where this torch or processor has no such thing."""
+    if weight.device.type != "cpu" or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+        return None
+    try:
+        packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, 320)
+        onednn_linear(weight[:1], packed, None, relu=False)
+    except (AttributeError, RuntimeError):
+        return None
+    return packed
+
+
+def onednn_linear(x: Tensor, packed: Tensor, bias: Tensor | None, relu: bool) -> Tensor:
+    activation = "relu" if relu else "none"
+    result: Tensor = torch.ops.mkldnn._linear_pointwise.default(x, packed, bias, activation, [], "")
+    return result

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from os import PathLike
 
+BAD_INPUT_STATUS = 2
+
 
 class LecaError(Exception):
     """Something the user can mend: bad input, a bad setting or an unusable model."""

@@ -17,6 +17,7 @@ from typing import IO, TextIO
 from tqdm import tqdm
 
 from leca.data.binarized import open_binarized
+from leca.data.prepare_settings import PrepareSettings
 from leca.data.workers import map_chunks
 from leca.errors import InputError, LecaError
 from leca.text.files import atomic_folder, read_parallel
@@ -29,25 +30,6 @@ from leca.text.words import HAN
 Pair = tuple[str, ...]
 DROPPED_FILE = "dropped.tsv"
 _WORD = re.compile(rf"[{HAN}]{{1,2}}|[^\s{HAN}]+")  # Unspaced Chinese: two characters a word.
-
-
-@dataclass(frozen=True)
-class PrepareSettings:
-    source_language: str
-    target_language: str
-    source_tokenizer: str = "none"
-    target_tokenizer: str = "none"
-    subwords: str = SentencePiece.name
-    #: All symbols for SentencePiece; merges for subword-nmt.
-    vocab_size: int = 8000
-    #: Subwords are learned, and pairs joined, from a random sample of this many pairs.
-    sample_size: int = 500_000
-    max_words: int = 200
-    #: Extra training pairs, each made of several, for a corpus with only short sentences.
-    joined_pairs: int = 0
-    joined_words: int = 100
-    workers: int = 1
-    seed: int = 1
 
 
 @dataclass

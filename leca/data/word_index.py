@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leca.text.pipeline import Codec
-from leca.text.vocabulary import SPECIAL_SYMBOLS
 from leca.text.words import is_han, is_word_character
 
 Array = NDArray[Any]
@@ -75,7 +74,7 @@ class WordFinder:
 
     def __init__(self, codec: Codec) -> None:
         symbols = codec.vocabulary.symbols
-        surfaces = [b" " if s in SPECIAL_SYMBOLS else codec.subwords.surface(s) for s in symbols]
+        surfaces = [surface or b" " for surface in codec.surfaces]
         self._closes = np.array([surface.endswith(b" ") for surface in surfaces])
         self._bare_space = np.array([s == "▁" for s in symbols])
         self._closes &= ~self._bare_space

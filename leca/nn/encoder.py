@@ -8,8 +8,7 @@ import torch
 from fairseq.models.transformer import TransformerEncoderBase
 from torch import Tensor, nn
 
-from leca import compat
-from leca.nn.positions import FIRST_POSITION, segment_ids, steps_since_sep
+from leca.nn.positions import segment_ids, sinusoids, steps_since_sep
 from leca.text.terms import MAX_TERMS
 from leca.text.vocabulary import SEP_SYMBOL
 
@@ -29,8 +28,8 @@ class LecaEncoder(TransformerEncoderBase):
         # Not a buffer, so that `half()` leaves it in fp32 and checkpoints leave it out.
         self._restarted: Tensor | None = None
         if cfg.constraint_positions == "restart":
-            first = FIRST_POSITION + cfg.constraint_position_start
-            self._restarted = compat.sinusoids(first + cfg.max_source_positions, width)[first:]
+            first = cfg.constraint_position_start
+            self._restarted = sinusoids(first, cfg.max_source_positions, width)
 
     def forward(self, src_tokens: Tensor, *args: Any, **kwargs: Any) -> dict[str, list[Tensor]]:
         encoded: dict[str, list[Tensor]] = super().forward(src_tokens, *args, **kwargs)

@@ -14,13 +14,12 @@ from leca.errors import LecaError
 from leca.nn.decoder import LecaDecoder
 from leca.nn.encoder import LecaEncoder
 from leca.nn.fast_layers import use_fast_layers
+from leca.nn.settings import ModelSettings
+from leca.nn.stored_model import TARGET_TABLE, VOCABULARY_TABLES
 from leca.text.vocabulary import BOS, RESERVED_SYMBOLS
 
 # sigmoid(12) leaves the copy distribution six millionths of the probability.
 _CLOSED_GATE_BIAS = 12.0
-_VOCABULARY_TABLES = (
-    "encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "decoder.output_projection.weight",
-)  # fmt: skip
 
 
 class LecaTransformer(TransformerModel):
@@ -61,8 +60,10 @@ class LecaTransformer(TransformerModel):
         for flag in ("decoder_layerdrop", "no_cross_attention", "adaptive_softmax_cutoff"):
             if args.pointer and getattr(args, flag, None):
                 raise LecaError(f"--{flag.replace('_', '-')} needs --no-pointer")
+        longest = getattr(args, "max_source_positions", None) or ModelSettings.max_source_positions
+        vars(args).setdefault("constraint_position_start", longest)
+        vars(args).setdefault("shuffle_segments", False)
         model: LecaTransformer = super().build_model(args, task)
-        compat.use_portable_encoder_layers(model)
         use_fast_layers(model)
         return model
 
@@ -81,12 +82,11 @@ class LecaTransformer(TransformerModel):
     def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
         super().upgrade_state_dict_named(state_dict, name)
         own = self.state_dict()
-        for key in filter(compat.is_sinusoid_key, [*state_dict, *own]):
-            state_dict.pop(key, None)
-            if key in own:
-                state_dict[key] = own[key]
-        stored, wanted = len(state_dict[_VOCABULARY_TABLES[1]]), len(own[_VOCABULARY_TABLES[1]])
-        if stored == self.decoder.dictionary.stock_size < wanted:
+        for key in filter(compat.is_build_specific, list(state_dict)):
+            del state_dict[key]
+        state_dict.update({key: own[key] for key in own if compat.is_build_specific(key)})
+        stored, wanted = len(state_dict[TARGET_TABLE]), len(own[TARGET_TABLE])
+        if stored == wanted - len(RESERVED_SYMBOLS):
             # A plain checkpoint, as given to fairseq's --finetune-from-model.
             state_dict.update(self.adopted(state_dict))
 
@@ -98,7 +98,7 @@ class LecaTransformer(TransformerModel):
             state["decoder.gate.bias"] = torch.full_like(state["decoder.gate.bias"], _CLOSED_GATE_BIAS)
         for key in state.keys() & weights.keys():
             value = weights[key]
-            if key in _VOCABULARY_TABLES:
+            if key in VOCABULARY_TABLES:
                 # <s> is never predicted, so symbols that start as its copies are not either.
                 missing = len(state[key]) - len(value)
                 value = torch.cat([value, value[BOS].expand(missing, -1)])

@@ -1,8 +1,12 @@
 """Registers the task, criterion and optimizer with fairseq, and with them the models."""
 
-from leca import compat, models
-from leca.tasks import criterion, optimizer, translation
+import torch
 
-compat.allow_fairseq_checkpoints()
+from leca import compat, models
+from leca.tasks import criterion, optimizer, reporting, translation
+
+# With these allowed, fairseq loads its checkpoints again, and still runs no code from them.
+torch.serialization.add_safe_globals(compat.checkpoint_globals())
+reporting.report_errors_plainly()
 
 __all__ = ["criterion", "models", "optimizer", "translation"]

@@ -1,10 +1,14 @@
-"""fairseq's dictionary, with LeCA's symbols appended."""
+"""fairseq's dictionary, with LeCA's symbols appended, printing final text where it can."""
 
 from __future__ import annotations
 
+from typing import Any
+
 from fairseq.data import Dictionary
 
-from leca.text.vocabulary import RESERVED_SYMBOLS
+from leca.text.pipeline import Codec
+from leca.text.terms import unpack
+from leca.text.vocabulary import RESERVED_SYMBOLS, SEP_SYMBOL, UNK_SYMBOL
 
 
 class LecaDictionary(Dictionary):
@@ -14,18 +18,40 @@ class LecaDictionary(Dictionary):
     line and cannot know which of them a checkpoint uses.
     """
 
-    stock_size: int
+    def __init__(self) -> None:
+        super().__init__()
+        #: This language's codec and the terms', for a folder that records its text pipeline.
+        self.codecs: tuple[Codec, Codec] | None = None
+        #: Texts that the search settled itself, by their ids.
+        self.final_texts: dict[tuple[int, ...], str] = {}
+        self._stock = Dictionary()
 
-    def add_from_file(self, f: object) -> None:
-        super().add_from_file(f)
-        if not isinstance(f, str):  # Given a path, fairseq opens it and calls us again.
-            self.stock_size = len(self)
-            for symbol in RESERVED_SYMBOLS:
-                self.add_symbol(symbol)
+    @classmethod
+    def load(cls, f: Any) -> LecaDictionary:
+        dictionary = cls()
+        stock = dictionary._stock = Dictionary.load(f)
+        dictionary.symbols, dictionary.count = list(stock.symbols), list(stock.count)
+        dictionary.indices = dict(stock.indices)
+        for symbol in RESERVED_SYMBOLS:
+            # A corpus that had the same string keeps its own id for it, as text.
+            dictionary.add_symbol(symbol, overwrite=True)
+        return dictionary
 
     def stock(self) -> Dictionary:
         """The dictionary that ``--task translation`` would load from the same file."""
-        stock = Dictionary()
-        stock.symbols, stock.count = self.symbols[: self.stock_size], self.count[: self.stock_size]
-        stock.indices = {s: id_ for s, id_ in self.indices.items() if id_ < self.stock_size}
-        return stock
+        return self._stock
+
+    def string(self, tensor: Any, *args: Any, **kwargs: Any) -> str:
+        """With a known pipeline this is the final text, whatever ``--remove-bpe`` says."""
+        if self.codecs is None or getattr(tensor, "ndim", 1) == 2:
+            return str(super().string(tensor, *args, **kwargs))
+        ids = [int(id_) for id_ in tensor] if isinstance(tensor, list) else tensor.tolist()
+        if settled := self.final_texts.get(tuple(ids)):
+            return settled
+        own, of_terms = self.codecs
+        sentence, terms = unpack(ids, own.vocabulary.sep)
+        text = f" {SEP_SYMBOL} ".join([own.decode(sentence), *map(of_terms.decode, terms)])
+        if self.unk() in ids:  # Scoring must not match a reference's unknown word with ours.
+            unknown = kwargs.get("unk_string") or self.unk_string(kwargs.get("escape_unk", False))
+            return text.replace(UNK_SYMBOL, unknown)
+        return text

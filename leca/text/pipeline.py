@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from leca.errors import InputError, LecaError
 from leca.text.files import read_versioned_json, write_json
-from leca.text.subwords import CONTINUES, SUBWORDS, LongestMatch, Subwords
+from leca.text.subwords import CONTINUES, SUBWORDS, BytePairs, LongestMatch, SentencePiece, Subwords
 from leca.text.tokenizers import Tokenizer, make_tokenizer
-from leca.text.vocabulary import SPECIAL_SYMBOLS, UNK, UNK_SYMBOL, Vocabulary
+from leca.text.vocabulary import UNK, Vocabulary
 from leca.text.words import is_chinese, is_han, occurrences
 
 FORMAT_VERSION = 1
@@ -34,6 +35,14 @@ class Codec:
     def unspaced(self) -> bool:
         """Whether a term may stand anywhere, rather than between word boundaries."""
         return is_chinese(self.language)
+
+    @cached_property
+    def surfaces(self) -> list[bytes]:
+        """What each id adds to the text, with its space. Special symbols add nothing."""
+        return [
+            self.subwords.surface(symbol) if self.vocabulary.is_text(id_) else b""
+            for id_, symbol in enumerate(self.vocabulary.symbols)
+        ]
 
     def encode(self, text: str) -> list[int]:
         return self.encode_tokenized(self.tokenizer.tokenize(text))
@@ -66,13 +75,15 @@ class Codec:
         return ids
 
     def _join(self, ids: Iterable[int]) -> str:
-        pieces = self.vocabulary.spell(ids)
-        return self.subwords.decode(p for p in pieces if p not in SPECIAL_SYMBOLS - {UNK_SYMBOL})
+        text = b"".join([self.surfaces[id_] for id_ in ids]).decode(errors="replace")
+        return text.removeprefix(" ") if self.subwords.marks_starts else text.removesuffix(" ")
 
     def decode(self, ids: Iterable[int], terms: Sequence[str] = ()) -> str:
         """The final text. Any of `terms` in it is spaced as given, whatever the tokenizer did."""
         text = self._join(ids)
         plain = self.tokenizer.detokenize(text)
+        if self.tokenizer.name == "none" and self.subwords.name == SentencePiece.name:
+            return plain
         altered = {
             term: spelled
             for term in sorted(terms, key=len, reverse=True)
@@ -106,10 +117,31 @@ class Pipeline:
     target: Codec
 
     @classmethod
-    def of_dictionaries(
-        cls, folder: Path, source: str, target: str, subwords: Subwords | None = None
+    def of_data(
+        cls,
+        folder: Path,
+        source: str | None,
+        target: str | None,
+        sentencepiece_model: str | Path | None = None,
+        bpe_codes: str | Path | None = None,
     ) -> Pipeline:
-        """The pipeline of a folder from stock ``fairseq-preprocess``, which records none."""
+        """The pipeline of a training data folder, in the given direction or its own.
+
+        Stock ``fairseq-preprocess`` records none. Then text is cut by the given subword model
+        or, without one, into the longest pieces of the dictionary.
+        """
+        if source is None or target is None:
+            found = sorted(folder.glob("*.*-*.*.idx"))
+            if not found:
+                raise InputError(folder, None, "holds no binarized data that tells its languages")
+            source, _, target = found[0].name.split(".")[1].partition("-")
+        if cls.is_stored_in(folder):
+            return cls.load(folder).for_direction(source, target)
+        subwords = None
+        if sentencepiece_model:
+            subwords = read_subwords(SentencePiece, Path(sentencepiece_model))
+        elif bpe_codes:
+            subwords = read_subwords(BytePairs, Path(bpe_codes))
 
         def codec(language: str) -> Codec:
             vocabulary = Vocabulary.load(folder / f"dict.{language}.txt")

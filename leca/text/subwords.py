@@ -60,10 +60,6 @@ class Subwords(ABC):
             return piece.removesuffix(CONTINUES).encode()
         return piece.encode() + b" "
 
-    def decode(self, pieces: Iterable[str]) -> str:
-        text = b"".join(map(self.surface, pieces)).decode(errors="replace")
-        return text.removeprefix(" ") if self.marks_starts else text.removesuffix(" ")
-
 
 class SentencePiece(Subwords):
     """A unigram model with byte fallback and no normalisation, so it spells every string."""

@@ -22,19 +22,20 @@ class Vocabulary:
 
     def __init__(self, pieces: Iterable[str]) -> None:
         self.pieces = list(pieces)
-        listed = set(self.pieces)
-        appended = [symbol for symbol in RESERVED_SYMBOLS if symbol not in listed]
-        self.symbols = [*FAIRSEQ_SYMBOLS, *self.pieces, *appended]
+        self.symbols = [*FAIRSEQ_SYMBOLS, *self.pieces, *RESERVED_SYMBOLS]
         self.index = {symbol: id_ for id_, symbol in enumerate(self.symbols)}
         self.sep = self.index[SEP_SYMBOL]
         #: The size that stock fairseq gives the same file.
-        self.stock_size = len(self.symbols) - len(appended)
+        self.stock_size = len(self.symbols) - len(RESERVED_SYMBOLS)
 
     def __len__(self) -> int:
         return len(self.symbols)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Vocabulary) and self.symbols == other.symbols
+
+    def is_text(self, id_: int) -> bool:
+        return UNK <= id_ < self.stock_size
 
     def ids(self, pieces: Iterable[str]) -> list[int]:
         return [self.index.get(piece, UNK) for piece in pieces]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 HAN = "\u2e80-\u2fdf\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HAN = re.compile(f"[{HAN}]")
@@ -47,3 +48,14 @@ def occurrences(term: str, text: str, anywhere: bool = False) -> Iterator[tuple[
         if anywhere or not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
             yield start, end
         start = text.find(term, start + 1)
+
+
+def words_of(text: str) -> list[str]:
+    """The words of `text`. Each Chinese character counts as one."""
+    spaced = _HAN.sub(r" \g<0> ", text)
+    return [spaced[start:end] for start, end in word_spans(spaced)]
+
+
+def looks_chinese(lines: Iterable[str]) -> bool:
+    words = [word for line in islice(lines, 1000) for word in words_of(line)]
+    return sum(map(is_han, words)) > len(words) / 2

@@ -1,0 +1,9 @@
+# conda-forge's build of fairseq, which needs no compiler. After activating it: pip install .
+name: leca
+channels:
+  - conda-forge
+dependencies:
+  - python=3.10
+  - fairseq=0.12.3
+  - pytorch>=2.6=cpu*
+  - pip

@@ -1,0 +1,62 @@
+"""The ``leca`` command. Each subcommand imports its work only when it runs, so ``--help`` is quick."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+
+from leca import __version__
+from leca.cli import constraints, export, pack, prepare, score, translate, user_dir
+from leca.errors import BAD_INPUT_STATUS, LecaError
+
+_COMMANDS = (prepare, pack, translate, constraints, score, export, user_dir)
+_INTERRUPTED_STATUS, _CLOSED_PIPE_STATUS = 130, 141
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser("leca", description="Translation that uses your terms.")
+    parser.add_argument("--version", action="version", version=f"leca {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for module in _COMMANDS:
+        name = module.__name__.rpartition(".")[2].replace("_", "-")
+        summary = (module.__doc__ or "").partition("\n")[0]
+        command = commands.add_parser(name, help=summary, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        args.run(args)
+        sys.stdout.flush()
+    except LecaError as error:
+        return _fail(args.command, str(error), BAD_INPUT_STATUS)
+    except KeyboardInterrupt:
+        return _fail(args.command, "interrupted", _INTERRUPTED_STATUS)
+    except OSError as error:
+        _abandon_output()
+        if isinstance(error, BrokenPipeError):
+            return _fail(args.command, "the output's reader has gone", _CLOSED_PIPE_STATUS)
+        cause = f"{error.filename or 'the output'}: {error.strerror or error}"
+        return _fail(args.command, cause, BAD_INPUT_STATUS)
+    return 0
+
+
+def _fail(command: str, message: str, status: int) -> int:
+    print(f"leca {command}: error: {message}", file=sys.stderr)
+    return status
+
+
+def _abandon_output() -> None:
+    """Python flushes standard output as it exits, and would report the same failure again."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

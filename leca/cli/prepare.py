@@ -1,0 +1,92 @@
+"""Turn raw parallel text into a folder that fairseq-train reads.
+
+Each of --train, --valid and --test takes two files, source and target, or the prefix that
+they share: `corpus` stands for corpus.en and corpus.de.
+"""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from pathlib import Path
+
+from leca.cli.arguments import at_least, tell
+from leca.data.prepare_settings import PrepareSettings
+from leca.errors import LecaError
+from leca.paths import model_path
+from leca.text.pipeline import Pipeline
+from leca.text.tokenizers import TOKENIZERS
+from leca.text.words import is_chinese
+
+_SPLITS = ("train", "valid", "test")
+_PIPELINE_FLAGS = ("tokenizer", "source_tokenizer", "target_tokenizer", "subwords", "vocab_size")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add, defaults = parser.add_argument, PrepareSettings
+    add("-s", "--source-lang", metavar="LANG", help="needed without --like")
+    add("-t", "--target-lang", metavar="LANG", help="needed without --like")
+    for split in _SPLITS:
+        add(f"--{split}", f"--{split}pref", nargs="+", metavar="FILE")
+    add("-o", "--output", "--destdir", type=Path, required=True, metavar="DIR", help="a new folder")
+    add("--like", metavar="MODEL", help="reuse the pipeline of a model, of prepared data or of `bundled`")
+    add("--tokenizer", choices=["none", "moses"], help="moses means jieba for Chinese (default: none)")
+    add("--source-tokenizer", choices=list(TOKENIZERS))
+    add("--target-tokenizer", choices=list(TOKENIZERS))
+    add("--subwords", choices=["sentencepiece", "subword-nmt"], help=f"default: {defaults.subwords}")
+    for flag, least, meaning in (
+        ("vocab-size", 1, "symbols for sentencepiece, merges for subword-nmt"),
+        ("sample-size", 1, "pairs held in memory to learn subwords from"),
+        ("max-words", 1, "drop training pairs with a longer side"),
+        ("joined-pairs", 0, "add this many training pairs, each joined from several"),
+        ("joined-words", 1, "about the most words in a joined pair"),
+        ("seed", 0, "for the sample and the joined pairs"),
+    ):
+        default = getattr(defaults, flag.replace("-", "_"))
+        add(f"--{flag}", type=at_least(least), metavar="N", help=f"{meaning} (default: {default})")
+    workers = min(8, os.cpu_count() or 1)
+    add("--workers", type=at_least(1), default=workers, metavar="N", help=f"default: {workers}")
+
+
+def run(args: Namespace) -> None:
+    from leca.data.prepare import DROPPED_FILE, describe_drops, prepare
+
+    like = None if args.like is None else Pipeline.load(model_path(args.like))
+    if like is not None:
+        for name in _PIPELINE_FLAGS:
+            if getattr(args, name) is not None:
+                raise LecaError(f"--like settles --{name.replace('_', '-')}; leave one of them out")
+    source = args.source_lang or (like and like.source.language)
+    target = args.target_lang or (like and like.target.language)
+    if not source or not target:
+        raise LecaError("give the languages with -s and -t")
+    if args.tokenizer == "moses":
+        args.source_tokenizer = args.source_tokenizer or ("jieba" if is_chinese(source) else "moses")
+        args.target_tokenizer = args.target_tokenizer or ("jieba" if is_chinese(target) else "moses")
+    given = {f.name: getattr(args, f.name, None) for f in fields(PrepareSettings)}
+    settings = PrepareSettings(source, target, **{k: v for k, v in given.items() if v is not None})
+    splits = {
+        split: _files(split, paths, source, target) for split in _SPLITS if (paths := getattr(args, split))
+    }
+    if not splits:
+        raise LecaError("give at least one of --train, --valid and --test")
+
+    for split, report in prepare(splits, args.output, settings, like).items():
+        parts = [f"{split}: {report.kept} pairs"]
+        if report.joined:
+            parts.append(f"{report.joined} joined pairs added")
+        if report.dropped:
+            listed = args.output / DROPPED_FILE
+            parts.append(f"dropped {describe_drops(report.dropped)} (lines in {listed})")
+        if report.unknown_tokens:
+            parts.append(f"{report.unknown_tokens} of {report.tokens} subwords are unknown")
+        tell("; ".join(parts))
+
+
+def _files(split: str, paths: list[str], source: str, target: str) -> tuple[Path, Path]:
+    if len(paths) > 2:
+        raise LecaError(f"--{split} takes a source and a target file, or the prefix that they share")
+    if len(paths) == 1:
+        return Path(f"{paths[0]}.{source}"), Path(f"{paths[0]}.{target}")
+    return Path(paths[0]), Path(paths[1])

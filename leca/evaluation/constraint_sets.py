@@ -1,0 +1,66 @@
+"""The LeCA paper's test constraints, drawn from the words of references, before any subwords."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from leca.data.sampling import Candidates, paper_spans
+from leca.data.word_index import WordIndex, offsets_of
+from leca.text.tokenizers import JiebaTokenizer
+from leca.text.words import word_spans
+
+
+class WordSplitter:
+    def __init__(self, chinese: bool) -> None:
+        self._jieba = JiebaTokenizer("zh") if chinese else None
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        if self._jieba is None:
+            return list(word_spans(text))
+        spans, end = [], 0
+        spaced = self._jieba.tokenize(text)
+        for word in (spaced[first:last] for first, last in word_spans(spaced)):
+            start = text.index(word, end)
+            end = start + len(word)
+            spans.append((start, end))
+        return spans
+
+    def words(self, text: str) -> list[str]:
+        return [text[start:end] for start, end in self.spans(text)]
+
+    def most_frequent(self, lines: Iterable[str], count: int) -> set[str]:
+        counts = Counter(word for line in lines for word in self.words(line))
+        return {word for word, _ in counts.most_common(count)}
+
+
+def draw_constraints(
+    references: Sequence[str],
+    splitter: WordSplitter,
+    frequent: set[str],
+    seed: int,
+    drafts: Sequence[str] | None = None,
+) -> list[list[str]]:
+    """The *reference* set or, given a model's unconstrained `drafts`, the *interactive* set.
+
+    One random stream serves all sentences: seeded anew for each, all would draw the same count.
+    """
+    spans = [splitter.spans(text) for text in references]
+    allowed: list[bool] = []
+    joins_next: list[bool] = []
+    for index, (text, own) in enumerate(zip(references, spans, strict=True)):
+        drafted = set(splitter.words(drafts[index])) if drafts else set()
+        allowed += (text[a:b] not in frequent and text[a:b] not in drafted for a, b in own)
+        joins_next += (text[end:start] in ("", " ") for (_, end), (start, _) in pairwise(own))
+        joins_next += [False] if own else []
+    starts, ends = np.array([span for own in spans for span in own], np.int64).reshape(-1, 2).T
+    offsets = offsets_of(np.array([len(own) for own in spans]))
+    words = WordIndex(offsets, starts, ends, np.zeros_like(starts), np.array(joins_next, bool))
+    drawn = paper_spans(words, Candidates(words, np.array(allowed, bool)), np.random.default_rng(seed))
+    return [
+        [text[starts[drawn.first[i]] : ends[drawn.last[i]]] for i in range(*bounds)]
+        for text, bounds in zip(references, pairwise(drawn.offsets), strict=True)
+    ]

@@ -1,0 +1,102 @@
+"""Translation quality and how well terms were used, each from 0 to 100."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
+
+from leca.errors import InputError, LecaError
+from leca.text.files import read_parallel
+from leca.text.terms import Term, first_present, locate, terms_of_line
+from leca.text.words import is_chinese, looks_chinese, words_of
+
+_WINDOW = 2
+
+
+def score_files(
+    hypotheses: Path, references: Path, constraints: Path | None = None, language: str | None = None
+) -> dict[str, Any]:
+    rows = list(read_parallel(hypotheses, references, *filter(None, [constraints])))
+    if not rows:
+        raise InputError(hypotheses, None, "is empty")
+    terms = []
+    for number, row in enumerate(rows if constraints else [], 1):
+        try:
+            terms.append([(phrase,) for phrase in terms_of_line(row[2])])
+        except LecaError as error:
+            raise InputError(str(constraints), number, str(error)) from None
+    return score([row[0] for row in rows], [row[1] for row in rows], terms or None, language)
+
+
+def score(
+    hypotheses: Sequence[str],
+    references: Sequence[str],
+    terms: Sequence[Sequence[Term]] | None = None,
+    language: str | None = None,
+) -> dict[str, Any]:
+    """All scores, with sacreBLEU's signatures. A term score is None if nothing could be counted.
+
+    Without `language`, the references tell whether the text is Chinese.
+    """
+    chinese = is_chinese(language) if language else looks_chinese(references)
+    tokenize = "zh" if chinese else "13a"
+    metrics = {
+        "bleu": BLEU(tokenize=tokenize, force=True),
+        "bleu_uncased": BLEU(tokenize=tokenize, lowercase=True, force=True),
+        "chrf": CHRF(),
+    }
+    scores = {name: m.corpus_score(hypotheses, [references]).score for name, m in metrics.items()}
+    terms = terms or [()] * len(hypotheses)
+    return {
+        **{name: min(value, 100.0) for name, value in scores.items()},  # Rounding can overshoot.
+        "csr": copy_success_rate(hypotheses, terms, chinese),
+        "term_use": term_use(hypotheses, terms, chinese),
+        "window_overlap": window_overlap(hypotheses, references, terms, chinese),
+        "signatures": {name: str(metric.get_signature()) for name, metric in metrics.items()},
+    }
+
+
+def _percent(shares: Sequence[float]) -> float | None:
+    return 100 * sum(shares) / len(shares) if shares else None
+
+
+def copy_success_rate(
+    hypotheses: Sequence[str], terms: Sequence[Sequence[Term]], chinese: bool
+) -> float | None:
+    """The LeCA paper's CSR: the share of constraint *words* in the output, wherever they stand."""
+    found: list[bool] = []
+    for text, own in zip(hypotheses, terms, strict=True):
+        for term in own:
+            words = (first_present(term, text, chinese) or term[0]).split()
+            found += (first_present([word], text, chinese) is not None for word in words)
+    return _percent(found)
+
+
+def term_use(hypotheses: Sequence[str], terms: Sequence[Sequence[Term]], chinese: bool) -> float | None:
+    """The share of constraints present whole, in their case and on word boundaries."""
+    pairs = zip(hypotheses, terms, strict=True)
+    return _percent([place is not None for text, own in pairs for place in locate(own, text, chinese)])
+
+
+def window_overlap(
+    hypotheses: Sequence[str], references: Sequence[str], terms: Sequence[Sequence[Term]], chinese: bool
+) -> float | None:
+    """The share of a term's neighbours in the reference that neighbour it in the output too.
+
+    From the WMT21 terminology task. Only terms that stand in both texts count.
+    """
+    shares = []
+    for text, reference, own in zip(hypotheses, references, terms, strict=True):
+        for place, expected_place in zip(locate(own, text, chinese), locate(own, reference, chinese), strict=True):
+            if place and expected_place and (expected := _neighbours(reference, expected_place)):
+                shares.append((expected & _neighbours(text, place)).total() / expected.total())
+    return _percent(shares)
+
+
+def _neighbours(text: str, place: tuple[int, int]) -> Counter[str]:
+    return Counter(words_of(text[: place[0]])[-_WINDOW:] + words_of(text[place[1] :])[:_WINDOW])

@@ -1,0 +1,154 @@
+"""``leca export``: a model folder as a CTranslate2 model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from leca.errors import InputError, LecaError
+from leca.nn.positions import segment_ids, steps_since_sep
+from leca.nn.settings import ModelSettings
+from leca.nn.stored_model import OUTPUT_TABLE, read_folder
+from leca.search.network import Network, Weights
+from leca.text.files import atomic_folder
+from leca.text.pipeline import Pipeline
+from leca.text.terms import pack
+
+_FEATURE_SEPARATOR = "￨"  # CTranslate2's own.
+_ACTIVATIONS = {
+    "relu": "RELU",
+    "gelu": "GELU",
+    "gelu_accurate": "GELUTanh",
+    "gelu_fast": "GELUTanh",
+    "swish": "SWISH",
+    "tanh": "Tanh",
+}
+
+
+def source_tokens(
+    text: str, terms: Sequence[str], pipeline: Pipeline, settings: ModelSettings
+) -> list[str]:
+    """What the exported model takes: pieces or, for LeCA, ``piece￨position￨segment``."""
+    if terms and not settings.reads_constraints:
+        raise LecaError("this model was not trained to read constraints")
+    vocabulary = pipeline.source.vocabulary
+    ids = pack(pipeline.source.encode(text), map(pipeline.target.encode_term, terms), vocabulary.sep)
+    if not _has_features(settings):
+        return vocabulary.spell(ids)
+    tokens = torch.tensor([ids])
+    segments, positions = segment_ids(tokens, vocabulary.sep)[0], torch.arange(len(ids))
+    if settings.constraint_positions == "restart":
+        restarted = settings.max_source_positions + steps_since_sep(tokens, vocabulary.sep)[0]
+        positions = torch.where(segments > 0, restarted, positions)
+    columns = vocabulary.spell(ids), positions.tolist(), (segments * settings.segments).tolist()
+    return [_FEATURE_SEPARATOR.join(map(str, row)) for row in zip(*columns, strict=True)]
+
+
+def _has_features(settings: ModelSettings) -> bool:
+    return settings.segments or settings.constraint_positions == "restart"
+
+
+def export_ctranslate2(model: Path, folder: Path, quantization: str | None = None) -> None:
+    stored, pipeline = read_folder(model)
+    settings = stored.settings
+    if reason := _obstacle(settings):
+        raise InputError(model, None, f"cannot be exported: CTranslate2 has nothing like {reason}")
+    try:
+        from ctranslate2 import specs
+    except ImportError:
+        raise LecaError("exporting needs the ctranslate2 package: pip install ctranslate2") from None
+    weights = Weights(stored.weights, torch.float32, torch.device("cpu"))
+    network = Network(settings, weights, pipeline.source.vocabulary.sep)
+
+    # CTranslate2 has no segments and no way to set positions, but it can sum several embeddings.
+    tables = [network.encoder.tokens]
+    positions = network.encoder.positions[: settings.max_source_positions]
+    if _has_features(settings):
+        restarted = torch.zeros_like(positions) if network.restarted is None else network.restarted
+        segments = torch.zeros_like(positions[:1]) if network.segments is None else network.segments
+        tables += [torch.cat([positions, restarted]), segments]
+        positions = torch.zeros_like(positions)
+
+    shared = {
+        "activation": getattr(specs.Activation, _ACTIVATIONS[settings.activation_fn]),
+        "layernorm_embedding": settings.layernorm_embedding,
+    }
+    encoder = specs.TransformerEncoderSpec(
+        settings.encoder_layers,
+        settings.encoder_attention_heads,
+        settings.encoder_normalize_before,
+        num_source_embeddings=len(tables),
+        embeddings_merge=specs.EmbeddingsMerge.ADD,
+        **shared,
+    )
+    decoder = specs.TransformerDecoderSpec(
+        settings.decoder_layers,
+        settings.decoder_attention_heads,
+        settings.decoder_normalize_before,
+        no_final_norm=settings.no_decoder_final_norm,
+        **shared,
+    )
+    for embedding, table in zip(encoder.embeddings, tables, strict=True):
+        embedding.weight = table.numpy()
+    encoder.position_encodings.encodings = positions.numpy()
+    decoder.embeddings.weight = network.decoder.tokens.numpy()
+    decoder.position_encodings.encodings = network.decoder.positions.numpy()
+    decoder.projection.weight = weights[OUTPUT_TABLE].numpy()
+    _fill_stack(encoder, weights.under("encoder"))
+    _fill_stack(decoder, weights.under("decoder"))
+
+    spec = specs.TransformerSpec(encoder, decoder)
+    spec.config.decoder_start_token = spec.config.eos_token
+    spec.register_source_vocabulary(pipeline.source.vocabulary.symbols[: len(tables[0])])
+    for table in tables[1:]:
+        spec.register_source_vocabulary([str(number) for number in range(len(table))])
+    spec.register_target_vocabulary(pipeline.target.vocabulary.symbols[: network.vocabulary_size])
+    spec.validate()
+    spec.optimize(quantization)
+    with atomic_folder(folder) as staged:
+        spec.save(str(staged))
+        pipeline.save(staged)
+
+
+def _obstacle(settings: ModelSettings) -> str | None:
+    if settings.pointer:
+        return "its pointer (train with --no-pointer)"
+    if settings.activation_fn not in _ACTIVATIONS:
+        return f"its activation function, {settings.activation_fn}"
+    if not settings.decoder_input_dim == settings.decoder_embed_dim == settings.decoder_output_dim:
+        return "its decoder, whose input or output has another width"
+    return None
+
+
+def _fill_stack(stack: Any, weights: Weights) -> None:
+    stack.scale_embeddings = False  # Our tables are scaled already.
+    for name in ("layer_norm", "layernorm_embedding"):
+        if hasattr(stack, name):
+            _fill_norm(getattr(stack, name), weights.under(name))
+    for index, layer in enumerate(stack.layer):
+        own = weights.under(f"layers.{index}")
+        _fill_attention(layer.self_attention, own, "self_attn", ("qkv", ["out"]))
+        if hasattr(layer, "attention"):
+            _fill_attention(layer.attention, own, "encoder_attn", ("q", "kv", ["out"]))
+        _fill_norm(layer.ffn.layer_norm, own.under("final_layer_norm"))
+        _fill_linear(layer.ffn.linear_0, own, ["fc1"])
+        _fill_linear(layer.ffn.linear_1, own, ["fc2"])
+
+
+def _fill_attention(spec: Any, weights: Weights, name: str, groups: Sequence[Sequence[str]]) -> None:
+    _fill_norm(spec.layer_norm, weights.under(f"{name}_layer_norm"))
+    for linear, group in zip(spec.linear, groups, strict=True):
+        _fill_linear(linear, weights.under(name), [f"{part}_proj" for part in group])
+
+
+def _fill_norm(spec: Any, weights: Weights) -> None:
+    spec.gamma, spec.beta = weights["weight"].numpy(), weights["bias"].numpy()
+
+
+def _fill_linear(spec: Any, weights: Weights, names: Sequence[str]) -> None:
+    spec.weight, spec.bias = (
+        torch.cat([weights[f"{name}.{part}"] for name in names]).numpy() for part in ("weight", "bias")
+    )

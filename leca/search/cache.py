@@ -1,0 +1,58 @@
+"""Self-attention keys and values, kept as the tree that a beam's hypotheses form."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+_SPARE_STEPS = 6
+
+
+class TreeCache:
+    """Hypotheses that share a prefix share its slots, and a mask says which slots each one sees.
+
+    Reordering the beam then touches only the mask, and one matrix product for each sentence
+    and head serves all its hypotheses. Slots that nobody sees go when room runs out.
+    """
+
+    def __init__(self, layers: int, sentences: int, heads: int, head_width: int, like: Tensor) -> None:
+        self._slots = like.new_empty(layers, 2, sentences, heads, 0, head_width)
+        #: [sentences, rows, used slots]: 0 for a row's own past, minus infinity elsewhere.
+        self.mask = like.new_zeros(sentences, 1, 0)
+
+    def begin_step(self) -> None:
+        """Give each row a new slot."""
+        sentences, rows, used = self.mask.shape
+        if used + rows > self._slots.size(4):
+            self._compact(torch.arange(sentences, device=self.mask.device))
+        own = self.mask.new_full((rows, rows), -torch.inf).fill_diagonal_(0)
+        self.mask = torch.cat([self.mask, own.expand(sentences, -1, -1)], 2)
+
+    def extend(self, layer: int, new: Tensor) -> Tensor:
+        """Store `new` [2, sentences, heads, rows, width]. Returns all keys and values so far."""
+        _, rows, used = self.mask.shape
+        slots = self._slots[layer, :, :, :, :used]
+        slots[:, :, :, used - rows :] = new
+        return slots
+
+    def select(self, sentences: Tensor | None, parents: Tensor) -> None:
+        mask = self.mask if sentences is None else self.mask[sentences]
+        self.mask = mask.gather(1, parents[:, :, None].expand(-1, -1, mask.size(2)))
+        if sentences is not None:
+            self._compact(sentences)
+
+    def _compact(self, sentences: Tensor) -> None:
+        layers, _, before, heads, capacity, width = self._slots.shape
+        _, rows, used = self.mask.shape
+        unseen = self.mask.amax(1) < 0
+        kept = used - int(unseen.sum(1).min())
+        order = unseen.to(torch.uint8).argsort(dim=1, stable=True)[:, :kept]
+        self.mask = self.mask.gather(2, order[:, None].expand(-1, rows, -1))
+
+        planes = torch.arange(layers * 2 * before * heads, device=order.device)
+        sources = planes.view(layers, 2, before, heads, 1)[:, :, sentences] * capacity + order[:, None]
+        old = self._slots.view(-1, width)
+        room = kept + max(rows * _SPARE_STEPS, kept // 4)
+        self._slots = old.new_empty(layers, 2, len(sentences), heads, room, width)
+        for layer, source in zip(self._slots, sources, strict=True):
+            layer[:, :, :, :kept] = old.index_select(0, source.flatten()).view(*source.shape, width)

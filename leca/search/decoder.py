@@ -1,0 +1,225 @@
+"""Sentences and terms in, checked text out: batching, and the three ways to enforce terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import torch
+
+from leca.errors import LecaError, SentenceError
+from leca.search.automaton import Pattern
+from leca.search.beam import Beam, Chooser
+from leca.search.grid import Alphabet, Grid, bank_width
+from leca.search.loop import Hypothesis, padded, search
+from leca.search.network import Network
+from leca.search.options import ENFORCE_MODES, SearchOptions
+from leca.search.scorer import make_scorer
+from leca.search.spelling import pattern_against, patterns_of, symbol_edges
+from leca.text.pipeline import Pipeline
+from leca.text.terms import Request, Term, first_present, locate, pack
+from leca.text.vocabulary import EOS, PAD
+
+# A batch holds at most this many rows, and this many source tokens, for each sentence of batch size.
+_ROWS_A_SENTENCE, _TOKENS_A_SENTENCE = 10, 48
+_MOST_RETRIES = 8
+
+
+@dataclass(frozen=True)
+class Job:
+    """A sentence ready for the search."""
+
+    #: Without the end token.
+    source: list[int]
+    terms: tuple[Term, ...] = ()
+    #: The terms as the model sees them: one spelling of each.
+    shown: tuple[list[int], ...] = ()
+    avoid: tuple[str, ...] = ()
+    prefix: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    hypothesis: Hypothesis
+    #: Whether the length limit ended it, rather than the model.
+    cut_off: bool
+
+
+_EMPTY = Output("", Hypothesis([EOS], [0.0], 0.0), cut_off=False)
+
+
+class Decoder:
+    """Holds no state between calls, so several threads may share one."""
+
+    def __init__(self, networks: Sequence[Network], pipeline: Pipeline) -> None:
+        settings = [network.settings for network in networks]
+        if len({(n.settings.reads_constraints, n.vocabulary_size) for n in networks}) > 1:
+            raise LecaError("an ensemble cannot mix LeCA models, plain ones and stock fairseq ones")
+        self._networks, self.pipeline, self._device = networks, pipeline, networks[0].device
+        self.reads_constraints = settings[0].reads_constraints
+        self._longest_source = min(s.max_source_positions for s in settings)
+        self._longest_target = min(s.max_target_positions for s in settings) - 1
+        # A line break would shift every later line of the output.
+        target, size = pipeline.target, networks[0].vocabulary_size
+        breaks = [i for i, text in enumerate(target.surfaces) if text in (b"\n", b"\r", b"\0")]
+        banned = [PAD, *breaks, *range(target.vocabulary.stock_size, size)]
+        self._banned = torch.tensor(banned, device=self._device)
+
+    @cached_property
+    def _alphabet(self) -> Alphabet:
+        edges = symbol_edges(self.pipeline.target, self._networks[0].vocabulary_size)
+        return Alphabet(edges, self._device)
+
+    def job(self, request: Request) -> Job:
+        """Cut a request into symbols, or refuse one that the model cannot take."""
+        target = self.pipeline.target
+        terms = request.allowed_terms(target.unspaced)
+        spelled = [[target.encode_term(text) for text in term] for term in terms]
+        source = self.pipeline.source.encode(request.text.strip())
+        longest = [max(map(len, spellings)) for spellings in spelled]
+        length = len(source) + 1 + (sum(longest) + len(terms)) * self.reads_constraints
+        if length > self._longest_source:
+            what = "the sentence and its terms have" if terms else "the sentence has"
+            raise LecaError(f"{what} {length} subwords, but the model takes {self._longest_source}")
+        if sum(longest) >= self._longest_target:
+            limit = self._longest_target - 1
+            raise LecaError(f"the terms have {sum(longest)} subwords, but the model writes {limit}")
+        return Job(source, terms, tuple(spellings[0] for spellings in spelled), request.avoid)
+
+    def decode(self, jobs: Sequence[Job], enforce: str, options: SearchOptions) -> list[list[Output]]:
+        """Up to `options.nbest` outputs for each job, best first. An empty sentence stays empty."""
+        if enforce not in ENFORCE_MODES:
+            raise LecaError(f"enforce must be one of {', '.join(ENFORCE_MODES)}, not {enforce!r}")
+        if enforce == "soft" and not self.reads_constraints and any(job.terms for job in jobs):
+            raise LecaError("this model was not trained to read constraints: use --enforce hard or grid")
+        jobs = self._with_best_spellings_shown(jobs, options)
+        pending = {index: job for index, job in enumerate(jobs) if job.source or job.terms}
+        results: dict[int, list[Output]] = {}
+        if enforce != "grid":
+            results = self._search(pending, dict.fromkeys(pending, ()), options)
+            pending = {
+                index: job
+                for index, job in pending.items()
+                if not results[index]
+                or not all(self._meets(job, output, enforce) for output in results[index])
+            }
+        results.update(self._search_until_met(pending, enforce, options))
+        return [results.get(index, [_EMPTY]) for index in range(len(jobs))]
+
+    def _meets(self, job: Job, output: Output, enforce: str) -> bool:
+        anywhere = self.pipeline.target.unspaced
+        if first_present(job.avoid, output.text, anywhere):
+            return False
+        return enforce == "soft" or all(locate(job.terms, output.text, anywhere))
+
+    def _with_best_spellings_shown(self, jobs: Sequence[Job], options: SearchOptions) -> list[Job]:
+        """The model copies the spelling it is shown, so first see if it picks one by itself."""
+        drafts = {
+            index: replace(job, shown=tuple(s for s, t in zip(job.shown, job.terms, strict=True) if len(t) == 1))
+            for index, job in enumerate(jobs)
+            if self.reads_constraints and any(len(term) > 1 for term in job.terms)
+        }
+        chosen, target = list(jobs), self.pipeline.target
+        for index, outputs in self._search(drafts, dict.fromkeys(drafts, ()), options).items():
+            job, text = jobs[index], outputs[0].text if outputs else ""
+            texts = (first_present(term, text, target.unspaced) or term[0] for term in job.terms)
+            chosen[index] = replace(job, shown=tuple(map(target.encode_term, texts)))
+        return chosen
+
+    def _search_until_met(
+        self, jobs: dict[int, Job], enforce: str, options: SearchOptions
+    ) -> dict[int, list[Output]]:
+        """The grid follows symbols, but the promise is about text, so the text has the last word."""
+        source, target = self.pipeline.source, self.pipeline.target
+        patterns = {
+            index: patterns_of(() if enforce == "soft" else job.terms, job.avoid, target, source.decode(job.source))
+            for index, job in jobs.items()
+        }
+        results = {}
+        for _ in range(_MOST_RETRIES):
+            for index, outputs in self._search(jobs, patterns, options, keep=options.beam).items():
+                job, own = jobs[index], patterns[index]
+                if met := [output for output in outputs if self._meets(job, output, enforce)]:
+                    results[index] = met[: options.nbest]
+                # If every hypothesis ran into a term to avoid, rule it out before its boundary.
+                own += [replace(p, anywhere=True) for p in own if p.avoid and not outputs]
+                for output in () if met else outputs:
+                    if phrase := first_present(job.avoid, output.text, target.unspaced):
+                        own += pattern_against(phrase, output.hypothesis.symbols, target)
+                patterns[index] = list(dict.fromkeys(own))
+            jobs = {index: job for index, job in jobs.items() if index not in results}
+            if not jobs:
+                return results
+        raise SentenceError(min(jobs), "the search found no translation that meets all its conditions")
+
+    def _search(
+        self,
+        jobs: dict[int, Job],
+        patterns: Mapping[int, Sequence[Pattern]],
+        options: SearchOptions,
+        keep: int | None = None,
+    ) -> dict[int, list[Output]]:
+        sep, target = self.pipeline.source.vocabulary.sep, self.pipeline.target
+        sources = {
+            index: pack(job.source, job.shown if self.reads_constraints else (), sep)
+            for index, job in jobs.items()
+        }
+        results = {}
+        for batch in _batches(jobs, sources, patterns, options):
+            own = [patterns[index] for index in batch]
+            chooser: Chooser = Beam(options.beam)
+            if own[0]:
+                chooser = Grid(own, self._alphabet, options.beam, options.max_hypotheses)
+            limits = [self._limit(jobs[i], len(sources[i]), patterns[i], options) for i in batch]
+            # A prefix that ends the sentence would leave no room for the terms.
+            prefixes = [[s for s in jobs[i].prefix if s != EOS or not patterns[i]] for i in batch]
+            with torch.inference_mode():
+                source = padded([sources[index] for index in batch], self._device)
+                scorer = make_scorer(self._networks, source, options.temperature)
+            found = search(scorer, chooser, limits, prefixes, self._banned, options)
+            for index, limit, hypotheses in zip(batch, limits, found, strict=True):
+                texts = [text for term in jobs[index].terms for text in term]
+                results[index] = [
+                    Output(target.decode(h.symbols, texts), h, len(h.symbols) > limit)
+                    for h in hypotheses[: keep or options.nbest]
+                ]
+        return results
+
+    def _limit(self, job: Job, length: int, patterns: Sequence[Pattern], options: SearchOptions) -> int:
+        limit = max(int(options.max_len_a * length + options.max_len_b), options.min_len)
+        if for_terms := sum(pattern.size for pattern in patterns):
+            limit = max(limit, len(job.prefix), 1) + for_terms
+        return min(limit, self._longest_target)
+
+
+def _batches(
+    jobs: dict[int, Job],
+    sources: dict[int, list[int]],
+    patterns: Mapping[int, Sequence[Pattern]],
+    options: SearchOptions,
+) -> Iterator[list[int]]:
+    """Group sentences that need about as many rows and steps. Grids and plain beams never mix."""
+
+    def rows(index: int) -> int:
+        own = patterns[index]
+        return bank_width(own, options.beam, options.max_hypotheses) * (1 + sum(p.size for p in own))
+
+    batch: list[int] = []
+    longest = 0
+    for has_grid, row_count, _, index in sorted(
+        (bool(patterns[i]), rows(i), len(job.source), i) for i, job in jobs.items()
+    ):
+        longest, count = max(longest, len(sources[index])), len(batch) + 1
+        if batch and (
+            count > options.batch_size
+            or count * row_count > options.batch_size * max(_ROWS_A_SENTENCE, options.beam)
+            or count * longest > options.batch_size * _TOKENS_A_SENTENCE
+            or has_grid != bool(patterns[batch[0]])
+        ):
+            yield batch
+            batch, longest = [], len(sources[index])
+        batch.append(index)
+    if batch:
+        yield batch

@@ -1,0 +1,43 @@
+"""The settings of a search."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from leca.errors import LecaError
+
+ENFORCE_MODES = ("soft", "hard", "grid")
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """Named as fairseq's flags are, and with its defaults."""
+
+    beam: int = 5
+    nbest: int = 1
+    lenpen: float = 1.0
+    #: A translation has at most ``max_len_a × source length + max_len_b`` tokens, plus the terms'.
+    max_len_a: float = 0.0
+    max_len_b: int = 200
+    min_len: int = 1
+    unkpen: float = 0.0
+    temperature: float = 1.0
+    no_repeat_ngram_size: int = 0
+
+    #: Stop a sentence once no open hypothesis is ahead of its best finished one. This is faster,
+    #: but may change the result, since a longer hypothesis can still raise its mean score.
+    early_stop: bool = False
+    #: The most hypotheses in one sentence's grid. Past it, each bank's beam narrows, down to 1.
+    max_hypotheses: int = 160
+    #: Sentences searched together. Long sentences and large grids make smaller batches.
+    batch_size: int = 128
+
+    def __post_init__(self) -> None:
+        for name in ("beam", "nbest", "max_hypotheses", "batch_size"):
+            value = getattr(self, name)
+            if not isinstance(value, int) or value < 1:
+                raise LecaError(f"{name} must be a whole number from 1 up, not {value!r}")
+        if self.nbest > self.beam:
+            raise LecaError(f"nbest ({self.nbest}) cannot be more than the beam ({self.beam})")
+        if self.temperature <= 0:
+            raise LecaError("the temperature must be above 0")

@@ -1,0 +1,70 @@
+"""From terms as text to the symbols and patterns that the search follows."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from leca.errors import LecaError
+from leca.search.automaton import Edges, Pattern, Spelling
+from leca.text.pipeline import Codec
+from leca.text.terms import Term
+from leca.text.vocabulary import EOS, UNK
+
+_OPENS_A_WORD = re.compile(r"""["“„«»‚‘(\[{/]|(?<!\w)'""")
+
+
+def symbol_edges(codec: Codec, size: int) -> list[Edges]:
+    def edges(surface: bytes) -> Edges:
+        try:
+            text = surface.decode()
+        except UnicodeDecodeError:  # One byte of a character, which may be a letter.
+            text = ""
+        if not text:
+            return Edges(True, True)
+        return Edges(text[0].isalnum(), text[-1].isalnum(), text[0] == " ", text[-1] == " ")
+
+    table = [edges(surface) for surface in codec.surfaces[:size]]
+    table[EOS] = Edges(False, False)
+    return table
+
+
+def patterns_of(
+    terms: Sequence[Term], avoid: Sequence[str], codec: Codec, source_text: str
+) -> list[Pattern]:
+    # After an opening quote a term has no space before it, and so is cut differently.
+    quoted = codec.unspaced or _OPENS_A_WORD.search(source_text) is not None
+
+    def pattern(term: Term, times: int, avoided: bool) -> Pattern:
+        spellings = tuple(tuple(codec.encode_term(text)) for text in term)
+        variants = _other_cuts(term, codec) - set(spellings) if quoted or avoided else set()
+        return Pattern(spellings, times, tuple(sorted(variants)), avoided, codec.unspaced)
+
+    counts = Counter(tuple(sorted(term)) for term in terms)
+    patterns = [pattern(term, times, False) for term, times in counts.items()]
+    for phrase in avoid:
+        with suppress(LecaError):  # What the model cannot spell, it cannot say.
+            patterns.append(pattern((phrase,), 1, True))
+    return patterns
+
+
+def _other_cuts(term: Term, codec: Codec) -> set[Spelling]:
+    if codec.tokenizer.name != "none" or not codec.subwords.marks_starts:
+        return set()
+    cuts = {tuple(codec.encode_tokenized(text, attached)) for text in term for attached in (False, True)}
+    return {cut for cut in cuts if UNK not in cut}
+
+
+def pattern_against(phrase: str, symbols: Sequence[int], codec: Codec) -> list[Pattern]:
+    """Rule out each way in which `symbols` spell `phrase`: models find cuts that we did not foresee."""
+    found: list[Pattern] = []
+    start = 0
+    for end in range(1, len(symbols) + 1):
+        if phrase in codec.decode(symbols[start:end]):
+            while phrase in codec.decode(symbols[start + 1 : end]):
+                start += 1
+            found.append(Pattern((tuple(symbols[start:end]),), avoid=True, anywhere=True))
+            start = end
+    return found
