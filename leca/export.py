@@ -35,7 +35,9 @@ def source_tokens(
     if terms and not settings.reads_constraints:
         raise LecaError("this model was not trained to read constraints")
     vocabulary = pipeline.source.vocabulary
-    ids = pack(pipeline.source.encode(text), map(pipeline.target.encode_term, terms), vocabulary.sep)
+    ids = pack(
+        pipeline.source.encode(text), map(pipeline.target.encode_term, terms), vocabulary.sep
+    )
     if not _has_features(settings):
         return vocabulary.spell(ids)
     tokens = torch.tensor([ids])
@@ -59,9 +61,11 @@ def export_ctranslate2(model: Path, folder: Path, quantization: str | None = Non
     try:
         from ctranslate2 import specs
     except ImportError:
-        raise LecaError("exporting needs the ctranslate2 package: pip install ctranslate2") from None
+        raise LecaError(
+            "exporting needs the ctranslate2 package: pip install ctranslate2"
+        ) from None
     weights = Weights(stored.weights, torch.float32, torch.device("cpu"))
-    network = Network(settings, weights, pipeline.source.vocabulary.sep)
+    network = Network(settings, weights, pipeline.sep)
 
     # CTranslate2 has no segments and no way to set positions, but it can sum several embeddings.
     tables = [network.encoder.tokens]
@@ -138,7 +142,9 @@ def _fill_stack(stack: Any, weights: Weights) -> None:
         _fill_linear(layer.ffn.linear_1, own, ["fc2"])
 
 
-def _fill_attention(spec: Any, weights: Weights, name: str, groups: Sequence[Sequence[str]]) -> None:
+def _fill_attention(
+    spec: Any, weights: Weights, name: str, groups: Sequence[Sequence[str]]
+) -> None:
     _fill_norm(spec.layer_norm, weights.under(f"{name}_layer_norm"))
     for linear, group in zip(spec.linear, groups, strict=True):
         _fill_linear(linear, weights.under(name), [f"{part}_proj" for part in group])
@@ -150,5 +156,6 @@ def _fill_norm(spec: Any, weights: Weights) -> None:
 
 def _fill_linear(spec: Any, weights: Weights, names: Sequence[str]) -> None:
     spec.weight, spec.bias = (
-        torch.cat([weights[f"{name}.{part}"] for name in names]).numpy() for part in ("weight", "bias")
+        torch.cat([weights[f"{name}.{part}"] for name in names]).numpy()
+        for part in ("weight", "bias")
     )

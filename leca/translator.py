@@ -46,7 +46,11 @@ class Translator:
 
     @classmethod
     def load(
-        cls, model: str | PathLike[str] | None = None, *, device: str = "cpu", precision: str = "fp32"
+        cls,
+        model: str | PathLike[str] | None = None,
+        *,
+        device: str = "cpu",
+        precision: str = "fp32",
     ) -> Translator:
         """Load a folder from ``leca pack``, by default the bundled English-German model."""
         if precision not in PRECISIONS:
@@ -59,9 +63,11 @@ class Translator:
         stored, pipeline = read_folder(folder)
         weights = Weights(stored.weights, PRECISIONS[precision], place)
         try:
-            network = Network(stored.settings, weights, pipeline.source.vocabulary.sep)
+            network = Network(stored.settings, weights, pipeline.sep)
         except (KeyError, RuntimeError, ZeroDivisionError) as error:
-            raise InputError(folder, None, f"its weights do not fit its settings ({error})") from None
+            raise InputError(
+                folder, None, f"its weights do not fit its settings ({error})"
+            ) from None
         return cls(Decoder([network], pipeline))
 
     def translate(
@@ -88,7 +94,9 @@ class Translator:
         requests = []
         for index, text in enumerate(texts):
             try:
-                requests.append(Request.of(text, *(own[index] if own else () for own in (constraints, avoid))))
+                requests.append(
+                    Request.of(text, *(own[index] if own else () for own in (constraints, avoid)))
+                )
             except LecaError as error:
                 raise SentenceError(index, str(error)) from None
         return self.translate_requests(
@@ -106,7 +114,11 @@ class Translator:
     ) -> list[Translation]:
         """As `translate`, for sentences that already carry their terms."""
         options = SearchOptions(
-            beam, max_len_a=_MAX_LEN_A, max_len_b=_MAX_LEN_B, early_stop=early_stop, batch_size=batch_size
+            beam,
+            max_len_a=_MAX_LEN_A,
+            max_len_b=_MAX_LEN_B,
+            early_stop=early_stop,
+            batch_size=batch_size,
         )
         jobs = []
         for index, request in enumerate(requests):
@@ -115,7 +127,9 @@ class Translator:
             except LecaError as error:
                 raise SentenceError(index, str(error)) from None
         outputs = self._decoder.decode(jobs, enforce, options)
-        return [self._result(request, own[0]) for request, own in zip(requests, outputs, strict=True)]
+        return [
+            self._result(request, own[0]) for request, own in zip(requests, outputs, strict=True)
+        ]
 
     def _result(self, request: Request, output: Output) -> Translation:
         places = locate(request.terms, output.text, self._decoder.pipeline.target.unspaced)
@@ -123,4 +137,6 @@ class Translator:
             ConstraintResult(output.text[slice(*place)] if place else term[0], place is not None)
             for term, place in zip(request.terms, places, strict=True)
         )
-        return Translation(request.text, output.text, output.hypothesis.score, constraints, output.cut_off)
+        return Translation(
+            request.text, output.text, output.hypothesis.score, constraints, output.cut_off
+        )

@@ -21,7 +21,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--ref", type=Path, required=True, metavar="FILE")
     add("--hyp", type=Path, metavar="FILE", help="translations made without constraints")
     add("--train", type=Path, metavar="FILE", help="target text to count words in (default: --ref)")
-    add("--frequent-words", type=at_least(0), default=100, metavar="N", help="never drawn (default: 100)")
+    add(
+        "--frequent-words",
+        type=at_least(0),
+        default=100,
+        metavar="N",
+        help="never drawn (default: 100)",
+    )
     add("-t", "--target-lang", metavar="LANG", help="default: Chinese if the references look it")
     add("--seed", type=at_least(0), default=1, metavar="N")
     add_output(parser)
@@ -35,7 +41,9 @@ def run(args: Namespace) -> None:
     rows = list(read_parallel(args.ref, *filter(None, [args.hyp])))
     references = [row[0] for row in rows]
     drafts = [row[1] for row in rows] if args.hyp else None
-    splitter = WordSplitter(is_chinese(args.target_lang) if args.target_lang else looks_chinese(references))
+    splitter = WordSplitter(
+        is_chinese(args.target_lang) if args.target_lang else looks_chinese(references)
+    )
     counted = read_lines(args.train) if args.train else references
     frequent = splitter.most_frequent(counted, args.frequent_words)
     with opened(args.output) as output:

@@ -11,7 +11,9 @@ from leca.paths import model_path
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="a new folder")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="a new folder"
+    )
     parser.add_argument(
         "--quantization", choices=["int8", "float16", "bfloat16"], help="default: keep fp32"
     )

@@ -16,11 +16,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--half", action="store_true", help="store the weights in fp16, at half the size")
     cutter = parser.add_mutually_exclusive_group()
     for flag in ("--sentencepiece-model", "--bpe-codes"):
-        cutter.add_argument(flag, type=Path, metavar="FILE", help="for data from fairseq-preprocess")
+        cutter.add_argument(
+            flag, type=Path, metavar="FILE", help="for data from fairseq-preprocess"
+        )
 
 
 def run(args: Namespace) -> None:
     from leca.packing import pack
 
-    pack(args.checkpoints, args.output, args.data, args.half, args.sentencepiece_model, args.bpe_codes)
+    pack(
+        args.checkpoints,
+        args.output,
+        args.data,
+        args.half,
+        args.sentencepiece_model,
+        args.bpe_codes,
+    )
     tell(f"packed {len(args.checkpoints)} checkpoint(s) into {args.output}")

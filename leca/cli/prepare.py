@@ -30,11 +30,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     for split in _SPLITS:
         add(f"--{split}", f"--{split}pref", nargs="+", metavar="FILE")
     add("-o", "--output", "--destdir", type=Path, required=True, metavar="DIR", help="a new folder")
-    add("--like", metavar="MODEL", help="reuse the pipeline of a model, of prepared data or of `bundled`")
-    add("--tokenizer", choices=["none", "moses"], help="moses means jieba for Chinese (default: none)")
+    add(
+        "--like",
+        metavar="MODEL",
+        help="reuse the pipeline of a model, of prepared data or of `bundled`",
+    )
+    add(
+        "--tokenizer",
+        choices=["none", "moses"],
+        help="moses means jieba for Chinese (default: none)",
+    )
     add("--source-tokenizer", choices=list(TOKENIZERS))
     add("--target-tokenizer", choices=list(TOKENIZERS))
-    add("--subwords", choices=["sentencepiece", "subword-nmt"], help=f"default: {defaults.subwords}")
+    add(
+        "--subwords", choices=["sentencepiece", "subword-nmt"], help=f"default: {defaults.subwords}"
+    )
     for flag, least, meaning in (
         ("vocab-size", 1, "symbols for sentencepiece, merges for subword-nmt"),
         ("sample-size", 1, "pairs held in memory to learn subwords from"),
@@ -62,12 +72,18 @@ def run(args: Namespace) -> None:
     if not source or not target:
         raise LecaError("give the languages with -s and -t")
     if args.tokenizer == "moses":
-        args.source_tokenizer = args.source_tokenizer or ("jieba" if is_chinese(source) else "moses")
-        args.target_tokenizer = args.target_tokenizer or ("jieba" if is_chinese(target) else "moses")
+        args.source_tokenizer = args.source_tokenizer or (
+            "jieba" if is_chinese(source) else "moses"
+        )
+        args.target_tokenizer = args.target_tokenizer or (
+            "jieba" if is_chinese(target) else "moses"
+        )
     given = {f.name: getattr(args, f.name, None) for f in fields(PrepareSettings)}
     settings = PrepareSettings(source, target, **{k: v for k, v in given.items() if v is not None})
     splits = {
-        split: _files(split, paths, source, target) for split in _SPLITS if (paths := getattr(args, split))
+        split: _files(split, paths, source, target)
+        for split in _SPLITS
+        if (paths := getattr(args, split))
     }
     if not splits:
         raise LecaError("give at least one of --train, --valid and --test")
@@ -86,7 +102,9 @@ def run(args: Namespace) -> None:
 
 def _files(split: str, paths: list[str], source: str, target: str) -> tuple[Path, Path]:
     if len(paths) > 2:
-        raise LecaError(f"--{split} takes a source and a target file, or the prefix that they share")
+        raise LecaError(
+            f"--{split} takes a source and a target file, or the prefix that they share"
+        )
     if len(paths) == 1:
         return Path(f"{paths[0]}.{source}"), Path(f"{paths[0]}.{target}")
     return Path(paths[0]), Path(paths[1])

@@ -33,7 +33,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_output(parser)
     add("--input-format", choices=list(INPUT_FORMATS), default="tsv")
     add("--json", action="store_true", help="print an object for each line, with each term's fate")
-    add("--enforce", choices=ENFORCE_MODES, default="hard", help="default: hard, which guarantees terms")
+    add(
+        "--enforce",
+        choices=ENFORCE_MODES,
+        default="hard",
+        help="default: hard, which guarantees terms",
+    )
     add("--beam", type=at_least(1), default=defaults.beam, metavar="N")
     add("--batch-size", type=at_least(1), default=defaults.batch_size, metavar="N")
     add("--early-stop", action="store_true", help="a faster search that may stop too soon")

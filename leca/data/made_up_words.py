@@ -89,7 +89,11 @@ class WordMaker:
         if self._rng.random() < 0.3:
             opening, closing = self._rng.choice(["<>", "{}", "[]", "%%", "()"])
             return opening + core + closing
-        return core + self._rng.choice(["", "", " "]) + self._draw(_SYMBOLS, 1, 1) * self._rng.choice([1, 1, 2])
+        return (
+            core
+            + self._rng.choice(["", "", " "])
+            + self._draw(_SYMBOLS, 1, 1) * self._rng.choice([1, 1, 2])
+        )
 
     def _foreign(self) -> str:
         if self._rng.random() < 0.4:

@@ -93,7 +93,9 @@ class NovelTerms:
         #: Word types that are the same in both languages: mostly names and numbers.
         self.names = np.array([t for t, s in self._translations.items() if t == s], np.uint32)
 
-    def rewrite(self, spans: Spans, frequent: Array, rng: np.random.Generator) -> dict[int, Example]:
+    def rewrite(
+        self, spans: Spans, frequent: Array, rng: np.random.Generator
+    ) -> dict[int, Example]:
         constrained = np.flatnonzero(np.diff(spans.offsets))
         count = min(_MOST_REWRITTEN, round(_REWRITTEN_SHARE * len(constrained)))
         chosen = rng.choice(constrained, count, replace=False)
@@ -127,7 +129,11 @@ class NovelTerms:
         target_edits: list[Edit] = []
         terms = []
         for first, last in zip(spans.first[own].tolist(), spans.last[own].tolist(), strict=True):
-            start, end, type_ = int(words.start[first]), int(words.end[last]), int(words.type[first])
+            start, end, type_ = (
+                int(words.start[first]),
+                int(words.end[last]),
+                int(words.type[first]),
+            )
             term, shown = target[start:end], True
             if first == last and type_ not in fixed and dice.random() < 2 / (2 + len(target_edits)):
                 translation = self._translations.get(type_, -1)

@@ -110,7 +110,13 @@ class WordFinder:
         counts = np.diff(np.searchsorted(start, offsets))
         base = np.repeat(offsets[:-1], counts)
         joins_next = end == np.roll(start, -1)
-        return counts, (start - base).astype(np.int32), (end - base).astype(np.int32), types, joins_next
+        return (
+            counts,
+            (start - base).astype(np.int32),
+            (end - base).astype(np.int32),
+            types,
+            joins_next,
+        )
 
 
 def _spells_a_word(surface: bytes) -> bool:

@@ -59,7 +59,9 @@ def draw_constraints(
     starts, ends = np.array([span for own in spans for span in own], np.int64).reshape(-1, 2).T
     offsets = offsets_of(np.array([len(own) for own in spans]))
     words = WordIndex(offsets, starts, ends, np.zeros_like(starts), np.array(joins_next, bool))
-    drawn = paper_spans(words, Candidates(words, np.array(allowed, bool)), np.random.default_rng(seed))
+    drawn = paper_spans(
+        words, Candidates(words, np.array(allowed, bool)), np.random.default_rng(seed)
+    )
     return [
         [text[starts[drawn.first[i]] : ends[drawn.last[i]]] for i in range(*bounds)]
         for text, bounds in zip(references, pairwise(drawn.offsets), strict=True)

@@ -77,14 +77,21 @@ def copy_success_rate(
     return _percent(found)
 
 
-def term_use(hypotheses: Sequence[str], terms: Sequence[Sequence[Term]], chinese: bool) -> float | None:
+def term_use(
+    hypotheses: Sequence[str], terms: Sequence[Sequence[Term]], chinese: bool
+) -> float | None:
     """The share of constraints present whole, in their case and on word boundaries."""
     pairs = zip(hypotheses, terms, strict=True)
-    return _percent([place is not None for text, own in pairs for place in locate(own, text, chinese)])
+    return _percent(
+        [place is not None for text, own in pairs for place in locate(own, text, chinese)]
+    )
 
 
 def window_overlap(
-    hypotheses: Sequence[str], references: Sequence[str], terms: Sequence[Sequence[Term]], chinese: bool
+    hypotheses: Sequence[str],
+    references: Sequence[str],
+    terms: Sequence[Sequence[Term]],
+    chinese: bool,
 ) -> float | None:
     """The share of a term's neighbours in the reference that neighbour it in the output too.
 
@@ -92,7 +99,9 @@ def window_overlap(
     """
     shares = []
     for text, reference, own in zip(hypotheses, references, terms, strict=True):
-        for place, expected_place in zip(locate(own, text, chinese), locate(own, reference, chinese), strict=True):
+        for place, expected_place in zip(
+            locate(own, text, chinese), locate(own, reference, chinese), strict=True
+        ):
             if place and expected_place and (expected := _neighbours(reference, expected_place)):
                 shares.append((expected & _neighbours(text, place)).total() / expected.total())
     return _percent(shares)

@@ -14,7 +14,11 @@ def use_fast_layers(model: nn.Module) -> None:
     for module in model.modules():
         if type(module) is FairseqDropout:
             module.__class__ = FastDropout
-        elif type(module) is MultiheadAttention and module.bias_k is None and not module.add_zero_attn:
+        elif (
+            type(module) is MultiheadAttention
+            and module.bias_k is None
+            and not module.add_zero_attn
+        ):
             module.__class__ = FastAttention
 
 

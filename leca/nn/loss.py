@@ -45,7 +45,10 @@ def smoothed_loss(
         if pointing is not None:
             same = pointing.source[:, :, None] == pointing.source[:, None]
             is_gold = pointing.source[:, None] == target[:, :, None]
-            by_token = [(pointing.copy * is_gold).sum(-1, keepdim=True), pointing.copy @ same.float()]
+            by_token = [
+                (pointing.copy * is_gold).sum(-1, keepdim=True),
+                pointing.copy @ same.float(),
+            ]
             gate_logit = pointing.gate_logit[sentence, step]
             mixed = mix(picked, torch.cat(by_token, -1)[sentence, step], gate_logit)
             log_gate = logsigmoid(gate_logit)

@@ -52,7 +52,9 @@ class LecaTransformer(TransformerModel):
     def build_model(cls, args: Any, task: Any) -> LecaTransformer:
         if not all(symbol in task.source_dictionary for symbol in RESERVED_SYMBOLS):
             raise LecaError("this model needs LeCA's task: add --task leca_translation")
-        if (args.reads_constraints or args.pointer) and task.source_dictionary != task.target_dictionary:
+        if (
+            args.reads_constraints or args.pointer
+        ) and task.source_dictionary != task.target_dictionary:
             raise LecaError(
                 "constraints and the pointer need one dictionary for both languages: use "
                 "`leca prepare`, or fairseq-preprocess with --joined-dictionary"
@@ -95,7 +97,9 @@ class LecaTransformer(TransformerModel):
         state: dict[str, Tensor] = dict(self.state_dict())
         if "decoder.gate.bias" in state:
             state["decoder.gate.weight"] = torch.zeros_like(state["decoder.gate.weight"])
-            state["decoder.gate.bias"] = torch.full_like(state["decoder.gate.bias"], _CLOSED_GATE_BIAS)
+            state["decoder.gate.bias"] = torch.full_like(
+                state["decoder.gate.bias"], _CLOSED_GATE_BIAS
+            )
         for key in state.keys() & weights.keys():
             value = weights[key]
             if key in VOCABULARY_TABLES:

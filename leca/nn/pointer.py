@@ -28,5 +28,7 @@ def mix(log_predict: Tensor, copy: Tensor, gate_logit: Tensor) -> Tensor:
 def mix_vocabulary(logits: Tensor, weights: Tensor, source: Tensor, gate_logit: Tensor) -> Tensor:
     """Equation 5 for every token: [batch, steps, vocabulary] log-probabilities."""
     log_predict = logits.log_softmax(-1, dtype=torch.float32)
-    copy = torch.zeros_like(log_predict).scatter_add(-1, source[:, None].expand_as(weights), weights)
+    copy = torch.zeros_like(log_predict).scatter_add(
+        -1, source[:, None].expand_as(weights), weights
+    )
     return mix(log_predict, copy, gate_logit)

@@ -52,7 +52,11 @@ def read_checkpoint(path: Path) -> tuple[StoredModel, dict[str, Any]]:
     """The model in a fairseq checkpoint, and its task's settings. No code from the file is run."""
     try:
         with torch.serialization.safe_globals(
-            [g for g in compat.checkpoint_globals() if g not in torch.serialization.get_safe_globals()]
+            [
+                g
+                for g in compat.checkpoint_globals()
+                if g not in torch.serialization.get_safe_globals()
+            ]
         ):
             state = torch.load(path, map_location="cpu", weights_only=True)
         config = state.get("cfg") or {"model": state["args"], "task": state["args"]}
@@ -60,7 +64,9 @@ def read_checkpoint(path: Path) -> tuple[StoredModel, dict[str, Any]]:
     except OSError as error:
         raise InputError(path, None, f"cannot be read: {error.strerror or error}") from None
     except Exception:  # A broken pickle can raise nearly anything.
-        raise InputError(path, None, "is not a whole fairseq checkpoint that loads safely") from None
+        raise InputError(
+            path, None, "is not a whole fairseq checkpoint that loads safely"
+        ) from None
     if "decoder.layers.0.encoder_attn.k_proj.weight" not in weights or OUTPUT_TABLE not in weights:
         raise InputError(path, None, "does not hold a Transformer from fairseq 0.10 or later")
     weights = {key: value for key, value in weights.items() if not compat.is_build_specific(key)}
@@ -74,8 +80,12 @@ def average_checkpoints(paths: Sequence[Path]) -> tuple[StoredModel, dict[str, A
     shapes = {key: value.shape for key, value in sums.items()}
     for path in paths[1:]:
         other, _ = read_checkpoint(path)
-        if other.settings != first.settings or shapes != {k: v.shape for k, v in other.weights.items()}:
-            raise InputError(path, None, f"is another model than {paths[0]}, so they have no average")
+        if other.settings != first.settings or shapes != {
+            k: v.shape for k, v in other.weights.items()
+        }:
+            raise InputError(
+                path, None, f"is another model than {paths[0]}, so they have no average"
+            )
         sums = {key: value + other.weights[key] for key, value in sums.items()}
     mean = {key: (value / len(paths)).float() for key, value in sums.items()}
     return StoredModel(first.settings, mean), task
@@ -105,7 +115,9 @@ def write_folder(model: StoredModel, pipeline: Pipeline, folder: Path, half: boo
 def read_folder(folder: Path) -> tuple[StoredModel, Pipeline]:
     if not (folder / SETTINGS_FILE).is_file():
         cause = f"has no {SETTINGS_FILE}" if folder.is_dir() else "is not a folder"
-        raise InputError(folder, None, f"{cause}; `leca pack` makes a model folder from checkpoints")
+        raise InputError(
+            folder, None, f"{cause}; `leca pack` makes a model folder from checkpoints"
+        )
     settings = _read_settings(folder / SETTINGS_FILE)
     pipeline = Pipeline.load(folder)
     try:

@@ -15,7 +15,9 @@ class TreeCache:
     and head serves all its hypotheses. Slots that nobody sees go when room runs out.
     """
 
-    def __init__(self, layers: int, sentences: int, heads: int, head_width: int, like: Tensor) -> None:
+    def __init__(
+        self, layers: int, sentences: int, heads: int, head_width: int, like: Tensor
+    ) -> None:
         self._slots = like.new_empty(layers, 2, sentences, heads, 0, head_width)
         #: [sentences, rows, used slots]: 0 for a row's own past, minus infinity elsewhere.
         self.mask = like.new_zeros(sentences, 1, 0)
@@ -50,7 +52,9 @@ class TreeCache:
         self.mask = self.mask.gather(2, order[:, None].expand(-1, rows, -1))
 
         planes = torch.arange(layers * 2 * before * heads, device=order.device)
-        sources = planes.view(layers, 2, before, heads, 1)[:, :, sentences] * capacity + order[:, None]
+        sources = (
+            planes.view(layers, 2, before, heads, 1)[:, :, sentences] * capacity + order[:, None]
+        )
         old = self._slots.view(-1, width)
         room = kept + max(rows * _SPARE_STEPS, kept // 4)
         self._slots = old.new_empty(layers, 2, len(sentences), heads, room, width)

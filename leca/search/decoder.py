@@ -88,12 +88,16 @@ class Decoder:
             raise LecaError(f"the terms have {sum(longest)} subwords, but the model writes {limit}")
         return Job(source, terms, tuple(spellings[0] for spellings in spelled), request.avoid)
 
-    def decode(self, jobs: Sequence[Job], enforce: str, options: SearchOptions) -> list[list[Output]]:
+    def decode(
+        self, jobs: Sequence[Job], enforce: str, options: SearchOptions
+    ) -> list[list[Output]]:
         """Up to `options.nbest` outputs for each job, best first. An empty sentence stays empty."""
         if enforce not in ENFORCE_MODES:
             raise LecaError(f"enforce must be one of {', '.join(ENFORCE_MODES)}, not {enforce!r}")
         if enforce == "soft" and not self.reads_constraints and any(job.terms for job in jobs):
-            raise LecaError("this model was not trained to read constraints: use --enforce hard or grid")
+            raise LecaError(
+                "this model was not trained to read constraints: use --enforce hard or grid"
+            )
         jobs = self._with_best_spellings_shown(jobs, options)
         pending = {index: job for index, job in enumerate(jobs) if job.source or job.terms}
         results: dict[int, list[Output]] = {}
@@ -117,7 +121,10 @@ class Decoder:
     def _with_best_spellings_shown(self, jobs: Sequence[Job], options: SearchOptions) -> list[Job]:
         """The model copies the spelling it is shown, so first see if it picks one by itself."""
         drafts = {
-            index: replace(job, shown=tuple(s for s, t in zip(job.shown, job.terms, strict=True) if len(t) == 1))
+            index: replace(
+                job,
+                shown=tuple(s for s, t in zip(job.shown, job.terms, strict=True) if len(t) == 1),
+            )
             for index, job in enumerate(jobs)
             if self.reads_constraints and any(len(term) > 1 for term in job.terms)
         }
@@ -134,7 +141,9 @@ class Decoder:
         """The grid follows symbols, but the promise is about text, so the text has the last word."""
         source, target = self.pipeline.source, self.pipeline.target
         patterns = {
-            index: patterns_of(() if enforce == "soft" else job.terms, job.avoid, target, source.decode(job.source))
+            index: patterns_of(
+                () if enforce == "soft" else job.terms, job.avoid, target, source.decode(job.source)
+            )
             for index, job in jobs.items()
         }
         results = {}
@@ -152,7 +161,9 @@ class Decoder:
             jobs = {index: job for index, job in jobs.items() if index not in results}
             if not jobs:
                 return results
-        raise SentenceError(min(jobs), "the search found no translation that meets all its conditions")
+        raise SentenceError(
+            min(jobs), "the search found no translation that meets all its conditions"
+        )
 
     def _search(
         self,
@@ -161,7 +172,7 @@ class Decoder:
         options: SearchOptions,
         keep: int | None = None,
     ) -> dict[int, list[Output]]:
-        sep, target = self.pipeline.source.vocabulary.sep, self.pipeline.target
+        sep, target = self.pipeline.sep, self.pipeline.target
         sources = {
             index: pack(job.source, job.shown if self.reads_constraints else (), sep)
             for index, job in jobs.items()
@@ -187,7 +198,9 @@ class Decoder:
                 ]
         return results
 
-    def _limit(self, job: Job, length: int, patterns: Sequence[Pattern], options: SearchOptions) -> int:
+    def _limit(
+        self, job: Job, length: int, patterns: Sequence[Pattern], options: SearchOptions
+    ) -> int:
         limit = max(int(options.max_len_a * length + options.max_len_b), options.min_len)
         if for_terms := sum(pattern.size for pattern in patterns):
             limit = max(limit, len(job.prefix), 1) + for_terms
@@ -204,7 +217,9 @@ def _batches(
 
     def rows(index: int) -> int:
         own = patterns[index]
-        return bank_width(own, options.beam, options.max_hypotheses) * (1 + sum(p.size for p in own))
+        return bank_width(own, options.beam, options.max_hypotheses) * (
+            1 + sum(p.size for p in own)
+        )
 
     batch: list[int] = []
     longest = 0

@@ -59,7 +59,7 @@ class Generator:
         halved = sample.is_cuda and sample.dtype == torch.float16
         dtype = sample.dtype if halved else PRECISIONS[self._precision]
         weights = Weights(model.state_dict(), dtype, sample.device)
-        return Network(ModelSettings.of(model.cfg), weights, self._pipeline.source.vocabulary.sep)
+        return Network(ModelSettings.of(model.cfg), weights, self._pipeline.sep)
 
     def generate(
         self,
@@ -69,9 +69,13 @@ class Generator:
         constraints: Tensor | None = None,
     ) -> list[list[dict[str, Any]]]:
         if constraints is not None:
-            raise LecaError("LeCA's search takes constraints appended to the source, not as a tensor")
+            raise LecaError(
+                "LeCA's search takes constraints appended to the source, not as a tensor"
+            )
         if self._decoder is None:
-            self._decoder = Decoder([self._network(model) for model in self._models], self._pipeline)
+            self._decoder = Decoder(
+                [self._network(model) for model in self._models], self._pipeline
+            )
         sources = sample["net_input"]["src_tokens"].tolist()
         prefixes = [[]] * len(sources) if prefix_tokens is None else prefix_tokens.tolist()
         jobs = list(map(self._job, sources, prefixes))
@@ -90,7 +94,7 @@ class Generator:
 
     def _job(self, packed: list[int], prefix: list[int]) -> Job:
         target = self._pipeline.target
-        source, shown = unpack(packed, self._pipeline.source.vocabulary.sep)
+        source, shown = unpack(packed, self._pipeline.sep)
         terms = tuple((self._term_texts.get(tuple(ids)) or target.decode(ids),) for ids in shown)
         return Job(source, terms, tuple(shown), prefix=[id_ for id_ in prefix if id_ != PAD])
 
@@ -110,7 +114,7 @@ class Generator:
         """One more pass over the finished text, so that the search need not carry attention along."""
         device = next(self._models[0].parameters()).device
         shown = job.shown if with_terms else ()
-        source = torch.tensor(pack(job.source, shown, self._pipeline.source.vocabulary.sep))
+        source = torch.tensor(pack(job.source, shown, self._pipeline.sep))
         targets = [hypothesis["tokens"] for hypothesis in hypotheses]
         previous = collate_tokens(targets, PAD, EOS, move_eos_to_beginning=True).to(device)
         sources = source.repeat(len(targets), 1).to(device)

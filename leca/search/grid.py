@@ -32,7 +32,9 @@ class _Tables:
 
     def __init__(self, sentences: Sequence[Sequence[Pattern]], alphabet: Alphabet) -> None:
         others = len(OTHER_SYMBOLS)
-        automata = [[build_automaton(p, alphabet.edges) for p in patterns] for patterns in sentences]
+        automata = [
+            [build_automaton(p, alphabet.edges) for p in patterns] for patterns in sentences
+        ]
         symbols = [list({s: None for a in own for s in a.alphabet}) for own in automata]
         self.letter_count = others + max(map(len, symbols))
         kinds = alphabet.kinds.cpu().numpy()
@@ -42,10 +44,14 @@ class _Tables:
         covered, progress, awaits, wanted = [0], [0], [False], [[PAD]]
         for index, (patterns, own) in enumerate(zip(sentences, symbols, strict=True)):
             letters[index, own] = others + np.arange(len(own))
-            for place, (pattern, automaton) in enumerate(zip(patterns, automata[index], strict=True)):
+            for place, (pattern, automaton) in enumerate(
+                zip(patterns, automata[index], strict=True)
+            ):
                 columns = np.zeros(self.letter_count, np.int64)
                 columns[: others + len(own)] = [*range(others), *kinds[own]]
-                columns[letters[index, automaton.alphabet]] = others + np.arange(len(automaton.alphabet))
+                columns[letters[index, automaton.alphabet]] = others + np.arange(
+                    len(automaton.alphabet)
+                )
                 starts[index, place] = len(covered)
                 moves.append(np.array(automaton.moves)[:, columns] + len(covered))
                 worth = _BROKEN if pattern.avoid else pattern.length
@@ -55,9 +61,25 @@ class _Tables:
                 wanted += automaton.wanted
         width = max(map(len, wanted))
         padded = [[*own, *[PAD] * (width - len(own))] for own in wanted]
-        columns_ = (letters, starts, np.concatenate(moves).ravel(), covered, progress, awaits, padded)
+        columns_ = (
+            letters,
+            starts,
+            np.concatenate(moves).ravel(),
+            covered,
+            progress,
+            awaits,
+            padded,
+        )
         tensors = [torch.as_tensor(column, device=alphabet.device) for column in columns_]
-        self.letters, self.starts, self.moves, self.covered, self.progress, self.awaits, self.wanted = tensors
+        (
+            self.letters,
+            self.starts,
+            self.moves,
+            self.covered,
+            self.progress,
+            self.awaits,
+            self.wanted,
+        ) = tensors
 
 
 def bank_width(patterns: Sequence[Pattern], beam: int, most_hypotheses: int) -> int:
@@ -74,14 +96,20 @@ class Grid:
     """
 
     def __init__(
-        self, sentences: Sequence[Sequence[Pattern]], alphabet: Alphabet, beam: int, most_hypotheses: int
+        self,
+        sentences: Sequence[Sequence[Pattern]],
+        alphabet: Alphabet,
+        beam: int,
+        most_hypotheses: int,
     ) -> None:
         self._alphabet, self._tables = alphabet, _Tables(sentences, alphabet)
         self._letters = self._tables.letters
         self._states = self._tables.starts[:, None]  # [sentences, rows, patterns]
         widths = [bank_width(patterns, beam, most_hypotheses) for patterns in sentences]
         # Spare offers make up for the end token, and for those that a term to avoid rules out.
-        offers = [w + 1 + sum(p.avoid for p in own) for w, own in zip(widths, sentences, strict=True)]
+        offers = [
+            w + 1 + sum(p.avoid for p in own) for w, own in zip(widths, sentences, strict=True)
+        ]
         sizes = [sum(pattern.size for pattern in patterns) for patterns in sentences]
         self._most_offers = max(offers)
         self._width, self._offers, self._last_bank = torch.tensor(
@@ -101,7 +129,9 @@ class Grid:
 
         sentences, rows, patterns = self._states.shape
         letters = self._letters.gather(1, offers.symbols).view(sentences, rows, -1, 1)
-        states = tables.moves.take(self._states[:, :, None] * tables.letter_count + letters).flatten(1, 2)
+        states = tables.moves.take(
+            self._states[:, :, None] * tables.letter_count + letters
+        ).flatten(1, 2)
         covered = tables.covered.take(states).sum(2)
         ends = offers.symbols == EOS
         valid = (offers.scores > -torch.inf) & (covered >= torch.where(ends, self._last_bank, 0))
@@ -145,7 +175,9 @@ class Grid:
         symbols = torch.full((sentences * rows,), PAD, device=values.device)
         if len(waiting):
             own = values.view(-1, size).index_select(0, waiting).add_(self._alphabet.boundary_bias)
-            symbols[waiting] = best_extensions(own[:, None], own.new_zeros(len(own), 1, 1), 1).symbols[:, 0]
+            symbols[waiting] = best_extensions(
+                own[:, None], own.new_zeros(len(own), 1, 1), 1
+            ).symbols[:, 0]
         return symbols.view(sentences, rows, 1)
 
     def is_done(self, finished: Tensor, overtaken: Tensor) -> Tensor:
@@ -154,7 +186,9 @@ class Grid:
         The search goes on while an open hypothesis is ahead, but for no more steps past the
         sentence's natural end than the terms have symbols. Beyond that it would only loop.
         """
-        return (finished >= self._width[:, 0]) & (overtaken | (self._overtime > self._last_bank[:, 0]))
+        return (finished >= self._width[:, 0]) & (
+            overtaken | (self._overtime > self._last_bank[:, 0])
+        )
 
     def keep(self, sentences: Tensor) -> None:
         self._letters, self._states = self._letters[sentences], self._states[sentences]

@@ -40,7 +40,11 @@ class Weights:
     """Makes inference modules from the entries of a state dict under one prefix."""
 
     def __init__(
-        self, state: Mapping[str, Tensor], dtype: torch.dtype, device: torch.device, prefix: str = ""
+        self,
+        state: Mapping[str, Tensor],
+        dtype: torch.dtype,
+        device: torch.device,
+        prefix: str = "",
     ) -> None:
         self._state, self.dtype, self.device, self._prefix = state, dtype, device, prefix
 
@@ -102,7 +106,9 @@ class Residual:
 class Layer:
     """An encoder layer or, with cross-attention, a decoder layer. States are [batch × rows, width]."""
 
-    def __init__(self, weights: Weights, heads: int, normalize_before: bool, activation: str) -> None:
+    def __init__(
+        self, weights: Weights, heads: int, normalize_before: bool, activation: str
+    ) -> None:
         def residual(name: str) -> Residual:
             return Residual(weights.norm(f"{name}_layer_norm"), normalize_before)
 
@@ -164,7 +170,12 @@ class Stack:
         embedding_norm = settings.layernorm_embedding
         self.first_norm = weights.norm("layernorm_embedding") if embedding_norm else _unchanged
         self.layers = [
-            Layer(weights.under(f"layers.{i}"), setting("attention_heads"), before, settings.activation_fn)
+            Layer(
+                weights.under(f"layers.{i}"),
+                setting("attention_heads"),
+                before,
+                settings.activation_fn,
+            )
             for i in range(setting("layers"))
         ]
         final = before and not (side == "decoder" and settings.no_decoder_final_norm)
@@ -178,7 +189,10 @@ class Network:
         self.decoder = Stack(settings, weights, "decoder", settings.max_target_positions)
         self.segments = weights["encoder.embed_segments.weight"] if settings.segments else None
         self.restarted = None
-        if settings.constraint_positions == "restart" and not settings.no_token_positional_embeddings:
+        if (
+            settings.constraint_positions == "restart"
+            and not settings.no_token_positional_embeddings
+        ):
             span = settings.constraint_position_start, settings.max_source_positions
             self.restarted = sinusoids(*span, self.encoder.width).to(self.device)
         self.project_out: Function = _unchanged

@@ -86,7 +86,9 @@ class _Pointer:
         self._copyable = (source != PAD) & (source != network.sep)
         self._same_token = (source[:, :, None] == source[:, None]).float()
         # Attention sums to 1, so the bias can ride on each position's share of the gate.
-        self._gate_shares = (encoded @ network.gate_on_context + network.gate_bias).view(*source.shape, 1)
+        self._gate_shares = (encoded @ network.gate_on_context + network.gate_bias).view(
+            *source.shape, 1
+        )
 
     def mixed(self, log_predict: Tensor, attention: Tensor, state: Tensor) -> Scores:
         from_state = (state @ self._network.gate_on_state).view(*attention.shape[:2], 1)
@@ -99,7 +101,10 @@ class _Pointer:
 
     def keep(self, sentences: Tensor) -> None:
         self._source, self._copyable = self._source[sentences], self._copyable[sentences]
-        self._same_token, self._gate_shares = self._same_token[sentences], self._gate_shares[sentences]
+        self._same_token, self._gate_shares = (
+            self._same_token[sentences],
+            self._gate_shares[sentences],
+        )
 
 
 class EnsembleScorer:
@@ -119,4 +124,8 @@ class EnsembleScorer:
 
 def make_scorer(networks: Sequence[Network], source: Tensor, temperature: float = 1.0) -> Scorer:
     members = [NetworkScorer(network, source) for network in networks]
-    return members[0] if len(members) == 1 and temperature == 1 else EnsembleScorer(members, temperature)
+    return (
+        members[0]
+        if len(members) == 1 and temperature == 1
+        else EnsembleScorer(members, temperature)
+    )

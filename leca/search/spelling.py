@@ -53,7 +53,9 @@ def patterns_of(
 def _other_cuts(term: Term, codec: Codec) -> set[Spelling]:
     if codec.tokenizer.name != "none" or not codec.subwords.marks_starts:
         return set()
-    cuts = {tuple(codec.encode_tokenized(text, attached)) for text in term for attached in (False, True)}
+    cuts = {
+        tuple(codec.encode_tokenized(text, attached)) for text in term for attached in (False, True)
+    }
     return {cut for cut in cuts if UNK not in cut}
 
 

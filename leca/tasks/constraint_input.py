@@ -43,14 +43,16 @@ class ConstraintInput:
             terms = self._encoded([term[0] for term in request.terms], len(source) + 1, limit)
         except LecaError as error:
             raise InputError("<input>", self._typed_lines, str(error)) from None
-        return pack(source, terms, self._pipeline.source.vocabulary.sep)
+        return pack(source, terms, self._pipeline.sep)
 
     def _encoded(self, terms: Sequence[str], source_size: int, limit: int) -> list[list[int]]:
         target = self._pipeline.target
         encoded = [target.encode_term(term) for term in terms]
         size = source_size + sum(len(ids) + 1 for ids in encoded)
         if size > limit:
-            raise LecaError(f"the sentence and its terms have {size} subwords, but the model takes {limit}")
+            raise LecaError(
+                f"the sentence and its terms have {size} subwords, but the model takes {limit}"
+            )
         for term, ids in zip(terms, encoded, strict=True):
             if target.decode(ids) != term:
                 self.term_texts[tuple(ids)] = term

@@ -30,7 +30,9 @@ class LecaCrossEntropy(LabelSmoothedCrossEntropyCriterion):
         state, extra = model(**sample["net_input"], features_only=True)
         pointing = None
         if "copy" in extra:
-            pointing = Pointing(sample["net_input"]["src_tokens"], extra["copy"], extra["gate_logit"])
+            pointing = Pointing(
+                sample["net_input"]["src_tokens"], extra["copy"], extra["gate_logit"]
+            )
         loss, nll = smoothed_loss(state, projection.weight, target, self.eps, pointing)
         sample_size = len(target) if self.sentence_avg else sample["ntokens"]
         log = {

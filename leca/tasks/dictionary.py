@@ -20,8 +20,10 @@ class LecaDictionary(Dictionary):
 
     def __init__(self) -> None:
         super().__init__()
-        #: This language's codec and the terms', for a folder that records its text pipeline.
-        self.codecs: tuple[Codec, Codec] | None = None
+        #: Set for a folder that records its text pipeline.
+        self.codec: Codec | None = None
+        #: For a source dictionary: the id before each term, and the terms' dictionary.
+        self.terms: tuple[int, LecaDictionary] | None = None
         #: Texts that the search settled itself, by their ids.
         self.final_texts: dict[tuple[int, ...], str] = {}
         self._stock = Dictionary()
@@ -43,14 +45,16 @@ class LecaDictionary(Dictionary):
 
     def string(self, tensor: Any, *args: Any, **kwargs: Any) -> str:
         """With a known pipeline this is the final text, whatever ``--remove-bpe`` says."""
-        if self.codecs is None or getattr(tensor, "ndim", 1) == 2:
-            return str(super().string(tensor, *args, **kwargs))
-        ids = [int(id_) for id_ in tensor] if isinstance(tensor, list) else tensor.tolist()
-        if settled := self.final_texts.get(tuple(ids)):
-            return settled
-        own, of_terms = self.codecs
-        sentence, terms = unpack(ids, own.vocabulary.sep)
-        text = f" {SEP_SYMBOL} ".join([own.decode(sentence), *map(of_terms.decode, terms)])
+        if getattr(tensor, "ndim", 1) == 2:
+            return "\n".join(self.string(row, *args, **kwargs) for row in tensor)
+        ids = tensor.tolist() if hasattr(tensor, "tolist") else [int(id_) for id_ in tensor]
+        if self.terms is not None and self.terms[0] in ids:
+            sentence, terms = unpack(ids, self.terms[0])
+            parts = [(self, sentence), *((self.terms[1], term) for term in terms)]
+            return f" {SEP_SYMBOL} ".join(own.string(part, *args, **kwargs) for own, part in parts)
+        if self.codec is None:
+            return str(super().string(ids, *args, **kwargs))
+        text = self.final_texts.get(tuple(ids)) or self.codec.decode(ids)
         if self.unk() in ids:  # Scoring must not match a reference's unknown word with ours.
             unknown = kwargs.get("unk_string") or self.unk_string(kwargs.get("escape_unk", False))
             return text.replace(UNK_SYMBOL, unknown)

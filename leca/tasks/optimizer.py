@@ -47,7 +47,9 @@ class _Muon(torch.optim.AdamW):
         matrices: list[Tensor] = []
         others: list[Tensor] = []
         for p in parameters:
-            is_matrix = p.ndim == 2 and min(p.shape) > 1 and getattr(p, "param_group", "") != _TABLES
+            is_matrix = (
+                p.ndim == 2 and min(p.shape) > 1 and getattr(p, "param_group", "") != _TABLES
+            )
             (matrices if is_matrix else others).append(p)
         groups = [{"params": others}, {"params": matrices}]
         super().__init__(groups, lr, (0.9, 0.98), weight_decay=weight_decay, fused=True)

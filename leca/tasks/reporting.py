@@ -16,7 +16,9 @@ def report_errors_plainly() -> None:
         return
     previous = sys.excepthook
 
-    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    def report(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
         if isinstance(error, LecaError):
             print(f"{command}: error: {error}", file=sys.stderr)
             sys.exit(BAD_INPUT_STATUS)

@@ -44,9 +44,9 @@ class LecaTranslationTask(TranslationTask):
         )
         self._takes_raw_text = Pipeline.is_stored_in(folder)
         if self._takes_raw_text:
-            src_dict.codecs = self.pipeline.source, self.pipeline.target
-            tgt_dict.codecs = self.pipeline.target, self.pipeline.target
-        self._sep = self.pipeline.source.vocabulary.sep
+            src_dict.codec, tgt_dict.codec = self.pipeline.source, self.pipeline.target
+        src_dict.terms = self.pipeline.sep, tgt_dict
+        self._sep = self.pipeline.sep
         self._constraints = ConstraintInput(self.pipeline)
         # Every fairseq command builds its model before it loads data.
         self._reads_constraints = True
@@ -77,7 +77,9 @@ class LecaTranslationTask(TranslationTask):
         warm_start = None
         if self.cfg.warm_start and not from_checkpoint:
             if self._stock_model:
-                raise LecaError("--warm-start needs one of LeCA's architectures, such as leca_transformer")
+                raise LecaError(
+                    "--warm-start needs one of LeCA's architectures, such as leca_transformer"
+                )
             warm_start = WarmStart(self.cfg.warm_start, self.pipeline)
             warm_start.shape(cfg)
         if not self._stock_model:
@@ -91,7 +93,9 @@ class LecaTranslationTask(TranslationTask):
         self._limits = utils.resolve_max_positions(self._limits, model.max_positions())
         return model
 
-    def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
+    def load_dataset(
+        self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any
+    ) -> None:
         super().load_dataset(split, epoch, combine, **kwargs)
         pairs = self.datasets[split]
         # Only fairseq's commands for trained models pass `task_cfg`.
@@ -105,11 +109,16 @@ class LecaTranslationTask(TranslationTask):
     def _with_sampled_constraints(self, pairs: Any) -> SampledConstraintsDataset:
         cfg = self.cfg
         if cfg.num_batch_buckets or cfg.load_alignments:
-            raise LecaError("sampled constraints work with neither --num-batch-buckets nor --load-alignments")
+            raise LecaError(
+                "sampled constraints work with neither --num-batch-buckets nor --load-alignments"
+            )
         sources, targets = (
-            Sentences(compat.all_tokens(side), offsets_of(side.sizes)) for side in (pairs.src, pairs.tgt)
+            Sentences(compat.all_tokens(side), offsets_of(side.sizes))
+            for side in (pairs.src, pairs.tgt)
         )
-        sampler = Sampler(cfg.sampler, sources, targets, self.pipeline, cfg.frequent_words, cfg.seed)
+        sampler = Sampler(
+            cfg.sampler, sources, targets, self.pipeline, cfg.frequent_words, cfg.seed
+        )
         return SampledConstraintsDataset(pairs, self._sep, sampler, self._limits)
 
     def get_batch_iterator(self, dataset: Any, max_tokens: int | None = None, **kwargs: Any) -> Any:
@@ -136,7 +145,9 @@ class LecaTranslationTask(TranslationTask):
 
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
         cfg = self.cfg
-        reason = self._stock_search_reason = generation_flags.reason_for_stock_search(models, args, cfg)
+        reason = self._stock_search_reason = generation_flags.reason_for_stock_search(
+            models, args, cfg
+        )
         enforce = cfg.enforce
         if getattr(args, "constraints", None):
             if self.datasets and not cfg.constraints_file:
@@ -183,7 +194,9 @@ class LecaTranslationTask(TranslationTask):
         self, lines: Sequence[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[torch.Tensor], list[int]]:
         if self.cfg.constraints_file:
-            raise LecaError("fairseq-interactive takes constraints after tabs, not --constraints-file")
+            raise LecaError(
+                "fairseq-interactive takes constraints after tabs, not --constraints-file"
+            )
         vocabulary = self.pipeline.source.vocabulary
 
         def encode(text: str) -> list[int]:

@@ -116,6 +116,11 @@ class Pipeline:
     source: Codec
     target: Codec
 
+    @property
+    def sep(self) -> int:
+        """The id between a source and its terms. It is text in neither dictionary, if there are two."""
+        return max(self.source.vocabulary.sep, self.target.vocabulary.sep)
+
     @classmethod
     def of_data(
         cls,

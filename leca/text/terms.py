@@ -39,7 +39,10 @@ class Request:
             for item in _as_list(constraints, "the constraints")
         ]
         request = cls(text, tuple(filter(None, terms)), _phrases(avoid, "the terms to avoid"))
-        for kind, count in (("constraints", len(request.terms)), ("terms to avoid", len(request.avoid))):
+        for kind, count in (
+            ("constraints", len(request.terms)),
+            ("terms to avoid", len(request.avoid)),
+        ):
             if count > MAX_TERMS:
                 raise LecaError(f"{count} {kind}, but a sentence may have at most {MAX_TERMS}")
         return request
@@ -56,7 +59,9 @@ class Request:
         for term in self.terms:
             clashes = {s: found for s in term if (found := first_present(self.avoid, s, anywhere))}
             if len(clashes) == len(term):
-                raise LecaError(f"{term[0]!r} is required, but {clashes[term[0]]!r} is to be avoided")
+                raise LecaError(
+                    f"{term[0]!r} is required, but {clashes[term[0]]!r} is to be avoided"
+                )
             allowed.append(tuple(spelling for spelling in term if spelling not in clashes))
         return tuple(allowed)
 
@@ -72,8 +77,8 @@ def _phrases(values: object, what: str) -> tuple[str, ...]:
     for value in _as_list(values, what):
         if not isinstance(value, str):
             raise LecaError(f"{what} must be strings, not {value!r}")
-        if "\n" in value.strip() or "\r" in value.strip():
-            raise LecaError(f"the term {value!r} holds a line break")
+        if set(value.strip()) & set("\n\r\0"):
+            raise LecaError(f"the term {value!r} holds a line break or NUL")
         phrases.append(value.strip())
     return tuple(dict.fromkeys(filter(None, phrases)))
 

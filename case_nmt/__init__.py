@@ -1,0 +1,1 @@
+"""Case-sensitive translation (Shi et al. 2020)."""

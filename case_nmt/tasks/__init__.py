@@ -1,0 +1,3 @@
+"""fairseq imports this for ``--user-dir case_nmt``. The plugin is one, under either name."""
+
+import leca.tasks  # noqa: F401

@@ -1,0 +1,80 @@
+"""The test sets that the measurements share."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from leca.errors import LecaError
+from leca.evaluation.constraint_sets import WordSplitter, draw_constraints
+from leca.text.files import read_lines, read_parallel
+from leca.text.terms import Request, Term
+
+SEED = 1
+_FREQUENT_WORDS = 100
+
+
+@dataclass(frozen=True)
+class Sample:
+    requests: list[Request]
+    references: list[str]
+
+    @property
+    def terms(self) -> list[tuple[Term, ...]]:
+        return [request.terms for request in self.requests]
+
+    def without_terms(self) -> Sample:
+        return replace(self, requests=[Request(request.text) for request in self.requests])
+
+    def first(self, count: int) -> Sample:
+        return Sample(self.requests[:count], self.references[:count])
+
+    def joined(self, size: int) -> Sample:
+        """Every `size` sentences as one input, with all their terms."""
+        starts = range(0, len(self.requests) - size + 1, size)
+        groups = [self.requests[start : start + size] for start in starts]
+        requests = [
+            Request(" ".join(r.text for r in group), tuple(t for r in group for t in r.terms))
+            for group in groups
+        ]
+        return Sample(requests, [" ".join(self.references[i : i + size]) for i in starts])
+
+
+def corpus_folder(name: str) -> Path:
+    folder = Path(os.environ.get("LECA_DATA", "")) / name
+    if not folder.is_dir():
+        raise LecaError(f"set LECA_DATA to the folder that holds {name}/ (see docs/data.md)")
+    return folder
+
+
+def with_reference_constraints(
+    folder: Path, split: str, frequent_words: int = _FREQUENT_WORDS
+) -> Sample:
+    """English-German pairs, with the terms of ``leca constraints reference --train train.de``."""
+    sources, references = zip(
+        *read_parallel(folder / f"{split}.en", folder / f"{split}.de"), strict=True
+    )
+    splitter = WordSplitter(chinese=False)
+    frequent = splitter.most_frequent(read_lines(folder / "train.de"), frequent_words)
+    terms = draw_constraints(references, splitter, frequent, SEED)
+    return Sample(list(map(Request.of, sources, terms)), list(references))
+
+
+def iate_news() -> Sample:
+    folder = corpus_folder("news-terms")
+    rows = list(read_parallel(*(folder / f"iate.{end}" for end in ("en", "constraints.de", "de"))))
+    requests = [Request.of(source, terms.split("\t")) for source, terms, _ in rows]
+    return Sample(requests, [row[2] for row in rows])
+
+
+def unseen_terms(examples: Path) -> dict[str, Sample]:
+    """The model-written set of terms that Tatoeba's training split lacks, by kind."""
+    kinds: dict[str, Sample] = {}
+    for line in read_lines(examples / "unseen-terms.tsv"):
+        kind, source, term, reference = line.split("\t")
+        for name in ("all", kind):
+            sample = kinds.setdefault(name, Sample([], []))
+            sample.requests.append(Request.of(source, [term]))
+            sample.references.append(reference)
+    return kinds

@@ -1,0 +1,137 @@
+"""Ours and our peers behind one interface: the same weights, text, beam and length limit."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from fairseq.data import Dictionary
+from fairseq.data.data_utils import collate_tokens
+from fairseq.models.transformer import TransformerModel
+from fairseq.search import LexicallyConstrainedBeamSearch
+from fairseq.sequence_generator import SequenceGenerator
+from fairseq.token_generation_constraints import pack_constraints
+
+from leca import compat
+from leca.data.workers import chunked
+from leca.export import export_ctranslate2
+from leca.nn.settings import ModelSettings
+from leca.nn.stored_model import read_folder
+from leca.search.decoder import Decoder
+from leca.search.network import PRECISIONS, Network, Weights
+from leca.search.options import SearchOptions
+from leca.text.pipeline import Pipeline
+from leca.text.terms import Request
+from leca.text.vocabulary import EOS, PAD
+
+#: Raw sentences and a batch size in, raw translations out.
+Translate = Callable[[Sequence[Request], int], list[str]]
+
+
+@dataclass(frozen=True)
+class Setup:
+    model: Path
+    device: str
+    options: SearchOptions
+
+    def ours(
+        self, enforce: str = "soft", precision: str = "fp32", early_stop: bool = False
+    ) -> Translate:
+        stored, pipeline = read_folder(self.model)
+        weights = Weights(stored.weights, PRECISIONS[precision], torch.device(self.device))
+        decoder = Decoder([Network(stored.settings, weights, pipeline.sep)], pipeline)
+
+        def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
+            options = replace(self.options, batch_size=batch_size, early_stop=early_stop)
+            outputs = decoder.decode(
+                [decoder.job(request) for request in requests], enforce, options
+            )
+            return [own[0].text for own in outputs]
+
+        return translate
+
+    def fairseq(self, constrained: bool = False) -> Translate:
+        """What ``fairseq-generate`` runs, or ``fairseq-interactive --constraints unordered``."""
+        stored, pipeline = read_folder(self.model)
+        model, dictionary = stock_transformer(stored.settings, pipeline)
+        model.load_state_dict({**model.state_dict(), **stored.weights})
+        model.to(self.device).make_generation_fast_(beamable_mm_beam_size=self.options.beam)
+        generator = SequenceGenerator(
+            [model],
+            dictionary,
+            self.options.beam,
+            max_len_b=self.options.max_len_b,
+            min_len=self.options.min_len,
+            search_strategy=LexicallyConstrainedBeamSearch(dictionary, "unordered")
+            if constrained
+            else None,
+        )
+
+        def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
+            sources = [torch.tensor([*pipeline.source.encode(r.text), EOS]) for r in requests]
+            texts = [""] * len(requests)
+            for batch in chunked(
+                sorted(range(len(sources)), key=lambda i: len(sources[i])), batch_size
+            ):
+                tokens = collate_tokens([sources[i] for i in batch], PAD, left_pad=True).to(
+                    self.device
+                )
+                sample = {"net_input": {"src_tokens": tokens, "src_lengths": tokens.ne(PAD).sum(1)}}
+                terms = None
+                if constrained:
+                    encode = pipeline.target.encode_term
+                    each = [
+                        [torch.tensor(encode(term[0])) for term in requests[i].terms] for i in batch
+                    ]
+                    terms = pack_constraints(each).to(self.device)
+                found = generator.generate([model], sample, constraints=terms)
+                for index, own in zip(batch, found, strict=True):
+                    texts[index] = pipeline.target.decode(own[0]["tokens"].tolist()) if own else ""
+            return texts
+
+        return translate
+
+    def ctranslate2(self, compute_type: str, parallel_batches: int) -> Translate:
+        import ctranslate2
+
+        exported = self.model.with_name(self.model.name + "-ctranslate2")
+        if not exported.exists():
+            export_ctranslate2(self.model, exported)
+        pipeline = Pipeline.load(exported)
+        source, target = pipeline.source, pipeline.target
+        engine = ctranslate2.Translator(
+            str(exported),
+            torch.device(self.device).type,
+            compute_type=compute_type,
+            inter_threads=parallel_batches,
+            intra_threads=torch.get_num_threads() // parallel_batches,
+        )
+
+        def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
+            results = engine.translate_batch(
+                [source.vocabulary.spell([*source.encode(r.text), EOS]) for r in requests],
+                max_batch_size=batch_size,
+                beam_size=self.options.beam,
+                max_decoding_length=self.options.max_len_b,
+                min_decoding_length=self.options.min_len,
+            )
+            return [
+                target.decode(target.vocabulary.ids(result.hypotheses[0])) for result in results
+            ]
+
+        return translate
+
+
+def stock_transformer(settings: ModelSettings, pipeline: Pipeline) -> tuple[Any, Any]:
+    """fairseq's own Transformer, untrained, and its dictionary."""
+    dictionary = Dictionary()
+    for symbol in pipeline.target.vocabulary.symbols:
+        dictionary.add_symbol(symbol)
+    task = Namespace(source_dictionary=dictionary, target_dictionary=dictionary)
+    model = TransformerModel.build_model(Namespace(**settings.shape()), task)
+    compat.use_portable_encoder_layers(model)
+    return model, dictionary

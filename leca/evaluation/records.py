@@ -1,0 +1,61 @@
+"""Result files: each measurement with the command, code and machine that made it."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import subprocess
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from leca.paths import PACKAGE
+from leca.text.files import write_json
+
+_PACKAGES = ("torch", "fairseq", "fairseq-fixed", "ctranslate2", "sacrebleu")
+
+
+def write_record(path: Path, command: str, seed: int, measured: dict[str, Any]) -> None:
+    origin = {
+        "command": command,
+        "seed": seed,
+        "commit": _commit(),
+        "hardware": _hardware(),
+        "versions": {name: version for name in _PACKAGES if (version := _version(name))},
+    }
+    write_json(path, {**_rounded(measured), **origin})
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_rounded(item) for item in value]
+    return round(value, 3) if isinstance(value, float) else value
+
+
+def _commit() -> str | None:
+    def git(*arguments: str) -> str:
+        command = ["git", "-C", str(PACKAGE), *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    try:
+        return git("rev-parse", "--short", "HEAD") + ("-dirty" if git("status", "-s", ".") else "")
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def _hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    text = info.read_text() if info.exists() else ""
+    name = re.search(r"model name\s*: (.+)", text)
+    bf16 = " with AVX512-BF16" if "avx512_bf16" in text else ""
+    return f"{name.group(1) if name else platform.processor()}{bf16}, {os.cpu_count()} cores"
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Measures LeCA against its peers. Run nothing else meanwhile.
+#
+#   bash scripts/benchmark.sh [--quick | --training | --quality] [--device DEVICE] [--record]
+#
+# By default: decoding speed on Tatoeba, found under LECA_DATA. The last line holds the ratios.
+#   --quick      decoding speed alone, on the example corpus, in a few minutes
+#   --training   training speed against stock fairseq
+#   --quality    the bundled model's scores
+#   --record     also write results/*.json, and rebuild the docs' tables from it
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+command="bash scripts/benchmark.sh${*:+ $*}"
+what=decoding quick="" record="" arguments=(--command "$command")
+while (($#)); do
+  case $1 in
+  --quick) quick=1 ;;
+  --training | --quality) what=${1#--} ;;
+  --record) record=1 ;;
+  --device) arguments+=(--device "${2:?--device takes a value}") && shift ;;
+  -h | --help) sed -n '2,10s/^# \{0,1\}//p' "$0" && exit ;;
+  *) fail "unknown argument '$1'; see --help" ;;
+  esac
+  shift
+done
+[[ -z $quick || ($what == decoding && -z $record) ]] ||
+  fail "--quick goes with none of --training, --quality and --record"
+[[ -n $quick ]] || find_corpus tatoeba-en-de
+set_up dev
+
+if [[ $what == decoding && -z $quick ]]; then
+  flags=$ROOT/configs/benchmark-plain.flags
+  # The folder's name changes with the weights and flags that the plain model comes from.
+  work=$ROOT/runs/benchmark-$(cat "$flags" "$ROOT/leca/bundled/model.safetensors" | cksum | cut -d ' ' -f 1)
+  if [[ ! -d $work/plain ]]; then
+    [[ -d $work/data ]] ||
+      shown leca prepare --like bundled --train "$CORPUS/train" --valid "$CORPUS/valid" --output "$work/data"
+    read_flags "$flags"
+    shown fairseq-train "$work/data" --user-dir "$(leca user-dir)" --task leca_translation \
+      "${FLAGS[@]}" --num-workers 0 --log-format simple --save-dir "$work/checkpoints" >&2
+    shown leca pack "$work/checkpoints/checkpoint_last.pt" --output "$work/plain"
+  fi
+  arguments+=(--plain "$work/plain")
+fi
+[[ -z $record ]] || arguments+=(--record "$ROOT/results/$what.json")
+python -m leca.benchmark "$what" "${arguments[@]}"
+[[ -z $record ]] || (cd "$ROOT" && python -m leca.evaluation.tables)

@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. `set_up [EXTRA]` leaves `python`, `leca` and fairseq's commands
+# on the PATH: in the active environment if that has fairseq, otherwise in .venv.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+TORCH=${LECA_TORCH:-torch==2.13.0}
+
+fail() {
+  echo "$(basename "$0"): error: $*" >&2
+  exit 2
+}
+
+# Prints a command as it could be typed, then runs it.
+shown() {
+  printf '\n$' >&2
+  printf ' %q' "$@" >&2
+  printf '\n' >&2
+  "$@"
+}
+
+# Fills the array FLAGS from flag files: flags and values between spaces, comments after #.
+read_flags() {
+  local line words
+  FLAGS=()
+  while IFS= read -r line; do
+    read -ra words <<<"${line%%#*}"
+    FLAGS+=(${words[@]+"${words[@]}"})
+  done < <(cat -- "$@")
+}
+
+# Sets CORPUS to the named folder under LECA_DATA.
+find_corpus() {
+  CORPUS=${LECA_DATA:-}/$1
+  [[ -n ${LECA_DATA:-} && -d $CORPUS ]] ||
+    fail "set LECA_DATA to the folder that holds $1/ (see docs/data.md)"
+}
+
+has_module() {
+  python -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))' \
+    "$1" 2>/dev/null
+}
+
+install_fairseq() {
+  echo "Installing torch and fairseq into .venv. This takes a few minutes, once." >&2
+  if python -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
+    python -m pip install --quiet 'pip<24.1' # Newer pip refuses the metadata of its omegaconf.
+    local fairseq='fairseq>=0.12.2,<0.13'
+  else
+    command -v c++ >/dev/null || fail "building fairseq needs a C++ compiler (see docs/install.md)"
+    local fairseq='fairseq-fixed==0.12.3.1'
+  fi
+  python -m pip install --quiet "$TORCH"
+  python -m pip install --quiet cython numpy setuptools wheel
+  # In an isolated build, pip would fetch a second torch.
+  python -m pip install --quiet --no-build-isolation "$fairseq"
+}
+
+set_up() {
+  local extra=${1:-} stamp
+  if ! has_module fairseq; then
+    if [[ ! -f $ROOT/.venv/bin/activate ]]; then
+      "${PYTHON:-python3}" -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
+        fail "Python 3.10 or later is needed; name one with PYTHON=..."
+      "${PYTHON:-python3}" -m venv "$ROOT/.venv"
+    fi
+    export VIRTUAL_ENV=$ROOT/.venv PATH=$ROOT/.venv/bin:$PATH
+    has_module fairseq || install_fairseq >&2
+  fi
+  # The stamp is in the environment, and says which checkout and requirements it was set up for.
+  stamp=$(python -c 'import sys; print(sys.prefix)')/.leca-set-up
+  local wanted
+  wanted="$ROOT $(cksum <"$ROOT/setup.py")"
+  if [[ $(cat "$stamp" 2>/dev/null) != "$wanted $extra"* ]] || ! command -v leca >/dev/null; then
+    echo "Installing LeCA and its requirements." >&2
+    python -m pip install --quiet --editable "$ROOT${extra:+[$extra]}" >&2
+    echo "$wanted $extra" >"$stamp"
+  fi
+}

@@ -1,0 +1,52 @@
+"""Small untrained models, built as fairseq builds them."""
+
+from argparse import Namespace
+
+import torch
+from fairseq.models import ARCH_CONFIG_REGISTRY
+
+import leca.tasks  # noqa: F401 (registers the architectures)
+from leca.nn.model import LecaTransformer
+from leca.search.loop import padded
+from leca.tasks.dictionary import LecaDictionary
+from leca.text.terms import pack
+from leca.text.vocabulary import EOS, PAD
+
+CPU = torch.device("cpu")
+
+
+def untrained(data, arch="leca_transformer_tiny", seed=0, **settings):
+    """Every weight is random, those that start at 0 or 1 too, so that none can hide a mistake."""
+    dictionary = LecaDictionary.load(str(data / "dict.de.txt"))
+    args = Namespace(**{"dropout": 0.0, **settings})
+    ARCH_CONFIG_REGISTRY[arch](args)
+    torch.manual_seed(seed)
+    task = Namespace(source_dictionary=dictionary, target_dictionary=dictionary)
+    model = LecaTransformer.build_model(args, task)
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter += 0.05 * torch.randn_like(parameter)
+    return model.eval()
+
+
+def batch(model, left_pad=False):
+    """Sources with 2, 0 and 1 constraints and repeated tokens, and targets that copy some."""
+    sep = model.encoder.sep
+    rows = [
+        pack([10, 11, 12, 10], [[20, 21], [22]], sep),
+        pack([13, 14], [], sep),
+        pack([15], [[15, 23, 23]], sep),
+    ]
+    source = padded([row[::-1] for row in rows], CPU).flip(1) if left_pad else padded(rows, CPU)
+    targets = [[20, 21, 30, 10, EOS], [31, EOS], [15, 23, 32, EOS]]
+    previous = padded([[EOS, *row[:-1]] for row in targets], CPU)
+    inputs = {
+        "src_tokens": source,
+        "src_lengths": source.ne(PAD).sum(1),
+        "prev_output_tokens": previous,
+    }
+    return {"net_input": inputs, "target": padded(targets, CPU), "ntokens": sum(map(len, targets))}
+
+
+def log_probs(model, inputs):
+    return model.get_normalized_probs(model(**inputs), log_probs=True)

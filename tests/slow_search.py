@@ -1,0 +1,148 @@
+"""A fake model, and searches written for clarity: one hypothesis at a time, no automata, no tensors."""
+
+import random
+from collections import Counter, defaultdict
+from functools import cache
+from itertools import product
+
+import torch
+
+from leca.search.automaton import Edges
+from leca.search.scorer import Scores
+from leca.text.terms import first_present, locate
+from leca.text.vocabulary import EOS
+
+#: Ids 0, 1 and 3 are fairseq's special symbols, and never said.
+PIECES = {4: " a", 5: " b", 6: " c", 7: "a", 8: "."}
+BANNED = [0, 1, 3]
+SIZE = 9
+EDGES = [
+    Edges(text[0].isalnum(), text[-1].isalnum(), text[0] == " ")
+    for text in (PIECES.get(id_, " ") for id_ in range(SIZE))
+]
+
+
+def text_of(symbols):
+    return "".join(PIECES.get(symbol, "") for symbol in symbols)
+
+
+@cache
+def log_probs(seed, history):
+    rng = random.Random(f"{seed} {history}")
+    logits = torch.tensor([rng.gauss(0, 1.5) for _ in range(SIZE)])
+    logits[EOS] += 0.6 * len(history) - 2
+    return logits.log_softmax(0).tolist()
+
+
+class FakeScorer:
+    """Each sentence is a seed, and the whole history decides what comes next."""
+
+    def __init__(self, seeds):
+        self._seeds, self._histories = list(seeds), None
+
+    def step(self, last):
+        if self._histories is None:
+            self._histories = [[()] for _ in self._seeds]
+        else:
+            rows = zip(self._histories, last.tolist(), strict=True)
+            self._histories = [[(*h, s) for h, s in zip(*own, strict=True)] for own in rows]
+        rows = zip(self._seeds, self._histories, strict=True)
+        return Scores(torch.tensor([[log_probs(seed, h) for h in own] for seed, own in rows]))
+
+    def select(self, sentences, parents):
+        kept = range(len(self._seeds)) if sentences is None else sentences.tolist()
+        rows = zip(kept, parents.tolist(), strict=True)
+        self._histories = [[self._histories[index][p] for p in own] for index, own in rows]
+        self._seeds = [self._seeds[index] for index in kept]
+
+
+def exhaustive(seed, patterns, limit, lenpen):
+    """The best of all outputs whose *text* meets the patterns, as (score, symbols)."""
+    texts = [tuple(text_of(s).strip() for s in p.spellings) for p in patterns]
+    terms = [t for t, p in zip(texts, patterns, strict=True) if not p.avoid for _ in range(p.times)]
+    avoid = [t[0] for t, p in zip(texts, patterns, strict=True) if p.avoid]
+    best = None
+    for length in range(1, limit + 1):
+        for body in product(PIECES, repeat=length):
+            # A term begins with its space. Without one, "a" at the start or after "." is another cut.
+            text = text_of(body).replace(".a", ".xa")
+            text = "x" + text if body[0] == 7 else text
+            if all(locate(terms, text, False)) and not first_present(avoid, text, False):
+                symbols = (*body, EOS)
+                total = sum(log_probs(seed, symbols[:i])[s] for i, s in enumerate(symbols))
+                best = max(filter(None, [best, (total / len(symbols) ** lenpen, symbols)]))
+    return best
+
+
+def _status(pattern, symbols):
+    """How often `symbols` meet `pattern`, and the (spelling, length) of the matches open at the end."""
+    met = free_from = 0
+    for end in range(1, len(symbols)):
+        if met < pattern.times and not EDGES[symbols[end]].starts_word:
+            own = symbols[free_from:end]
+            if any(own[-len(spelling) :] == spelling for spelling in pattern.spellings):
+                met, free_from = met + 1, end
+    rest = symbols[free_from:] if met < pattern.times else ()
+    return met, [
+        (s, n) for s in pattern.spellings for n in range(1, len(s) + 1) if rest[-n:] == s[:n]
+    ]
+
+
+def _bank(patterns, symbols):
+    covered, progress = 0, 0
+    for pattern in patterns:
+        met, matches = _status(pattern, symbols)
+        if pattern.avoid and met:
+            return None
+        if not pattern.avoid:
+            covered += met * pattern.length
+            progress = max([progress, *(pattern.length - len(s) + n for s, n in matches)])
+    return covered + progress
+
+
+def _offers(patterns, symbols, ranked, beam):
+    offers = set(ranked[: beam + 1 + sum(pattern.avoid for pattern in patterns)])
+    for pattern in patterns:
+        met, matches = _status(pattern, symbols)
+        if not pattern.avoid and met < pattern.times:
+            offers |= {s[0] for s in pattern.spellings} | {s[n] for s, n in matches if n < len(s)}
+            if any(n == len(s) for s, n in matches):
+                offers |= set([s for s in ranked if not EDGES[s].starts_word][:1])
+    return offers & set(ranked)
+
+
+def slow_grid(seed, patterns, beam, limit, lenpen):
+    """Every finished hypothesis as (score, symbols), best first."""
+    last_bank = sum(pattern.size for pattern in patterns)
+    alive, finished, overtime = [(0.0, ())], [], 0
+    for step in range(limit + 1):
+        extensions = []
+        for score, symbols in alive:
+            scores = log_probs(seed, symbols)
+            allowed = [EOS] if step == limit else [*PIECES, *[EOS] * (step > 0)]
+            ranked = sorted(allowed, key=lambda symbol: -scores[symbol])
+            extensions += (
+                (score + scores[s], (*symbols, s)) for s in _offers(patterns, symbols, ranked, beam)
+            )
+        extensions.sort(reverse=True)
+        overtime += overtime > 0 or extensions[0][1][-1] == EOS
+        banks = defaultdict(list)
+        for score, symbols in extensions:
+            bank = _bank(patterns, symbols)
+            if bank is not None and (symbols[-1] != EOS or bank == last_bank):
+                banks[bank].append((score, symbols))
+        divisor = (step + 1) ** lenpen
+        finished += ((s / divisor, own) for s, own in banks[last_bank][:beam] if own[-1] == EOS)
+        alive = [h for own in banks.values() for h in [h for h in own if h[1][-1] != EOS][:beam]]
+        if not alive:
+            break
+        if len(finished) >= beam and (
+            max(finished)[0] >= max(alive)[0] / divisor or overtime > last_bank
+        ):
+            break
+    return sorted(finished, reverse=True)
+
+
+def repeats(symbols, size):
+    ngrams = Counter(tuple(symbols[i : i + size]) for i in range(len(symbols) - size + 1))
+    return any(count > 1 for count in ngrams.values())

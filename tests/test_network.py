@@ -1,0 +1,130 @@
+"""The inference network, and the CTranslate2 export, against the fairseq model."""
+
+import pytest
+import torch
+
+from leca import compat
+from leca.export import source_tokens
+from leca.nn.settings import ModelSettings
+from leca.nn.stored_model import StoredModel, write_folder
+from leca.search.network import Network, Weights
+from leca.search.scorer import make_scorer
+from leca.text.pipeline import Pipeline
+from leca.text.terms import pack
+from leca.text.vocabulary import EOS
+from tests.commands import refusal, run
+from tests.models import CPU, batch, log_probs, untrained
+
+POST_NORM = {"encoder_normalize_before": False, "decoder_normalize_before": False}
+LEARNED = {"encoder_learned_pos": True, "decoder_learned_pos": True, "layernorm_embedding": True}
+UNSHARED = {"share_all_embeddings": False, "no_scale_embedding": True, "activation_fn": "gelu"}
+UNEQUAL = {
+    "share_all_embeddings": False,
+    "decoder_embed_dim": 32,
+    "decoder_input_dim": 16,
+    "decoder_output_dim": 24,
+}
+
+
+def network_of(model, dtype=torch.float32):
+    return Network(
+        ModelSettings.of(model.cfg), Weights(model.state_dict(), dtype, CPU), model.encoder.sep
+    )
+
+
+def check_against_full_passes(model, network, tolerance):
+    """Rows fork, die and change in number, and a sentence leaves, as in a grid."""
+    source = batch(model)["net_input"]["src_tokens"]
+    scorer = make_scorer([network], source)
+    history = torch.full((3, 1, 1), EOS)
+    for step, rows in enumerate([4, 4, 7, 2, 9, 9, 9, 9, 9, 9, 9, 9, 3, 1]):
+        values, offset = scorer.step(history[:, :, -1])
+        inputs = {
+            "src_tokens": source.repeat_interleave(history.size(1), 0),
+            "src_lengths": None,
+            "prev_output_tokens": history.flatten(0, 1),
+        }
+        expected = log_probs(model, inputs)[:, -1].view_as(values)
+        torch.testing.assert_close(values + offset, expected, atol=tolerance, rtol=0)
+        kept = torch.tensor([0, 2]) if step == 3 else None
+        if kept is not None:
+            source, history = source[kept], history[kept]
+        parents = torch.randint(history.size(1), (len(source), rows))
+        scorer.select(kept, parents)
+        inherited = history[torch.arange(len(source))[:, None], parents]
+        history = torch.cat([inherited, torch.randint(4, 200, (len(source), rows, 1))], 2)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        POST_NORM,
+        LEARNED,
+        UNSHARED,
+        UNEQUAL,
+        {"pointer": False, "segments": False, "constraint_positions": "consecutive"},
+        {"no_token_positional_embeddings": True, "no_decoder_final_norm": True},
+    ],
+)
+@torch.inference_mode()
+def test_step_by_step_equals_fairseqs_full_pass(data, settings):
+    model = untrained(data, **settings)
+    check_against_full_passes(model, network_of(model), 1e-4)
+
+
+@torch.inference_mode()
+def test_without_onednn(data, monkeypatch):
+    monkeypatch.setattr(compat, "onednn_packed", lambda weight: None)
+    model = untrained(data)
+    check_against_full_passes(model, network_of(model), 1e-4)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@torch.inference_mode()
+def test_reduced_precision_stays_close(data, dtype):
+    model = untrained(data)
+    check_against_full_passes(model, network_of(model, dtype), 0.15)
+
+
+@pytest.mark.parametrize(
+    ("arch", "settings"),
+    [
+        ("leca_no_pointer_tiny", {}),
+        ("leca_no_pointer_tiny", {"segments": False, **POST_NORM}),
+        ("leca_no_pointer_tiny", {"constraint_positions": "consecutive", **LEARNED}),
+        ("plain_transformer_tiny", UNSHARED),
+    ],
+)
+@torch.inference_mode()
+def test_an_exported_model_gives_our_log_probabilities(data, tmp_path, arch, settings):
+    import ctranslate2
+
+    model, pipeline = untrained(data, arch, **settings), Pipeline.load(data)
+    stored = StoredModel(ModelSettings.of(model.cfg), dict(model.state_dict()))
+    write_folder(stored, pipeline, tmp_path / "model")
+    run("leca", "export", "--model", tmp_path / "model", "-o", tmp_path / "exported")
+
+    text, terms = (
+        "The dog sees the car.",
+        ["Köter", "roter PKW"] * stored.settings.reads_constraints,
+    )
+    target = pipeline.target.encode("Das Köter sieht das Auto.")
+    [theirs] = ctranslate2.Translator(str(tmp_path / "exported")).score_batch(
+        [source_tokens(text, terms, pipeline, stored.settings)],
+        [pipeline.target.vocabulary.spell(target)],
+    )
+    source = pack(
+        pipeline.source.encode(text), map(pipeline.target.encode_term, terms), model.encoder.sep
+    )
+    scorer = make_scorer([network_of(model)], torch.tensor([source]))
+    ours = [
+        scorer.step(torch.tensor([[previous]])).values[0, 0, following].item()
+        for previous, following in zip([EOS, *target], [*target, EOS], strict=True)
+    ]
+    assert theirs.log_probs == pytest.approx(ours, abs=1e-4)
+
+
+def test_a_pointer_cannot_be_exported(model, tmp_path):
+    assert "pointer" in refusal("leca", "export", "--model", model, "-o", tmp_path / "out")
+    assert not list(tmp_path.iterdir())

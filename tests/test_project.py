@@ -1,0 +1,98 @@
+"""Rules that hold for the project as a whole."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from leca.evaluation.tables import pages, rebuilt
+from tests.commands import ROOT, run
+
+# A module may import from its own layer and from those below it.
+LAYERS = [
+    ["leca.cli", "leca.__main__", "leca.benchmark"],
+    ["leca.translator", "leca.packing", "leca.export", "leca.evaluation"],
+    ["leca.tasks", "leca.models"],
+    ["leca.nn", "leca.search", "leca.data"],
+    ["leca.text", "case_nmt", "leca.compat", "leca.paths"],
+    ["leca.errors"],
+]
+
+
+def layer_of(module):
+    return next(
+        (
+            i
+            for i, names in enumerate(LAYERS)
+            if any(f"{module}.".startswith(f"{n}.") for n in names)
+        ),
+        None,
+    )
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_run_one_way():
+    upward = set()
+    for path in {*ROOT.glob("leca/**/*.py"), *ROOT.glob("case_nmt/**/*.py")} - {
+        ROOT / "leca/__init__.py"
+    }:
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        own = layer_of(module)
+        assert own is not None, f"{module} is in no layer"
+        upward |= {
+            module
+            for name in imports_of(path)
+            if (layer := layer_of(name)) is not None and layer < own
+        }
+    assert upward == {
+        "case_nmt.tasks.__init__"
+    }  # What makes `--user-dir case_nmt` register the plugin.
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import leca.cli, leca.evaluation.scores, case_nmt; leca.cli.build_parser()", "torch"),
+        ("import leca.data.prepare, leca.text.requests", "torch"),
+        ("import leca.translator, leca.packing", "fairseq"),
+    ],
+)
+def test_light_commands_stay_light(code, unwanted):
+    check = f"{code}; import sys; sys.exit({unwanted!r} in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], cwd=ROOT, check=False).returncode == 0
+
+
+@pytest.mark.parametrize("package", ["leca", "case_nmt"])
+def test_either_user_dir_registers_everything(package, data, tmp_path):
+    command = ["fairseq-train", data, "--user-dir", package, "--task", "leca_translation", "--cpu"]
+    command += [
+        "--arch",
+        "leca_transformer_tiny",
+        "--criterion",
+        "leca_cross_entropy",
+        "--max-update",
+        1,
+    ]
+    command += ["--optimizer", "leca_muon", "--max-tokens", 200, "--save-dir", tmp_path]
+    done = subprocess.run(
+        list(map(str, command)), cwd=ROOT, capture_output=True, text=True, check=False
+    )
+    assert (tmp_path / "checkpoint_last.pt").exists(), done.stderr[-2000:]
+
+
+def test_user_dir_prints_the_package():
+    assert run("leca", "user-dir").out == f"{ROOT / 'leca'}\n"
+
+
+@pytest.mark.parametrize("page", pages(ROOT), ids=lambda page: page.name)
+def test_the_docs_tables_are_those_of_the_result_files(page):
+    text = page.read_text(encoding="utf-8")
+    assert text == rebuilt(text, ROOT / "results"), "run: python -m leca.evaluation.tables"

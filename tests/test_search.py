@@ -1,0 +1,132 @@
+"""The search loop, with a fake model."""
+
+import random
+
+import pytest
+import torch
+
+from leca.search.automaton import Pattern
+from leca.search.beam import Beam, best_extensions
+from leca.search.grid import Alphabet, Grid
+from leca.search.loop import search
+from leca.search.options import SearchOptions
+from leca.text.terms import locate
+from leca.text.vocabulary import EOS
+from tests.slow_search import BANNED, EDGES, FakeScorer, exhaustive, repeats, slow_grid, text_of
+
+ALPHABET = Alphabet(EDGES, torch.device("cpu"))
+A, B, C, RUN_ON, STOP = 4, 5, 6, 7, 8
+
+
+def searched(seeds, patterns, limits, prefixes=None, most=10**6, **options):
+    options = SearchOptions(**options)
+    chooser = Grid(patterns, ALPHABET, options.beam, most) if patterns else Beam(options.beam)
+    prefixes = prefixes or [[]] * len(seeds)
+    return search(FakeScorer(seeds), chooser, limits, prefixes, torch.tensor(BANNED), options)
+
+
+def random_patterns(seed, most_symbols, avoid=True):
+    """So few pieces make overlaps, shared beginnings and terms inside terms common."""
+    rng = random.Random(seed)
+
+    def spelling():
+        return (
+            rng.choice([A, B, C]),
+            *rng.choices([A, A, B, RUN_ON, STOP], k=rng.choice([0, 0, 1, 2])),
+        )
+
+    while True:
+        terms = {
+            frozenset(spelling() for _ in range(rng.choice([1, 1, 2])))
+            for _ in range(rng.randint(1, 3))
+        }
+        patterns = [
+            Pattern(tuple(sorted(own)), rng.choice([1, 1, 2])) for own in sorted(terms, key=sorted)
+        ]
+        if sum(pattern.size for pattern in patterns) <= most_symbols:
+            return patterns + [Pattern((spelling(),), avoid=True)] * (avoid and rng.random() < 0.3)
+
+
+@pytest.mark.parametrize(("beam", "lenpen"), [(1, 1.0), (2, 0.0), (3, 1.0)])
+def test_a_batch_of_grids_equals_the_slow_search_on_each(beam, lenpen):
+    seeds = range(60)
+    patterns = [random_patterns(seed, 7) for seed in seeds]
+    limits = [8 + seed % 5 for seed in seeds]
+    found = searched(seeds, patterns, limits, beam=beam, lenpen=lenpen)
+    assert sum(map(bool, found)) > 45
+    for seed, hypotheses in zip(seeds, found, strict=True):
+        expected = slow_grid(seed, patterns[seed], beam, limits[seed], lenpen)
+        assert [tuple(h.symbols) for h in hypotheses] == [symbols for _, symbols in expected]
+        assert [h.score for h in hypotheses] == pytest.approx(
+            [score for score, _ in expected], abs=1e-4
+        )
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_wide_grid_equals_exhaustive_search(seed):
+    patterns = random_patterns(seed, 4)
+    [hypotheses] = searched([seed], [patterns], [4], beam=1000)
+    expected = exhaustive(seed, patterns, 4, 1.0)
+    assert [tuple(h.symbols) for h in hypotheses[:1]] == ([expected[1]] if expected else [])
+
+
+def test_a_wide_beam_equals_exhaustive_search():
+    for seed, hypotheses in enumerate(searched(range(5), None, [4] * 5, beam=1000, lenpen=0.6)):
+        score, symbols = exhaustive(seed, [], 4, 0.6)
+        assert (tuple(hypotheses[0].symbols), hypotheses[0].score) == (
+            symbols,
+            pytest.approx(score, abs=1e-4),
+        )
+
+
+@pytest.mark.parametrize("ngram", [0, 1, 2])
+def test_the_narrowest_grid_meets_every_term_in_the_least_room(ngram):
+    seeds = range(300)
+    patterns = [random_patterns(seed, 12, avoid=False) for seed in seeds]
+    limits = [1 + sum(pattern.size for pattern in own) for own in patterns]
+    found = searched(seeds, patterns, limits, most=1, no_repeat_ngram_size=ngram)
+    for own, hypotheses in zip(patterns, found, strict=True):
+        terms = [
+            tuple(text_of(s).strip() for s in p.spellings) for p in own for _ in range(p.times)
+        ]
+        assert all(locate(terms, text_of(hypotheses[0].symbols), anywhere=False))
+
+
+@pytest.mark.parametrize(
+    ("spellings", "output", "met"),
+    [
+        ([(A, A, B)], [A, A, A, B], True),  # sehr sehr gut, in sehr sehr sehr gut
+        ([(A, B, C, A), (B, C, C)], [A, B, C, C], True),  # New York City Hall, York City Council
+        ([(A,)], [A, RUN_ON], False),  # Hund, in Hunde
+        ([(A,)], [A, RUN_ON, A, STOP], True),
+    ],
+)
+def test_which_forced_outputs_may_end(spellings, output, met):
+    [found] = searched([0], [[Pattern(tuple(spellings))]], [len(output)], [output])
+    assert [h.symbols for h in found] == ([[*output, EOS]] if met else [])
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_blocked_ngrams_do_not_repeat(size):
+    def best(blocked):
+        found = searched(range(40), None, [20] * 40, min_len=4 * size, no_repeat_ngram_size=blocked)
+        return [own[0].symbols for own in found]
+
+    assert any(repeats(symbols, size) for symbols in best(0))
+    assert not any(repeats(symbols, size) for symbols in best(size))
+
+
+def test_early_stop_takes_fewer_hypotheses_and_seldom_another_best():
+    full, early = (searched(range(60), None, [15] * 60, early_stop=flag) for flag in (False, True))
+    assert sum(map(len, early)) < sum(map(len, full))
+    assert sum(a[0].symbols == b[0].symbols for a, b in zip(full, early, strict=True)) > 40
+
+
+@pytest.mark.parametrize("symbols", [9, 97 * 3, 1009, 6000])
+def test_blockwise_top_k_is_exact(symbols):
+    torch.manual_seed(0)
+    values, base = torch.randn(3, 4, symbols), torch.randn(3, 4, 1)
+    values[0, 1, :7] += 10  # Several of the best in one block.
+    best, expected = best_extensions(values, base, 10), (values + base).flatten(1).topk(10)
+    assert torch.equal(best.parents * symbols + best.symbols, expected.indices)
+    assert torch.equal(best.scores, expected.values)
