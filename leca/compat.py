@@ -27,7 +27,7 @@ def checkpoint_globals() -> list[Any]:
     return [argparse.Namespace, np.ndarray, np.dtype, *constructors, *dtypes]
 
 
-def use_portable_encoder_layers(model: torch.nn.Module) -> None:
+def use_portable_encoder_layers(model: Any) -> None:
     """Make the encoder layers of `model` the same in every build."""
     portable = _portable_encoder_layer()
     for layer in model.modules():
@@ -53,7 +53,7 @@ def _portable_encoder_layer() -> Any:
 
 
 def is_build_specific(key: str) -> bool:
-    """Whether only some builds keep this entry of a state dict. None of them is a trained weight."""
+    """Whether only some builds keep this entry of a state dict. No trained weight is one."""
     *owner, name = key.split(".")
     if owner[-1:] == ["embed_positions"]:
         return name in ("_float_tensor", "weights")
@@ -78,7 +78,7 @@ def cpu_has_fast_bf16() -> bool:
 
 def onednn_packed(weight: Tensor) -> Tensor | None:
     """`weight` in oneDNN's own layout, or None where this torch or processor has no such thing."""
-    if weight.device.type != "cpu" or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+    if weight.device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return None
     try:
         packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, 320)

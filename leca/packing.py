@@ -18,7 +18,7 @@ def pack(
     sentencepiece_model: Path | None = None,
     bpe_codes: Path | None = None,
 ) -> None:
-    """Average `checkpoints` and store them with the pipeline of `data`, by default their own data."""
+    """Average `checkpoints` and store them with the pipeline of `data`, by default their own."""
     model, task = average_checkpoints(checkpoints)
     data = data or Path(str(task.get("data")).split(":")[0])
     if not data.is_dir():

@@ -11,15 +11,28 @@ find_corpus tatoeba-en-de
 set_up
 work=${1:-$ROOT/runs/bundled}
 
-[[ -d $work/data ]] ||
-  shown leca prepare -s en -t de --train "$CORPUS/train" --valid "$CORPUS/valid" \
-    --vocab-size 6000 --joined-pairs 13000 --joined-words 100 --workers 2 --output "$work/data"
-if [[ ! -d $work/model ]]; then
-  read_flags "$ROOT/configs/bundled.flags"
+corpus=(--train "$CORPUS/train" --valid "$CORPUS/valid")
+read_flags "$ROOT/configs/bundled.flags"
+train() {
   # Huge pages make a step a little faster where Linux gives them only on request.
-  export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
-  shown fairseq-train "$work/data" --user-dir "$(leca user-dir)" --task leca_translation \
-    "${FLAGS[@]}" --num-workers 0 --log-format simple --save-dir "$work/checkpoints"
-  shown leca pack "$work/checkpoints/checkpoint_last.pt" --half --output "$work/model"
+  GLIBC_TUNABLES=glibc.malloc.hugetlb=1 shown fairseq-train "$work/data$1" \
+    --user-dir "$(leca user-dir)" --task leca_translation "${FLAGS[@]}" \
+    --num-workers 0 --log-format simple --save-dir "$work/checkpoints$1" "${@:2}"
+}
+
+# One learning-rate schedule runs through two stages. The first learns to translate.
+[[ -d $work/data1 ]] || shown leca prepare -s en -t de "${corpus[@]}" --vocab-size 6000 \
+  --joined-pairs 13000 --workers 2 --output "$work/data1"
+halfway=("$work"/checkpoints1/checkpoint_*_3750.pt)
+[[ -f ${halfway[0]} ]] || train 1 --max-update 3750
+
+# The second has twice the long input, and counts a missed term three times.
+[[ -d $work/data2 ]] || shown leca prepare --like "$work/data1" "${corpus[@]}" \
+  --joined-pairs 26000 --joined-words 110 --seed 2 --output "$work/data2"
+if [[ ! -d $work/model ]]; then
+  start=(--restore-file "$work/checkpoints1/checkpoint_last.pt" --reset-dataloader)
+  [[ ! -f $work/checkpoints2/checkpoint_last.pt ]] || start=(--restore-file checkpoint_last.pt)
+  train 2 --term-weight 3 "${start[@]}"
+  shown leca pack "$work/checkpoints2/checkpoint_last.pt" --half --output "$work/model"
 fi
 shown python -m leca.benchmark quality --model "$work/model" --split valid

@@ -1,4 +1,4 @@
-"""A fake model, and searches written for clarity: one hypothesis at a time, no automata, no tensors."""
+"""A fake model, and searches written for clarity: a hypothesis at a time, and no automata."""
 
 import random
 from collections import Counter, defaultdict
@@ -64,7 +64,7 @@ def exhaustive(seed, patterns, limit, lenpen):
     best = None
     for length in range(1, limit + 1):
         for body in product(PIECES, repeat=length):
-            # A term begins with its space. Without one, "a" at the start or after "." is another cut.
+            # A term begins with its space. "a" at the start or after "." is another cut.
             text = text_of(body).replace(".a", ".xa")
             text = "x" + text if body[0] == 7 else text
             if all(locate(terms, text, False)) and not first_present(avoid, text, False):
@@ -75,7 +75,7 @@ def exhaustive(seed, patterns, limit, lenpen):
 
 
 def _status(pattern, symbols):
-    """How often `symbols` meet `pattern`, and the (spelling, length) of the matches open at the end."""
+    """How often `symbols` meet `pattern`, and the open matches as (spelling, length)."""
     met = free_from = 0
     for end in range(1, len(symbols)):
         if met < pattern.times and not EDGES[symbols[end]].starts_word:
@@ -111,7 +111,7 @@ def _offers(patterns, symbols, ranked, beam):
     return offers & set(ranked)
 
 
-def slow_grid(seed, patterns, beam, limit, lenpen):
+def slow_grid(seed, patterns, beam, limit, lenpen, most_free):
     """Every finished hypothesis as (score, symbols), best first."""
     last_bank = sum(pattern.size for pattern in patterns)
     alive, finished, overtime = [(0.0, ())], [], 0
@@ -127,9 +127,10 @@ def slow_grid(seed, patterns, beam, limit, lenpen):
         extensions.sort(reverse=True)
         overtime += overtime > 0 or extensions[0][1][-1] == EOS
         banks = defaultdict(list)
+        lowest = min(last_bank, max(overtime - beam - 2, step + 1 - most_free))
         for score, symbols in extensions:
             bank = _bank(patterns, symbols)
-            if bank is not None and (symbols[-1] != EOS or bank == last_bank):
+            if bank is not None and bank >= (last_bank if symbols[-1] == EOS else lowest):
                 banks[bank].append((score, symbols))
         divisor = (step + 1) ** lenpen
         finished += ((s / divisor, own) for s, own in banks[last_bank][:beam] if own[-1] == EOS)

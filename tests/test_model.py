@@ -147,3 +147,14 @@ def test_muon_keeps_directions_and_evens_out_their_sizes(shape):
     left, _, right = torch.linalg.svd(matrices, full_matrices=False)
     in_own_basis = left.mT @ orthogonalized(matrices).float() @ right.mT
     torch.testing.assert_close(in_own_basis, torch.eye(16).expand(2, -1, -1), atol=0.35, rtol=0)
+
+
+def test_term_weight_counts_the_tokens_that_spell_terms(data):
+    model = untrained(data)
+    sample = batch(model, left_pad=True)
+    # In the last pair 23 follows 15, as in its term. In the first, 10 is only in the source.
+    weights = torch.tensor([[3, 3, 1, 1, 1], [1, 1, 0, 0, 0], [3, 3, 1, 1, 0]])
+    each = log_probs(model, sample["net_input"]).gather(2, sample["target"][..., None])[..., 0]
+    task = Namespace(target_dictionary=model.decoder.dictionary)
+    loss = LecaCrossEntropy(task, False, 0.0, term_weight=3.0)(model, sample)[0]
+    torch.testing.assert_close(loss, -(each * weights).sum())

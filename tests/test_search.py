@@ -18,9 +18,11 @@ ALPHABET = Alphabet(EDGES, torch.device("cpu"))
 A, B, C, RUN_ON, STOP = 4, 5, 6, 7, 8
 
 
-def searched(seeds, patterns, limits, prefixes=None, most=10**6, **options):
+def searched(seeds, patterns, limits, prefixes=None, most=10**6, free=99, **options):
     options = SearchOptions(**options)
-    chooser = Grid(patterns, ALPHABET, options.beam, most) if patterns else Beam(options.beam)
+    chooser = Beam(options.beam)
+    if patterns:
+        chooser = Grid(patterns, ALPHABET, options.beam, most, [free] * len(seeds))
     prefixes = prefixes or [[]] * len(seeds)
     return search(FakeScorer(seeds), chooser, limits, prefixes, torch.tensor(BANNED), options)
 
@@ -52,10 +54,10 @@ def test_a_batch_of_grids_equals_the_slow_search_on_each(beam, lenpen):
     seeds = range(60)
     patterns = [random_patterns(seed, 7) for seed in seeds]
     limits = [8 + seed % 5 for seed in seeds]
-    found = searched(seeds, patterns, limits, beam=beam, lenpen=lenpen)
+    found = searched(seeds, patterns, limits, free=5, beam=beam, lenpen=lenpen)
     assert sum(map(bool, found)) > 45
     for seed, hypotheses in zip(seeds, found, strict=True):
-        expected = slow_grid(seed, patterns[seed], beam, limits[seed], lenpen)
+        expected = slow_grid(seed, patterns[seed], beam, limits[seed], lenpen, most_free=5)
         assert [tuple(h.symbols) for h in hypotheses] == [symbols for _, symbols in expected]
         assert [h.score for h in hypotheses] == pytest.approx(
             [score for score, _ in expected], abs=1e-4
@@ -84,7 +86,7 @@ def test_the_narrowest_grid_meets_every_term_in_the_least_room(ngram):
     seeds = range(300)
     patterns = [random_patterns(seed, 12, avoid=False) for seed in seeds]
     limits = [1 + sum(pattern.size for pattern in own) for own in patterns]
-    found = searched(seeds, patterns, limits, most=1, no_repeat_ngram_size=ngram)
+    found = searched(seeds, patterns, limits, most=1, free=1, no_repeat_ngram_size=ngram)
     for own, hypotheses in zip(patterns, found, strict=True):
         terms = [
             tuple(text_of(s).strip() for s in p.spellings) for p in own for _ in range(p.times)

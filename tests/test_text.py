@@ -146,3 +146,9 @@ def test_failed_writing_leaves_the_old_state(tmp_path):
         raise KeyboardInterrupt
     assert list(tmp_path.iterdir()) == [old]
     assert lines_of(old) == ["old"]
+
+
+def test_a_term_closes_up_to_an_opening_quote(codec):
+    ids = codec.encode('Das " Hund" und ( Auto) " Kind, "ja" Hund, a ( Auto')
+    expected = 'Das "Hund" und (Auto) " Kind, "ja" Hund, a ( Auto'
+    assert codec.decode(ids, ["Hund", "Auto", "a ( Auto"]) == expected

@@ -27,7 +27,7 @@ FROZEN = ("--lr", 0)
 
 
 def logs(done, kind):
-    return [json.loads(line) for line in re.findall(rf"\b{kind}[ |:]+(\{{.*)", done.log)]
+    return [json.loads(line) for line in re.findall(rf"\b{kind}[ |:]+(\{{\".*)", done.log)]
 
 
 def last(folder):
@@ -110,7 +110,16 @@ def test_eval_bleu_follows_the_weights_and_its_checkpoint_loads(corpus, data, tm
 
 @pytest.mark.parametrize("optimizer", ["adam", "leca_muon"])
 def test_fp16_trains_and_decodes(small_data, data, tmp_path, optimizer):
-    flags = ("--fp16", "--fp16-init-scale", 4, "--optimizer", optimizer, "--log-interval", 1)
+    flags = (
+        "--fp16",
+        "--fp16-init-scale",
+        4,
+        "--fp16-no-flatten-grads",
+        "--optimizer",
+        optimizer,
+        "--log-interval",
+        1,
+    )
     done = train(small_data, tmp_path, *TINY, *flags, "--max-tokens", 200, updates=8)
     losses = [float(log["loss"]) for log in logs(done, "train_inner")]
     assert "overflow" not in done.log
@@ -160,7 +169,8 @@ def test_warm_start_from_stock_fairseq_translates_as_before(stock_data, stock_ch
     after = generate(stock_data, tmp_path / "checkpoint_last.pt")
     assert last(tmp_path).settings.pointer
     assert after.field("H") == before.field("H")
-    assert scores(after) == pytest.approx(scores(before), abs=0.01)
+    # The 8 new symbols take label smoothing's floor: 0.1 × 8 / 55 of the mass, or 0.02 bits.
+    assert scores(after) == pytest.approx(scores(before), abs=0.03)
 
 
 def test_a_warm_started_model_learns_to_copy(

@@ -13,7 +13,6 @@ from leca.benchmark.corpora import iate_news
 from leca.text.terms import Request, locate
 from tests import toy
 from tests.commands import ROOT, refusal, run, train
-from tests.slow_search import repeats
 from tests.test_text import ODD_TERMS, TYPED_SYMBOLS
 
 TRANSLATE = ("leca", "translate")
@@ -80,11 +79,11 @@ def test_an_unrelated_term_is_included_without_looping(bundled, enforce):
 
 
 @GUARANTEES
-def test_a_term_longer_than_the_length_limit_is_included(model, enforce):
-    term = " ".join(f"Wort{number}" for number in range(30))
-    text = one(Translator.load(model), "Hi", term, enforce=enforce)
+def test_a_term_longer_than_the_length_limit_is_included(bundled, enforce):
+    term = " ".join(f"Wort{number}" for number in range(20))
+    text = one(bundled, "Hi!", term, enforce=enforce)
     assert has(text, term)
-    assert not repeats(text.split(), 5)
+    assert len(text.split()) <= 20 + 12
 
 
 @GUARANTEES

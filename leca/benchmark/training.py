@@ -81,7 +81,7 @@ def _speed(data: Path, flags: list[str]) -> float:
 
 
 def _sampling_seconds(data: Path) -> dict[str, Any]:
-    """The corpus, repeated and with sentences run together, stands in for WMT's size and lengths."""
+    """The corpus, repeated and with its sentences run together, stands in for WMT."""
 
     def enlarged(language: str) -> Sentences:
         dataset = load_indexed_dataset(str(data / f"train.en-de.{language}"))

@@ -1,4 +1,4 @@
-"""The ``leca`` command. Each subcommand imports its work only when it runs, so ``--help`` is quick."""
+"""The ``leca`` command. A subcommand imports its work when it runs, so ``--help`` is quick."""
 
 from __future__ import annotations
 

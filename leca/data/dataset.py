@@ -17,7 +17,7 @@ class _Repacked(LanguagePairDataset):
     """Shares the data and settings of `pairs`, and changes what an item is."""
 
     def __init__(self, pairs: LanguagePairDataset, sep: int) -> None:
-        vars(self).update(vars(pairs))
+        self.__dict__.update(pairs.__dict__)
         self._pairs, self._sep = pairs, sep
 
     def _set_sizes(self, source: Any, target: Any) -> None:

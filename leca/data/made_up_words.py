@@ -87,8 +87,7 @@ class WordMaker:
     def _with_symbols(self) -> str:
         core = self._rng.choice([self._code, self._stem, lambda: self._draw(string.digits, 1, 2)])()
         if self._rng.random() < 0.3:
-            opening, closing = self._rng.choice(["<>", "{}", "[]", "%%", "()"])
-            return opening + core + closing
+            return core.join(self._rng.choice(["<>", "{}", "[]", "%%", "()"]))
         return (
             core
             + self._rng.choice(["", "", " "])

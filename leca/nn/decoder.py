@@ -59,7 +59,7 @@ class LecaDecoder(TransformerDecoderBase):
 
     @staticmethod
     def _gate_logit(gate: nn.Linear, attention: Tensor, memory: Tensor, state: Tensor) -> Tensor:
-        """Equation 6. The gate is linear, so it can weigh each source state before c_t sums them."""
+        """Equation 6. The gate is linear, so it can weigh source states before c_t sums them."""
         on_context, on_state = gate.weight[0].float().split([memory.size(-1), state.size(-1)])
         from_context = (attention * (memory.float() @ on_context).t()[:, None]).sum(-1)
         return (from_context + state.float() @ on_state + gate.bias.float())[..., None]

@@ -39,7 +39,7 @@ class LecaEncoder(TransformerEncoderBase):
     def forward_embedding(
         self, src_tokens: Tensor, token_embedding: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """Token + position + segment. fairseq's version has no place to add a term before dropout."""
+        """Token + position + segment. fairseq's version cannot add anything before its dropout."""
         if token_embedding is None:
             token_embedding = self.embed_tokens(src_tokens)
         x = embedded = self.embed_scale * token_embedding

@@ -36,7 +36,7 @@ class FastDropout(FairseqDropout):
 
 
 class FastAttention(MultiheadAttention):
-    """Plain matrix products. On a CPU, torch's fused attention is slow in bf16 and on short text."""
+    """Plain matrix products. On a CPU, torch's fused attention is many times slower in bf16."""
 
     def forward(
         self,

@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from leca.nn.pointer import mix
-from leca.text.vocabulary import PAD
+from leca.nn.positions import segment_ids
+from leca.text.vocabulary import EOS, PAD
 
 _CPU_CHUNK_LOGITS = 2**22  # Small enough to stay in the processor's cache between passes.
 
@@ -23,13 +24,18 @@ class Pointing:
 
 
 def smoothed_loss(
-    state: Tensor, weight: Tensor, target: Tensor, smoothing: float, pointing: Pointing | None
+    state: Tensor,
+    weight: Tensor,
+    target: Tensor,
+    smoothing: float,
+    pointing: Pointing | None,
+    emphasis: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]:
     """The summed loss and negative log-likelihood, as fairseq's criterion would give them.
 
     `state` is [batch, steps, width], and `weight` [vocabulary, width] is the output layer.
     The pointer only scales the tokens that are not in the source, so the smoothing term
-    needs the mix at the source's tokens alone.
+    needs the mix at the source's tokens alone. `emphasis` [batch, steps] weighs each step's loss.
     """
     device = state.device.type
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else state.dtype
@@ -56,8 +62,17 @@ def smoothed_loss(
             gains = (mixed - picked - log_gate)[:, 1:] * first_of_its_kind
             total = total + size * log_gate[:, 0] + gains.sum(-1)
             picked = mixed
-    nll, share = -picked[:, 0].sum(), smoothing / (size - 1)
-    return (1 - smoothing - share) * nll - share * total.sum(), nll
+    nll, share = -picked[:, 0], smoothing / (size - 1)
+    loss = (1 - smoothing - share) * nll - share * total
+    return (loss if emphasis is None else loss * emphasis[sentence, step]).sum(), nll.sum()
+
+
+def spells_a_term(target: Tensor, source: Tensor, sep: int) -> Tensor:
+    """Which target tokens [batch, steps] begin a constraint, or follow as they do in one."""
+    in_term = (segment_ids(source, sep) > 0) & source.ne(EOS)
+    same = (target[:, :, None] == source[:, None]) & in_term[:, None]
+    follows = same.roll((1, 1), (1, 2)) | source.eq(sep).roll(1, 1)[:, None]
+    return (same & follows).any(2)
 
 
 class _PickedLogits(torch.autograd.Function):

@@ -39,14 +39,14 @@ class Chooser(Protocol):
         """
 
     def is_done(self, finished: Tensor, overtaken: Tensor) -> Tensor:
-        """Which sentences to stop. `overtaken`: no open hypothesis is ahead of the best finished."""
+        """Which sentences to stop. `overtaken`: a finished hypothesis leads all open ones."""
 
     def keep(self, sentences: Tensor) -> None:
         """Forget all other sentences."""
 
 
 class Beam:
-    """fairseq's rule: an end token counts among the best `size`, and `size` of them end the search."""
+    """fairseq's rule: an end token counts among the best `size`, and `size` of them suffice."""
 
     def __init__(self, size: int) -> None:
         self._size = size

@@ -21,7 +21,7 @@ from leca.text.pipeline import Pipeline
 from leca.text.terms import Request, Term, first_present, locate, pack
 from leca.text.vocabulary import EOS, PAD
 
-# A batch holds at most this many rows, and this many source tokens, for each sentence of batch size.
+# The most rows and source tokens in a batch, as multiples of the batch size.
 _ROWS_A_SENTENCE, _TOKENS_A_SENTENCE = 10, 48
 _MOST_RETRIES = 8
 
@@ -138,7 +138,7 @@ class Decoder:
     def _search_until_met(
         self, jobs: dict[int, Job], enforce: str, options: SearchOptions
     ) -> dict[int, list[Output]]:
-        """The grid follows symbols, but the promise is about text, so the text has the last word."""
+        """The grid follows symbols, but the promise is about text, so the text is checked."""
         source, target = self.pipeline.source, self.pipeline.target
         patterns = {
             index: patterns_of(
@@ -180,10 +180,14 @@ class Decoder:
         results = {}
         for batch in _batches(jobs, sources, patterns, options):
             own = [patterns[index] for index in batch]
+            free = [_most_free(jobs[index], len(sources[index]), options) for index in batch]
             chooser: Chooser = Beam(options.beam)
             if own[0]:
-                chooser = Grid(own, self._alphabet, options.beam, options.max_hypotheses)
-            limits = [self._limit(jobs[i], len(sources[i]), patterns[i], options) for i in batch]
+                chooser = Grid(own, self._alphabet, options.beam, options.max_hypotheses, free)
+            limits = [
+                min(count + sum(pattern.size for pattern in terms), self._longest_target)
+                for count, terms in zip(free, own, strict=True)
+            ]
             # A prefix that ends the sentence would leave no room for the terms.
             prefixes = [[s for s in jobs[i].prefix if s != EOS or not patterns[i]] for i in batch]
             with torch.inference_mode():
@@ -198,13 +202,11 @@ class Decoder:
                 ]
         return results
 
-    def _limit(
-        self, job: Job, length: int, patterns: Sequence[Pattern], options: SearchOptions
-    ) -> int:
-        limit = max(int(options.max_len_a * length + options.max_len_b), options.min_len)
-        if for_terms := sum(pattern.size for pattern in patterns):
-            limit = max(limit, len(job.prefix), 1) + for_terms
-        return min(limit, self._longest_target)
+
+def _most_free(job: Job, source_length: int, options: SearchOptions) -> int:
+    """The length limit, which leaves the terms out of its count."""
+    limit = int(options.max_len_a * source_length + options.max_len_b)
+    return max(limit, options.min_len, len(job.prefix), 1)
 
 
 def _batches(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -38,16 +38,12 @@ class Generator:
         enforce: str,
         precision: str,
         alignment: str | None,
-        term_texts: dict[tuple[int, ...], str],
-        final_texts: dict[tuple[int, ...], str],
+        terms_as_given: Callable[[list[int]], Sequence[str]],
     ) -> None:
-        """`term_texts` holds the terms that their ids do not give back exactly.
-
-        The translations with such terms go into `final_texts`, for the dictionary to print.
-        """
+        """`terms_as_given` takes a packed source. Ids alone may lose a term's spacing or case."""
         self._models, self._pipeline, self._options = models, pipeline, options
         self._enforce, self._precision, self._alignment = enforce, precision, alignment
-        self._term_texts, self._final_texts = term_texts, final_texts
+        self._terms_as_given = terms_as_given
         self._decoder: Decoder | None = None
 
     def forget_weights(self) -> None:
@@ -86,24 +82,24 @@ class Generator:
             raise LecaError(f"{error.cause}: {text!r}") from None
         hypotheses = []
         for job, outputs in zip(jobs, results, strict=True):
-            own = [self._hypothesis(job, output) for output in outputs]
+            own = [self._hypothesis(output) for output in outputs]
             if self._alignment:
                 self._add_alignments(job, own, self._decoder.reads_constraints)
             hypotheses.append(own)
         return hypotheses
 
     def _job(self, packed: list[int], prefix: list[int]) -> Job:
-        target = self._pipeline.target
         source, shown = unpack(packed, self._pipeline.sep)
-        terms = tuple((self._term_texts.get(tuple(ids)) or target.decode(ids),) for ids in shown)
+        terms = tuple((text,) for text in self._terms_as_given(packed))
         return Job(source, terms, tuple(shown), prefix=[id_ for id_ in prefix if id_ != PAD])
 
-    def _hypothesis(self, job: Job, output: Output) -> dict[str, Any]:
+    def _hypothesis(self, output: Output) -> dict[str, Any]:
         symbols, running = output.hypothesis.symbols, output.hypothesis.running_scores
-        if job.terms and output.text != self._pipeline.target.decode(symbols):
-            self._final_texts[tuple(symbols)] = output.text
+        # fairseq prints `dictionary.string(tokens.int().cpu())`, which is this very tensor.
+        tokens: Any = torch.tensor(symbols, dtype=torch.int32)
+        tokens.final_text = output.text
         return {
-            "tokens": torch.tensor(symbols),
+            "tokens": tokens,
             "score": torch.tensor(output.hypothesis.score),
             "positional_scores": torch.tensor([b - a for a, b in pairwise([0.0, *running])]),
             "attention": torch.empty(0),
@@ -111,11 +107,11 @@ class Generator:
         }
 
     def _add_alignments(self, job: Job, hypotheses: list[dict[str, Any]], with_terms: bool) -> None:
-        """One more pass over the finished text, so that the search need not carry attention along."""
+        """One more pass over the finished text, so that the search need not keep attention."""
         device = next(self._models[0].parameters()).device
         shown = job.shown if with_terms else ()
         source = torch.tensor(pack(job.source, shown, self._pipeline.sep))
-        targets = [hypothesis["tokens"] for hypothesis in hypotheses]
+        targets = [hypothesis["tokens"].long() for hypothesis in hypotheses]
         previous = collate_tokens(targets, PAD, EOS, move_eos_to_beginning=True).to(device)
         sources = source.repeat(len(targets), 1).to(device)
         outputs = (model(sources, None, previous, features_only=True) for model in self._models)

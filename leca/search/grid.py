@@ -12,6 +12,7 @@ from leca.search.automaton import OTHER_SYMBOLS, Edges, Pattern, build_automaton
 from leca.search.beam import Choice, best_extensions
 from leca.text.vocabulary import EOS, PAD
 
+_GRACE_STEPS = 2
 _BROKEN = -(2**20)  # The coverage of a hypothesis that has said something to avoid.
 
 
@@ -88,11 +89,15 @@ def bank_width(patterns: Sequence[Pattern], beam: int, most_hypotheses: int) -> 
 
 
 class Grid:
-    """A hypothesis's bank is the symbols of the terms it has met, plus those of its best open match.
+    """A hypothesis's bank counts the symbols of the terms it has met and of its best open match.
 
     Each row offers its best symbols and those that its terms want. Each bank keeps its best
     offers, and only the last bank may end. The highest bank in use rises with every step,
     so the last is always reached.
+
+    Terms are often improbable, so padding would raise a hypothesis's mean score. The lowest
+    banks therefore close, one a step, once the sentence has passed its natural end or used
+    its `most_free` symbols outside terms.
     """
 
     def __init__(
@@ -101,6 +106,7 @@ class Grid:
         alphabet: Alphabet,
         beam: int,
         most_hypotheses: int,
+        most_free: Sequence[int],
     ) -> None:
         self._alphabet, self._tables = alphabet, _Tables(sentences, alphabet)
         self._letters = self._tables.letters
@@ -112,8 +118,8 @@ class Grid:
         ]
         sizes = [sum(pattern.size for pattern in patterns) for patterns in sentences]
         self._most_offers = max(offers)
-        self._width, self._offers, self._last_bank = torch.tensor(
-            [widths, offers, sizes], device=alphabet.device
+        self._width, self._offers, self._last_bank, self._free = torch.tensor(
+            [widths, offers, sizes, most_free], device=alphabet.device
         )[:, :, None]
         #: Steps since the best extension of all, terms aside, was first the end token.
         self._overtime = torch.zeros_like(self._last_bank[:, 0])
@@ -135,7 +141,10 @@ class Grid:
         covered = tables.covered.take(states).sum(2)
         ends = offers.symbols == EOS
         valid = (offers.scores > -torch.inf) & (covered >= torch.where(ends, self._last_bank, 0))
-        banks = torch.where(valid, covered + tables.progress.take(states).amax(2), -1)
+        banks = covered + tables.progress.take(states).amax(2)
+        self._free = self._free - 1
+        lowest = torch.maximum(self._overtime[:, None] - self._width - _GRACE_STEPS, -self._free)
+        banks = torch.where(valid & (banks >= torch.minimum(lowest, self._last_bank)), banks, -1)
 
         # Bank by bank from the last, and best first within each.
         order = offers.scores.argsort(dim=1, descending=True, stable=True)
@@ -193,4 +202,5 @@ class Grid:
     def keep(self, sentences: Tensor) -> None:
         self._letters, self._states = self._letters[sentences], self._states[sentences]
         self._width, self._offers = self._width[sentences], self._offers[sentences]
+        self._free = self._free[sentences]
         self._last_bank, self._overtime = self._last_bank[sentences], self._overtime[sentences]

@@ -104,7 +104,7 @@ class Residual:
 
 
 class Layer:
-    """An encoder layer or, with cross-attention, a decoder layer. States are [batch × rows, width]."""
+    """An encoder or decoder layer. States are [batch × rows, width]."""
 
     def __init__(
         self, weights: Weights, heads: int, normalize_before: bool, activation: str

@@ -60,7 +60,7 @@ def _other_cuts(term: Term, codec: Codec) -> set[Spelling]:
 
 
 def pattern_against(phrase: str, symbols: Sequence[int], codec: Codec) -> list[Pattern]:
-    """Rule out each way in which `symbols` spell `phrase`: models find cuts that we did not foresee."""
+    """Rule out each way in which `symbols` spell `phrase`: models find unforeseen cuts."""
     found: list[Pattern] = []
     start = 0
     for end in range(1, len(symbols) + 1):

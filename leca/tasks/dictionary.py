@@ -24,8 +24,6 @@ class LecaDictionary(Dictionary):
         self.codec: Codec | None = None
         #: For a source dictionary: the id before each term, and the terms' dictionary.
         self.terms: tuple[int, LecaDictionary] | None = None
-        #: Texts that the search settled itself, by their ids.
-        self.final_texts: dict[tuple[int, ...], str] = {}
         self._stock = Dictionary()
 
     @classmethod
@@ -54,7 +52,7 @@ class LecaDictionary(Dictionary):
             return f" {SEP_SYMBOL} ".join(own.string(part, *args, **kwargs) for own, part in parts)
         if self.codec is None:
             return str(super().string(ids, *args, **kwargs))
-        text = self.final_texts.get(tuple(ids)) or self.codec.decode(ids)
+        text = getattr(tensor, "final_text", None) or self.codec.decode(ids)
         if self.unk() in ids:  # Scoring must not match a reference's unknown word with ours.
             unknown = kwargs.get("unk_string") or self.unk_string(kwargs.get("escape_unk", False))
             return text.replace(UNK_SYMBOL, unknown)

@@ -21,7 +21,7 @@ _COEFFICIENTS, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5
 
 def mark_tables(model: Any) -> None:
     """Tell the optimizer, which gets no names, which matrices are looked up by row."""
-    tables = [module for module in model.modules() if isinstance(module, nn.Embedding)]
+    tables: list[Any] = [module for module in model.modules() if isinstance(module, nn.Embedding)]
     for module in filter(None, [*tables, getattr(model.decoder, "output_projection", None)]):
         module.weight.param_group = _TABLES  # fairseq carries this over to its fp32 copies.
 
@@ -55,7 +55,7 @@ class _Muon(torch.optim.AdamW):
         super().__init__(groups, lr, (0.9, 0.98), weight_decay=weight_decay, fused=True)
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         group = self.param_groups[1]
         by_shape = defaultdict(list)
         for matrix in group["params"]:
@@ -68,7 +68,7 @@ class _Muon(torch.optim.AdamW):
             for matrix, update in zip(matrices, updates, strict=True):
                 matrix.mul_(1 - group["lr"] * group["weight_decay"]).add_(update, alpha=-rate)
                 matrix.grad = None  # AdamW passes over what has no gradient.
-        super().step(closure)
+        return super().step(closure)
 
     def _nesterov(self, matrix: Any, momentum: float = 0.95) -> Tensor:
         state = self.state[matrix]

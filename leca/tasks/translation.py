@@ -36,6 +36,9 @@ logger = logging.getLogger(__name__)
 
 @register_task("leca_translation", dataclass=LecaTranslationConfig)
 class LecaTranslationTask(TranslationTask):
+    src_dict: Any
+    tgt_dict: Any
+
     def __init__(self, cfg: Any, src_dict: LecaDictionary, tgt_dict: LecaDictionary) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
         folder = Path(utils.split_paths(cfg.data)[0])
@@ -53,7 +56,6 @@ class LecaTranslationTask(TranslationTask):
         self._stock_model = False
         self._limits: tuple[int, int] = self.max_positions()
         self._stock_search_reason: str | None = None
-        self._final_texts = tgt_dict.final_texts
 
     @classmethod
     def load_dictionary(cls, filename: str) -> LecaDictionary:
@@ -62,7 +64,7 @@ class LecaTranslationTask(TranslationTask):
     @contextmanager
     def _dictionaries_of_model(self) -> Iterator[None]:
         """A model of fairseq's own has no rows for our symbols, so it must not be shown them."""
-        dictionaries: tuple[Any, Any] = self.src_dict, self.tgt_dict
+        dictionaries = self.src_dict, self.tgt_dict
         if self._stock_model and isinstance(dictionaries[0], LecaDictionary):
             self.src_dict, self.tgt_dict = (dictionary.stock() for dictionary in dictionaries)
         try:
@@ -103,7 +105,7 @@ class LecaTranslationTask(TranslationTask):
             if self._reads_constraints:
                 self.datasets[split] = self._with_sampled_constraints(pairs)
         elif path := self.cfg.constraints_file:
-            constraints = self._constraints.of_file(path, pairs.src_sizes, self._limits[0])
+            constraints = self._constraints.of_file(path, pairs.src, self._limits[0])
             self.datasets[split] = GivenConstraintsDataset(pairs, self._sep, constraints)
 
     def _with_sampled_constraints(self, pairs: Any) -> SampledConstraintsDataset:
@@ -171,8 +173,7 @@ class LecaTranslationTask(TranslationTask):
             enforce or ("soft" if self._reads_constraints else "grid"),
             cfg.search_precision,
             generation_flags.alignment_kind(args),
-            self._constraints.term_texts,
-            self._final_texts,
+            self._constraints.as_given,
         )
 
     def inference_step(self, generator: Any, models: Any, sample: Any, **kwargs: Any) -> Any:
@@ -205,7 +206,7 @@ class LecaTranslationTask(TranslationTask):
             ids = vocabulary.ids(encode_fn(text).split())
             return [id_ if vocabulary.is_text(id_) else UNK for id_ in ids]
 
-        packed = [self._constraints.of_typed_line(line, encode, self._limits[0]) for line in lines]
+        packed = self._constraints.of_typed_lines(lines, encode, self._limits[0])
         return [torch.tensor(ids) for ids in packed], [len(ids) for ids in packed]
 
 

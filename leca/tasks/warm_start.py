@@ -25,7 +25,7 @@ class WarmStart:
         self._stored.check_fits(pipeline, path)
 
     def shape(self, args: Namespace) -> None:
-        """Flags that disagree with the weights are overruled: a wrong head count would load silently."""
+        """The weights overrule the flags: a wrong head count would load without an error."""
         settings = self._stored.settings
         vars(args).update(settings.shape())
         if settings.constraint_positions == "restart":

@@ -30,7 +30,8 @@ def read_lines(path: str | Path | None) -> Iterator[str]:
     """
     name = STDIN if path is None else path
     try:
-        raw = open(sys.stdin.fileno() if path is None else path, "rb", closefd=path is not None)
+        source = sys.stdin.fileno() if path is None else path
+        raw = open(source, "rb", closefd=path is not None)  # noqa: SIM115 (closed below)
     except OSError as error:
         raise InputError(name, None, f"cannot be read: {error.strerror}") from None
     utf16 = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)

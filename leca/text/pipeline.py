@@ -17,6 +17,8 @@ from leca.text.words import is_chinese, is_han, occurrences
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "pipeline.json"
+_SIDES = ("source", "target")
+_LOOSE_OPENING = re.compile(r"""(?<!\S)[„‚“‘"'(\[] """)
 
 
 @dataclass(frozen=True)
@@ -79,11 +81,11 @@ class Codec:
         return text.removeprefix(" ") if self.subwords.marks_starts else text.removesuffix(" ")
 
     def decode(self, ids: Iterable[int], terms: Sequence[str] = ()) -> str:
-        """The final text. Any of `terms` in it is spaced as given, whatever the tokenizer did."""
+        """The final text. Any of `terms` in it is spaced as given, whatever the pipeline did."""
         text = self._join(ids)
         plain = self.tokenizer.detokenize(text)
         if self.tokenizer.name == "none" and self.subwords.name == SentencePiece.name:
-            return plain
+            return _closed_up_to_quotes(plain, terms)
         altered = {
             term: spelled
             for term in sorted(terms, key=len, reverse=True)
@@ -109,6 +111,18 @@ class Codec:
         return re.sub(rf"{stem}(\d+){stem}", lambda match: hidden[int(match.group(1))], text)
 
 
+def _closed_up_to_quotes(text: str, terms: Sequence[str]) -> str:
+    """A term's first piece carries a space, which a model copies after an opening quote too."""
+    if not any(f" {term}" in text for term in terms):
+        return text
+    places = [span for term in terms for span in occurrences(term, text)]
+    for match in reversed(list(_LOOSE_OPENING.finditer(text))):
+        space = match.end() - 1
+        if any(a == space + 1 for a, _ in places) and not any(a <= space <= b for a, b in places):
+            text = text[:space] + text[space + 1 :]
+    return text
+
+
 @dataclass(frozen=True)
 class Pipeline:
     """The codecs of a language pair. They share one subword model."""
@@ -118,7 +132,7 @@ class Pipeline:
 
     @property
     def sep(self) -> int:
-        """The id between a source and its terms. It is text in neither dictionary, if there are two."""
+        """The id between a source and its terms. With two dictionaries it is text in neither."""
         return max(self.source.vocabulary.sep, self.target.vocabulary.sep)
 
     @classmethod
@@ -198,9 +212,6 @@ class Pipeline:
         if {source, target} != set(codecs):
             raise LecaError(f"the pipeline is for {'-'.join(codecs)}, not {source}-{target}")
         return Pipeline(codecs[source], codecs[target])
-
-
-_SIDES = ("source", "target")
 
 
 def read_subwords(kind: type[Subwords], path: Path) -> Subwords:

@@ -34,7 +34,7 @@ INPUT_FORMATS = {"tsv": Request.from_tabs, "jsonl": request_of_json}
 
 
 def as_they_come(lines: Iterable[str], most: int) -> Iterator[list[str]]:
-    """Groups of up to `most` lines. A group closes when the input pauses, so typing gets answers."""
+    """Groups of up to `most` lines. A pause in the input closes one, so typing gets answers."""
     waiting: queue.Queue[str | Exception | None] = queue.Queue(most)
 
     def read() -> None:
