@@ -92,3 +92,11 @@ def onednn_linear(x: Tensor, packed: Tensor, bias: Tensor | None, relu: bool) ->
     activation = "relu" if relu else "none"
     result: Tensor = torch.ops.mkldnn._linear_pointwise.default(x, packed, bias, activation, [], "")
     return result
+
+
+def batch_size_multiple(wanted: int, is_training: bool) -> int:
+    """Builds from fairseq's main branch silently drop a last batch that is no multiple of this.
+
+    It is only there for a GPU's speed, so everywhere else we keep every line instead.
+    """
+    return wanted if is_training and torch.cuda.is_available() else 1

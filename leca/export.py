@@ -8,11 +8,13 @@ from typing import Any
 
 import torch
 
+from case_nmt.methods import predicts_labels
 from leca.errors import InputError, LecaError
 from leca.nn.positions import segment_ids, steps_since_sep
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import OUTPUT_TABLE, read_folder
-from leca.search.network import Network, Weights
+from leca.search.layers import Weights
+from leca.search.network import Network
 from leca.text.files import atomic_folder
 from leca.text.pipeline import Pipeline
 from leca.text.terms import pack
@@ -120,6 +122,8 @@ def export_ctranslate2(model: Path, folder: Path, quantization: str | None = Non
 def _obstacle(settings: ModelSettings) -> str | None:
     if settings.pointer:
         return "its pointer (train with --no-pointer)"
+    if predicts_labels(settings.case):
+        return "its case prediction (the markers of --case lct and rct do export)"
     if settings.activation_fn not in _ACTIVATIONS:
         return f"its activation function, {settings.activation_fn}"
     if not settings.decoder_input_dim == settings.decoder_embed_dim == settings.decoder_output_dim:

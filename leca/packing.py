@@ -25,5 +25,6 @@ def pack(
         raise InputError(data, None, "is not a folder; give the training data's folder with --data")
     languages = task.get("source_lang"), task.get("target_lang")
     pipeline = Pipeline.of_data(data, *languages, sentencepiece_model, bpe_codes)
+    pipeline = pipeline.for_method(model.settings.case)
     model.check_fits(pipeline, data)
     write_folder(model, pipeline, folder, half)

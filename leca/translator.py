@@ -11,9 +11,11 @@ import torch
 from leca.errors import InputError, LecaError, SentenceError
 from leca.nn.stored_model import read_folder
 from leca.paths import model_path
-from leca.search.decoder import Decoder, Output
-from leca.search.network import PRECISIONS, Network, Weights
+from leca.search.decoder import Decoder, Job, Output
+from leca.search.layers import PRECISIONS, Weights
+from leca.search.network import Network
 from leca.search.options import SearchOptions
+from leca.search.recasing import recase
 from leca.text.terms import Request, locate
 
 # Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
@@ -120,16 +122,25 @@ class Translator:
             early_stop=early_stop,
             batch_size=batch_size,
         )
+        outputs = self._decoder.decode(self._jobs(requests), enforce, options)
+        return [
+            self._result(request, own[0]) for request, own in zip(requests, outputs, strict=True)
+        ]
+
+    def recase(self, sources: Sequence[str], targets: Sequence[str]) -> list[str]:
+        """Give `targets`, the translations of `sources`, the case that the model finds likeliest."""
+        if len(sources) != len(targets):
+            raise LecaError(f"{len(sources)} sources, but {len(targets)} targets")
+        return recase(self._decoder, self._jobs([Request(text) for text in sources]), targets)
+
+    def _jobs(self, requests: Sequence[Request]) -> list[Job]:
         jobs = []
         for index, request in enumerate(requests):
             try:
                 jobs.append(self._decoder.job(request))
             except LecaError as error:
                 raise SentenceError(index, str(error)) from None
-        outputs = self._decoder.decode(jobs, enforce, options)
-        return [
-            self._result(request, own[0]) for request, own in zip(requests, outputs, strict=True)
-        ]
+        return jobs
 
     def _result(self, request: Request, output: Output) -> Translation:
         places = locate(request.terms, output.text, self._decoder.pipeline.target.unspaced)

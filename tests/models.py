@@ -13,6 +13,7 @@ from leca.text.terms import pack
 from leca.text.vocabulary import EOS, PAD
 
 CPU = torch.device("cpu")
+CASES = {20: 1, 23: 2, 31: 1}
 
 
 def untrained(data, arch="leca_transformer_tiny", seed=0, **settings):
@@ -37,8 +38,13 @@ def batch(model, left_pad=False):
         pack([13, 14], [], sep),
         pack([15], [[15, 23, 23]], sep),
     ]
-    source = padded([row[::-1] for row in rows], CPU).flip(1) if left_pad else padded(rows, CPU)
     targets = [[20, 21, 30, 10, EOS], [31, EOS], [15, 23, 32, EOS]]
+    if hasattr(model.decoder, "case"):
+        rows, targets = (
+            [[s + CASES.get(s, 0) * len(model.decoder.dictionary) for s in row] for row in own]
+            for own in (rows, targets)
+        )
+    source = padded([row[::-1] for row in rows], CPU).flip(1) if left_pad else padded(rows, CPU)
     previous = padded([[EOS, *row[:-1]] for row in targets], CPU)
     inputs = {
         "src_tokens": source,

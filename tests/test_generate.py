@@ -177,3 +177,7 @@ def test_terms_survive_moses_in_fairseqs_commands(corpus, tmp_path):
         2,
     )
     assert all_present(done.field("D"), ["C++\t50 %"])
+
+
+def test_no_line_is_lost_from_an_odd_last_batch(data, checkpoint):
+    assert len(generate(data, checkpoint, "--gen-subset", "valid").field("D")) == 20

@@ -7,11 +7,12 @@ from leca import compat
 from leca.export import source_tokens
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import StoredModel, write_folder
-from leca.search.network import Network, Weights
+from leca.search.layers import Weights
+from leca.search.network import Network
 from leca.search.scorer import make_scorer
 from leca.text.pipeline import Pipeline
 from leca.text.terms import pack
-from leca.text.vocabulary import EOS
+from leca.text.vocabulary import EOS, PAD
 from tests.commands import refusal, run
 from tests.models import CPU, batch, log_probs, untrained
 
@@ -52,7 +53,9 @@ def check_against_full_passes(model, network, tolerance):
         parents = torch.randint(history.size(1), (len(source), rows))
         scorer.select(kept, parents)
         inherited = history[torch.arange(len(source))[:, None], parents]
-        history = torch.cat([inherited, torch.randint(4, 200, (len(source), rows, 1))], 2)
+        symbols = torch.randint(4, network.symbol_count, (len(source), rows, 1))
+        symbols += symbols % network.vocabulary_size == PAD
+        history = torch.cat([inherited, symbols], 2)
 
 
 @pytest.mark.parametrize(

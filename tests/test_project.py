@@ -15,8 +15,9 @@ LAYERS = [
     ["leca.translator", "leca.packing", "leca.export", "leca.evaluation"],
     ["leca.tasks", "leca.models"],
     ["leca.nn", "leca.search", "leca.data"],
-    ["leca.text", "case_nmt", "leca.compat", "leca.paths"],
+    ["leca.text", "leca.compat", "leca.paths"],
     ["leca.errors"],
+    ["case_nmt"],
 ]
 
 
@@ -53,7 +54,7 @@ def test_imports_run_one_way():
             if (layer := layer_of(name)) is not None and layer < own
         }
     assert upward == {
-        "case_nmt.tasks.__init__"
+        "case_nmt.tasks.plugin"
     }  # What makes `--user-dir case_nmt` register the plugin.
 
 

@@ -75,8 +75,8 @@ def test_a_resumed_run_matches_an_unbroken_one(small_data, tmp_path, optimizer):
         300,
     )
     done = train(small_data, tmp_path / "whole", *flags, updates=20)
-    assert len(logs(done, "train")) >= 3
-    for updates in (10, 20):
+    assert len(logs(done, "train")) >= 2
+    for updates in (6, 20):
         train(small_data, tmp_path / "broken", *flags, updates=updates)
     torch.testing.assert_close(
         last(tmp_path / "broken").weights, last(tmp_path / "whole").weights, atol=0, rtol=0

@@ -1,3 +1,1 @@
-"""fairseq imports this for ``--user-dir case_nmt``. The plugin is one, under either name."""
-
-import leca.tasks  # noqa: F401
+"""fairseq imports every module here for ``--user-dir case_nmt``."""

@@ -12,6 +12,7 @@ import torch
 
 from leca import compat
 from leca.benchmark import corpora
+from leca.benchmark.case_speed import case_entrants
 from leca.benchmark.corpora import Sample
 from leca.benchmark.systems import Setup, Translate, stock_transformer
 from leca.benchmark.timing import Entrant, best_batch_size, race
@@ -37,6 +38,7 @@ class Scale:
     latency_sentences: int
     long_inputs: int
     base_sentences: int
+    case_sentences: int = 512
 
 
 FULL, QUICK = Scale((32, 128, 512), 3, 30, 16, 64), Scale((32, 128), 3, 8, 4, 16)
@@ -65,6 +67,10 @@ def measure_decoding(
             plain is not None,
             scale.latency_sentences,
         )
+        cased = case_entrants(
+            setup, sample.without_terms().first(scale.case_sentences), Path(scratch)
+        )
+        case = race(cased, [SearchOptions.batch_size], scale.runs, scored=False)
         if plain is None:
             longer = replace(_OPTIONS, min_len=48, max_len_b=48)
             leca, setup = replace(leca, options=longer), replace(setup, options=longer)
@@ -78,6 +84,7 @@ def measure_decoding(
         "systems": rows,
         "growth": growth,
         "base_size": base,
+        "case": case,
         "ratios": _ratios(rows),
     }
 

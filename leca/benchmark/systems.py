@@ -22,7 +22,8 @@ from leca.export import export_ctranslate2
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import read_folder
 from leca.search.decoder import Decoder
-from leca.search.network import PRECISIONS, Network, Weights
+from leca.search.layers import PRECISIONS, Weights
+from leca.search.network import Network
 from leca.search.options import SearchOptions
 from leca.text.pipeline import Pipeline
 from leca.text.terms import Request

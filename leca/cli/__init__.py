@@ -9,10 +9,10 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from leca import __version__
-from leca.cli import constraints, export, pack, prepare, score, translate, user_dir
+from leca.cli import constraints, export, pack, prepare, recase, score, translate, user_dir
 from leca.errors import BAD_INPUT_STATUS, LecaError
 
-_COMMANDS = (prepare, pack, translate, constraints, score, export, user_dir)
+_COMMANDS = (prepare, pack, translate, recase, constraints, score, export, user_dir)
 _INTERRUPTED_STATUS, _CLOSED_PIPE_STATUS = 130, 141
 
 

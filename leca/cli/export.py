@@ -1,4 +1,4 @@
-"""Convert a model without a pointer for CTranslate2."""
+"""Convert a model without pointer or case prediction for CTranslate2."""
 
 from __future__ import annotations
 

@@ -11,6 +11,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
 
+from case_nmt.methods import METHODS
 from leca.cli.arguments import at_least, tell
 from leca.data.prepare_settings import PrepareSettings
 from leca.errors import LecaError
@@ -20,7 +21,15 @@ from leca.text.tokenizers import TOKENIZERS
 from leca.text.words import is_chinese
 
 _SPLITS = ("train", "valid", "test")
-_PIPELINE_FLAGS = ("tokenizer", "source_tokenizer", "target_tokenizer", "subwords", "vocab_size")
+_PIPELINE_FLAGS = (
+    "tokenizer",
+    "source_tokenizer",
+    "target_tokenizer",
+    "subwords",
+    "vocab_size",
+    "case",
+    "source_case",
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,6 +54,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--subwords", choices=["sentencepiece", "subword-nmt"], help=f"default: {defaults.subwords}"
     )
+    add("--case", choices=METHODS, help="how the target's letter case is stored (default: none)")
+    add("--source-case", action="store_true", default=None, help="do not lowercase the source")
     for flag, least, meaning in (
         ("vocab-size", 1, "symbols for sentencepiece, merges for subword-nmt"),
         ("sample-size", 1, "pairs held in memory to learn subwords from"),

@@ -9,7 +9,15 @@ from pathlib import Path
 _LABELS = {
     "bleu": "BLEU",
     "bleu_uncased": "BLEU, uncased",
+    "bleu_tokenized": "tokenized BLEU",
+    "bleu_tokenized_uncased": "  uncased",
     "chrf": "chrF",
+    "case_precision": "case precision",
+    "case_precision_inner": "  inner words",
+    "case_recall": "case recall",
+    "case_recall_inner": "  inner words",
+    "case_f1": "case F1",
+    "case_f1_inner": "  inner words",
     "csr": "CSR",
     "window_overlap": "window overlap",
     "term_use": "term use",
@@ -22,16 +30,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--ref", type=Path, required=True, metavar="FILE", help="references, line for line")
     add("--constraints", type=Path, metavar="FILE", help="each line's phrases, between tabs")
     add("-t", "--target-lang", metavar="LANG", help="default: Chinese if the references look it")
+    add("--tokenized", action="store_true", help="add BLEU on Moses tokens, as in the case paper")
+    add(
+        "--restoration", action="store_true", help="add P, R and F1 for the output of `leca recase`"
+    )
     add("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: Namespace) -> None:
     from leca.evaluation.scores import score_files
 
-    scores = score_files(args.hyp, args.ref, args.constraints, args.target_lang)
+    scores = score_files(
+        args.hyp, args.ref, args.constraints, args.target_lang, args.tokenized, args.restoration
+    )
     if args.json:
         print(json.dumps(scores))
         return
     for key, label in _LABELS.items():
-        if scores[key] is not None:
+        if scores.get(key) is not None:
             print(f"{label:<15}{scores[key]:6.1f}  {scores['signatures'].get(key, '')}".rstrip())

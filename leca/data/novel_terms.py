@@ -12,7 +12,8 @@ from leca.data.made_up_words import WordMaker
 from leca.data.sampling import Spans
 from leca.data.word_index import Array, Sentences, WordFinder, WordIndex, expand
 from leca.errors import LecaError
-from leca.text.pipeline import Codec, Pipeline
+from leca.text.codec import Codec
+from leca.text.pipeline import Pipeline
 
 _REWRITTEN_SHARE = 0.4
 # Rewriting is a Python loop. The cap keeps it to seconds on a corpus of any size.
@@ -59,7 +60,7 @@ def _real_words(sentences: Sentences, words: WordIndex, codec: Codec) -> list[st
     firsts = firsts[:_MOST_REAL_WORDS]
     bases = sentences.offsets[np.searchsorted(words.offsets, firsts, "right") - 1]
     spans = zip(bases + words.start[firsts], bases + words.end[firsts], strict=True)
-    texts = (codec.decode(sentences.tokens[start:end].tolist()) for start, end in spans)
+    texts = (codec.join(sentences.tokens[start:end].tolist()) for start, end in spans)
     return [text for text in texts if text.isalpha()] or ["word"]
 
 
@@ -165,7 +166,7 @@ class NovelTerms:
     ) -> tuple[list[int], list[int] | None] | None:
         """The new target word and perhaps a new source word, or None to leave the word be."""
         source, target = self._pipeline.source, self._pipeline.target
-        word = target.decode(ids)
+        word = target.join(ids)
         # A word glued to a quote is cut differently from a term, and would gain a space.
         if not word or target.encode_term(word) != ids:
             return None

@@ -16,12 +16,16 @@ from typing import IO, TextIO
 
 from tqdm import tqdm
 
+from case_nmt.methods import METHODS, is_lossless
+from case_nmt.rules import CaseRules
 from leca.data.binarized import open_binarized
 from leca.data.prepare_settings import PrepareSettings
 from leca.data.workers import map_chunks
 from leca.errors import InputError, LecaError
+from leca.text.case_codecs import Casing
+from leca.text.codec import Codec
 from leca.text.files import atomic_folder, read_parallel
-from leca.text.pipeline import Codec, Pipeline
+from leca.text.pipeline import Pipeline
 from leca.text.subwords import BytePairs, SentencePiece
 from leca.text.tokenizers import Tokenizer, make_tokenizer
 from leca.text.vocabulary import SPECIAL_SYMBOLS, UNK, Vocabulary
@@ -172,8 +176,12 @@ def _unspool(spool: IO[bytes]) -> Iterator[Pair]:
 def _learn_pipeline(
     sample: list[Pair], tokenizers: tuple[Tokenizer, ...], settings: PrepareSettings
 ) -> Pipeline:
+    if settings.case not in METHODS:
+        raise LecaError(f"unknown case method {settings.case!r}; choose from {', '.join(METHODS)}")
+    rules = None if is_lossless(settings.case) else CaseRules.learn(pair[1] for pair in sample)
+    casing = Casing(settings.case, settings.source_case, rules)
     # Repeated lines would turn whole sentences' words into pieces.
-    lines = list(dict.fromkeys(chain.from_iterable(sample)))
+    lines = list(dict.fromkeys(text for pair in sample for text in casing.as_cut(*pair)))
     if settings.subwords == SentencePiece.name:
         size = max(1, settings.vocab_size - len(SPECIAL_SYMBOLS))
         subwords, pieces = SentencePiece.learn(lines, size, settings.workers)
@@ -182,7 +190,8 @@ def _learn_pipeline(
     else:
         raise LecaError(f"unknown subword method {settings.subwords!r}")
     vocabulary = Vocabulary(pieces)
-    return Pipeline(*(Codec(tokenizer, subwords, vocabulary) for tokenizer in tokenizers))
+    source, target = (Codec(tokenizer, subwords, vocabulary) for tokenizer in tokenizers)
+    return Pipeline(source, target).cased(casing)
 
 
 def _joined(sample: list[Pair], settings: PrepareSettings) -> Iterator[Pair]:
@@ -208,8 +217,8 @@ def _binarize(
     source, target = pipeline.source, pipeline.target
     stem = f"{prefix}.{source.language}-{target.language}"
     with (
-        open_binarized(Path(f"{stem}.{source.language}"), len(source.vocabulary)) as sources,
-        open_binarized(Path(f"{stem}.{target.language}"), len(target.vocabulary)) as targets,
+        open_binarized(Path(f"{stem}.{source.language}"), len(source.surfaces)) as sources,
+        open_binarized(Path(f"{stem}.{target.language}"), len(target.surfaces)) as targets,
     ):
         for chunk in map_chunks(partial(_encode_pair, pipeline), pairs, workers):
             for writer, sentences in zip((sources, targets), zip(*chunk, strict=True), strict=True):

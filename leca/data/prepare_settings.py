@@ -13,6 +13,8 @@ class PrepareSettings:
     target_language: str
     source_tokenizer: str = "none"
     target_tokenizer: str = "none"
+    case: str = "none"
+    source_case: bool = False
     subwords: str = SentencePiece.name
     #: All symbols for SentencePiece; merges for subword-nmt.
     vocab_size: int = 8000

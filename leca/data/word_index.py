@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leca.text.pipeline import Codec
+from leca.text.codec import Codec
 from leca.text.words import is_han, is_word_character
 
 Array = NDArray[Any]
@@ -73,17 +73,21 @@ class WordFinder:
     """Finds words among subword ids, by the rule of `leca.text.words.word_spans`."""
 
     def __init__(self, codec: Codec) -> None:
-        symbols = codec.vocabulary.symbols
         surfaces = [surface or b" " for surface in codec.surfaces]
         self._closes = np.array([surface.endswith(b" ") for surface in surfaces])
-        self._bare_space = np.array([s == "▁" for s in symbols])
+        self._bare_space = np.array([surface == b" " for surface in codec.surfaces])
         self._closes &= ~self._bare_space
+        self._marks_next, self._marks_last = np.zeros((2, len(surfaces)), bool)
+        self._marks_next[list(codec.markers_before)] = True
+        self._marks_last[list(codec.markers_after)] = True
+        markers = self._marks_next | self._marks_last
+        self._closes &= ~markers
         self._spells = np.array([_spells_a_word(surface) for surface in surfaces])
-        self._opens = np.array([surface.startswith(b" ") for surface in surfaces])
+        self._opens = np.array([surface.startswith(b" ") for surface in surfaces]) & ~markers
         if codec.unspaced and codec.tokenizer.name == "none":
             # Nothing marks the words of raw Chinese, so every piece counts as one.
             self._opens |= np.array([_starts_han(surface) for surface in surfaces])
-        self._hashes = np.random.default_rng(0).integers(0, 2**32, (3, len(symbols)), np.uint32)
+        self._hashes = np.random.default_rng(0).integers(0, 2**32, (3, len(surfaces)), np.uint32)
 
     def index(self, sentences: Sentences) -> WordIndex:
         cuts = [*range(0, max(1, len(sentences)), _CHUNK_SENTENCES), len(sentences)]
@@ -103,6 +107,8 @@ class WordFinder:
         start = letters[np.diff(unit, prepend=-1) != 0]
         end = letters[np.diff(unit, append=-1) != 0] + 1
         start -= self._bare_space[tokens[start - 1]] & ~opens[start]
+        start -= self._marks_next[tokens[start - 1]]
+        end += self._marks_last[tokens[end]]
 
         anywhere, first, last = self._hashes
         sums = np.concatenate([np.zeros(1, np.uint32), anywhere[tokens].cumsum(dtype=np.uint32)])

@@ -10,16 +10,23 @@ from typing import Any
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
-from leca.errors import InputError, LecaError
+from case_nmt.scoring import restoration_scores, same_but_for_case
+from leca.errors import InputError, LecaError, SentenceError
 from leca.text.files import read_parallel
 from leca.text.terms import Term, first_present, locate, terms_of_line
+from leca.text.tokenizers import make_tokenizer
 from leca.text.words import is_chinese, looks_chinese, words_of
 
 _WINDOW = 2
 
 
 def score_files(
-    hypotheses: Path, references: Path, constraints: Path | None = None, language: str | None = None
+    hypotheses: Path,
+    references: Path,
+    constraints: Path | None = None,
+    language: str | None = None,
+    tokenized: bool = False,
+    restoration: bool = False,
 ) -> dict[str, Any]:
     rows = list(read_parallel(hypotheses, references, *filter(None, [constraints])))
     if not rows:
@@ -30,7 +37,47 @@ def score_files(
             terms.append([(phrase,) for phrase in terms_of_line(row[2])])
         except LecaError as error:
             raise InputError(str(constraints), number, str(error)) from None
-    return score([row[0] for row in rows], [row[1] for row in rows], terms or None, language)
+    texts = [row[0] for row in rows], [row[1] for row in rows]
+    scores = score(*texts, terms or None, language)
+    if tokenized:
+        if language is None:
+            raise LecaError("--tokenized needs the language: give -t")
+        scores.update(tokenized_bleu(*texts, language))
+    if restoration:
+        try:
+            scores.update(case_restoration(*texts))
+        except SentenceError as error:
+            raise InputError(hypotheses, error.index + 1, error.cause) from None
+    return scores
+
+
+def tokenized_bleu(
+    hypotheses: Sequence[str], references: Sequence[str], language: str
+) -> dict[str, float]:
+    """As multi-bleu.perl gives it on Moses tokens: no tokenizer of BLEU's own, and no smoothing."""
+    tokenizer = make_tokenizer("jieba" if is_chinese(language) else "moses", language)
+    outputs, expected = (
+        [tokenizer.tokenize(text) for text in side] for side in (hypotheses, references)
+    )
+    return {
+        key: BLEU(lower, True, "none", "none").corpus_score(outputs, [expected]).score
+        for key, lower in (("bleu_tokenized", False), ("bleu_tokenized_uncased", True))
+    }
+
+
+def case_restoration(restored: Sequence[str], references: Sequence[str]) -> dict[str, float]:
+    """Of words with capitals: all of them, and ``_inner`` without each line's first word."""
+    pairs = list(zip(restored, references, strict=True))
+    for index, pair in enumerate(pairs):
+        if not same_but_for_case(*pair):
+            raise SentenceError(
+                index, "differs from its reference in more than case; see `leca recase`"
+            )
+    return {
+        f"case_{name}{suffix}": value
+        for suffix, skip_first in (("", False), ("_inner", True))
+        for name, value in restoration_scores(pairs, skip_first).items()
+    }
 
 
 def score(

@@ -21,6 +21,17 @@ _SETS = {
     "tatoeba_joined": "Tatoeba, 15 sentences joined",
     "iate_news": "News with IATE terms",
 }
+_CASE_ROWS = {
+    "rc": "RC",
+    "tc": "TC",
+    "lc": "LC",
+    "nrc": "LC+NRC",
+    "joint": "JP",
+    "lct": "LCT",
+    "rct": "RCT",
+    **{method: f"CP-{method}" for method in ("pre", "pos", "syn")},
+    **{f"{method}_as": f"CP-{method} + AS" for method in ("pre", "pos", "syn")},
+}
 _RATIOS = {
     "beam_vs_fairseq": "our beam search against fairseq's, both fp32",
     "grid_vs_fairseq": "our grid search against fairseq's `--constraints unordered`",
@@ -114,6 +125,36 @@ def _base_size(record: Record) -> str:
     return markdown(["base size, untrained weights, forced length", "sentences/s", "peak MB"], rows)
 
 
+def _case_speed(record: Record) -> str:
+    speeds = {name: row["sentences_per_second"] for name, row in record["case"].items()}
+    rows = [[name, speed, f"{speed / speeds['plain']:.2f}"] for name, speed in speeds.items()]
+    return markdown(["untrained case decoders, forced length", "sentences/s", "ratio"], rows)
+
+
+def case_table(records: dict[str, Record]) -> str:
+    def cells(record: Record) -> list[float]:
+        bleu = [
+            record[f"bleu{form}{case}"] for form in ("", "_tokenized") for case in ("", "_uncased")
+        ]
+        tasks = record["restoration"].values()
+        return bleu + [task[key] for task in tasks for key in ("case_f1", "case_f1_inner")]
+
+    header = [
+        "row",
+        "BLEU",
+        "uncased",
+        "tokenized BLEU",
+        "uncased",
+        "F1",
+        "inner",
+        "NTREX F1",
+        "inner",
+    ]
+    done = [[_CASE_ROWS[row], *cells(records[row])] for row in _CASE_ROWS if row in records]
+    missing = ", ".join(name for row, name in _CASE_ROWS.items() if row not in records)
+    return markdown(header, done) + (f"\n\nNot run: {missing}." if missing else "")
+
+
 def _training(record: Record) -> str:
     speeds = record["target_tokens_per_second"]
     rows = [
@@ -136,6 +177,7 @@ TABLES: dict[str, Callable[[Record], str]] = {
     "decoding.systems": _systems,
     "decoding.growth": _growth,
     "decoding.base": _base_size,
+    "decoding.case": _case_speed,
     "decoding.ratios": _ratios,
     "training": _training,
     "training.sampling": _sampling,
@@ -155,7 +197,10 @@ def rebuilt(page: str, results: Path) -> str:
         name = block.group(2)
         stem, _, part = name.partition(".")
         path = results / f"{stem}.json"
-        if not path.exists():
+        if name == "case-zh-en":
+            rows = [json.loads(own.read_text("utf-8")) for own in results.glob(f"{name}-*.json")]
+            text = case_table({record["row"]: record for record in rows})
+        elif not path.exists():
             text = "Not run."
         elif part == "headline":
             text = _quality(

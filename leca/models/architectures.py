@@ -9,6 +9,7 @@ from typing import Any
 from fairseq.models import register_model, register_model_architecture
 from fairseq.models.transformer import base_architecture
 
+from case_nmt.methods import METHODS
 from leca.nn.model import LecaTransformer
 
 MODEL_NAME = "leca_transformer"
@@ -25,10 +26,17 @@ _PLAIN = {
     "segments": False,
     "constraint_positions": "consecutive",
 }
+_CASE_PAPER = {**_PLAIN, "dropout": 0.1}
 SYSTEMS: dict[str, dict[str, Any]] = {
     MODEL_NAME: _LECA,
     "leca_no_pointer": {**_LECA, "pointer": False},
     "plain_transformer": _PLAIN,
+    # The rows of the case paper's table 2.
+    **{f"case_{'rc' if m == 'none' else m}": {**_CASE_PAPER, "case": m} for m in METHODS},
+    **{
+        f"case_{method}_as": {**_CASE_PAPER, "case": method, "adaptive_scaling": True}
+        for method in ("pre", "pos", "syn")
+    },
 }
 
 
@@ -55,5 +63,5 @@ def _apply(defaults: dict[str, Any], args: Namespace) -> None:
 register_model(MODEL_NAME)(LecaTransformer)
 for _system, _switches in SYSTEMS.items():
     for _suffix, _shape in SIZES.items():
-        _defaults = partial(_apply, {**_switches, **_shape})
+        _defaults = partial(_apply, {**_shape, **_switches})
         register_model_architecture(MODEL_NAME, _system + _suffix)(_defaults)

@@ -33,7 +33,8 @@ class LecaDecoder(TransformerDecoderBase):
         """With a pointer, the logits are the mixed log-probabilities.
 
         A softmax leaves those as they are, so fairseq's criteria and search need no change.
-        The extras then hold ``gate_logit`` [batch, steps, 1] and ``copy`` [batch, steps, source].
+        The extras then hold the ``source``, ``gate_logit`` [batch, steps, 1] and ``copy``
+        [batch, steps, source].
         """
         run = super().forward
         if self.gate is None:
@@ -48,14 +49,18 @@ class LecaDecoder(TransformerDecoderBase):
         with self.layers[-1].register_forward_hook(lambda _, __, output: heads.append(output[1])):
             state, extra = run(prev_output_tokens, encoder_out, incremental_state, True, **kwargs)
         source, memory = encoder_out["src_tokens"][0], encoder_out["encoder_out"][0]
+        extra["source"] = source
         attention = heads[0].float().mean(0)
         with torch.autocast(state.device.type, enabled=False):
             extra["gate_logit"] = self._gate_logit(self.gate, attention, memory, state)
             extra["copy"] = copy_weights(attention, source.ne(PAD) & source.ne(self.sep))
-        if features_only:
-            return state, extra
+        return (state if features_only else self.word_log_probs(state, extra)), extra
+
+    def word_log_probs(self, state: Tensor, extra: dict[str, Any]) -> Tensor:
         logits = self.output_layer(state)
-        return mix_vocabulary(logits, extra["copy"], source, extra["gate_logit"]), extra
+        if self.gate is None:
+            return logits.log_softmax(-1, dtype=torch.float32)
+        return mix_vocabulary(logits, extra["copy"], extra["source"], extra["gate_logit"])
 
     @staticmethod
     def _gate_logit(gate: nn.Linear, attention: Tensor, memory: Tensor, state: Tensor) -> Tensor:

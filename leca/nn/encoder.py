@@ -8,6 +8,8 @@ import torch
 from fairseq.models.transformer import TransformerEncoderBase
 from torch import Tensor, nn
 
+from case_nmt.decoder import case_embedding
+from case_nmt.methods import predicts_labels
 from leca.nn.positions import segment_ids, sinusoids, steps_since_sep
 from leca.text.terms import MAX_TERMS
 from leca.text.vocabulary import SEP_SYMBOL
@@ -18,6 +20,7 @@ class LecaEncoder(TransformerEncoderBase):
         super().__init__(cfg, dictionary, embed_tokens)
         self.sep = dictionary.index(SEP_SYMBOL)
         width = embed_tokens.embedding_dim
+        self.embed_cases = case_embedding(width) if predicts_labels(cfg.case) else None
         self.embed_segments = None
         if cfg.segments:
             # No padding row: every row is a real segment. The source's starts at zero, so that
@@ -33,14 +36,20 @@ class LecaEncoder(TransformerEncoderBase):
 
     def forward(self, src_tokens: Tensor, *args: Any, **kwargs: Any) -> dict[str, list[Tensor]]:
         encoded: dict[str, list[Tensor]] = super().forward(src_tokens, *args, **kwargs)
-        encoded["src_tokens"] = [src_tokens]  # For the pointer. fairseq reorders this key.
+        # For the pointer, which copies tokens and not their case. fairseq reorders this key.
+        encoded["src_tokens"] = [src_tokens % self.embed_tokens.num_embeddings]
         return encoded
 
     def forward_embedding(
         self, src_tokens: Tensor, token_embedding: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """Token + position + segment. fairseq's version cannot add anything before its dropout."""
-        if token_embedding is None:
+        if token_embedding is None and self.embed_cases is not None:
+            size = self.embed_tokens.num_embeddings
+            token_embedding = self.embed_tokens(src_tokens % size) + self.embed_cases(
+                src_tokens // size
+            )
+        elif token_embedding is None:
             token_embedding = self.embed_tokens(src_tokens)
         x = embedded = self.embed_scale * token_embedding
         segments = segment_ids(src_tokens, self.sep)

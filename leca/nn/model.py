@@ -1,4 +1,4 @@
-"""LeCA as a fairseq model: a Transformer with three parts that each have their own switch."""
+"""LeCA as a fairseq model: a Transformer with parts that each have their own switch."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ import torch
 from fairseq.models.transformer import TransformerModel
 from torch import Tensor, nn
 
+from case_nmt.methods import METHODS, predicts_labels
 from leca import compat
 from leca.errors import LecaError
+from leca.nn.cased_decoder import CasedDecoder
 from leca.nn.decoder import LecaDecoder
 from leca.nn.encoder import LecaEncoder
 from leca.nn.fast_layers import use_fast_layers
@@ -47,6 +49,8 @@ class LecaTransformer(TransformerModel):
             action=switch,
             help="number constraints at random in training (default: with --sampler robust)",
         )
+        add("--case", choices=METHODS, help="default: the method that the data was prepared for")
+        add("--adaptive-scaling", action=switch, help="of the loss in case_cross_entropy")
 
     @classmethod
     def build_model(cls, args: Any, task: Any) -> LecaTransformer:
@@ -65,6 +69,9 @@ class LecaTransformer(TransformerModel):
         longest = getattr(args, "max_source_positions", None) or ModelSettings.max_source_positions
         vars(args).setdefault("constraint_position_start", longest)
         vars(args).setdefault("shuffle_segments", False)
+        vars(args).setdefault("case", "none")
+        if getattr(args, "adaptive_scaling", False) and not predicts_labels(args.case):
+            raise LecaError("--adaptive-scaling needs --case pre, pos, syn or joint")
         model: LecaTransformer = super().build_model(args, task)
         use_fast_layers(model)
         return model
@@ -75,7 +82,9 @@ class LecaTransformer(TransformerModel):
 
     @classmethod
     def build_decoder(cls, cfg: Any, tgt_dict: Any, embed_tokens: nn.Embedding) -> LecaDecoder:
-        return LecaDecoder(cfg, tgt_dict, embed_tokens)
+        return (CasedDecoder if predicts_labels(cfg.case) else LecaDecoder)(
+            cfg, tgt_dict, embed_tokens
+        )
 
     @classmethod
     def hub_models(cls) -> dict[str, Any]:

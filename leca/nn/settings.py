@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from case_nmt.methods import METHODS
 from leca.errors import LecaError
 
 # Variants of fairseq's Transformer that only fairseq's own code can run.
@@ -50,6 +51,7 @@ class ModelSettings:
     segments: bool = False
     constraint_positions: str = "consecutive"
     constraint_position_start: int = 1024
+    case: str = "none"
 
     @classmethod
     def of(cls, config: Any) -> ModelSettings:
@@ -64,6 +66,8 @@ class ModelSettings:
         values["activation_fn"] = str(values["activation_fn"] or "relu")
         if values["activation_fn"] not in ACTIVATIONS:
             raise LecaError(f"the activation function {values['activation_fn']} is not supported")
+        if values["case"] not in (None, *METHODS):
+            raise LecaError(f"unknown case method {values['case']!r}")
         return cls(**{name: value for name, value in values.items() if value is not None})
 
     def shape(self) -> dict[str, Any]:
@@ -73,6 +77,7 @@ class ModelSettings:
 
 LECA_SETTINGS = (
     "reads_constraints", "pointer", "segments", "constraint_positions", "constraint_position_start",
+    "case",
 )  # fmt: skip
 
 

@@ -119,7 +119,7 @@ def read_folder(folder: Path) -> tuple[StoredModel, Pipeline]:
             folder, None, f"{cause}; `leca pack` makes a model folder from checkpoints"
         )
     settings = _read_settings(folder / SETTINGS_FILE)
-    pipeline = Pipeline.load(folder)
+    pipeline = Pipeline.load(folder).for_method(settings.case)
     try:
         stored = safetensors.torch.load((folder / WEIGHTS_FILE).read_bytes())
         weights = {key: value.float() for key, value in stored.items()}

@@ -22,10 +22,18 @@ class Edges(NamedTuple):
     #: It begins, or ends, with a space: a term has its boundary on that side, whatever is there.
     space_before: bool = False
     space_after: bool = False
+    #: It is no text, but changes the case of a neighbour.
+    marker: bool = False
 
 
+MARKER_BEFORE = Edges(starts_word=False, ends_word=False, marker=True)
+MARKER_AFTER = Edges(starts_word=True, ends_word=False, marker=True)
 #: The kinds of symbol that an automaton can tell apart outside its own term.
-OTHER_SYMBOLS = tuple(Edges(starts, ends) for starts in (False, True) for ends in (False, True))
+OTHER_SYMBOLS = (
+    *(Edges(starts, ends) for starts in (False, True) for ends in (False, True)),
+    MARKER_BEFORE,
+    MARKER_AFTER,
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,11 @@ class _State(NamedTuple):
     met: int
     #: (spelling, symbols matched). A whole match stays here until the next symbol shows a boundary.
     matches: frozenset[tuple[Spelling, int]]
-    after_word: bool
+    after_word: bool = False
+    after_marker: bool = False
+    #: The last match counts for now, but a case marker leaves it in doubt for a step: one before
+    #: the next piece may turn out to be inside the word, and one after it would recase it.
+    doubt: Edges | None = None
 
 
 @dataclass(frozen=True)
@@ -71,17 +83,17 @@ class Automaton:
     wanted: list[list[int]]
 
 
-def build_automaton(pattern: Pattern, edges: list[Edges]) -> Automaton:
+def build_automaton(pattern: Pattern, edges: list[Edges], markers_follow: bool) -> Automaton:
     spellings = pattern.spellings + pattern.variants
     alphabet = list(dict.fromkeys(symbol for spelling in spellings for symbol in spelling))
     inputs = [*((-1, kind) for kind in OTHER_SYMBOLS), *((s, edges[s]) for s in alphabet)]
-    states = [_State(0, frozenset(), False)]
+    states = [_State(0, frozenset())]
     numbers = {states[0]: 0}
     moves = []
     for state in states:  # Grows as new states are reached.
         row = []
         for symbol, kind in inputs:
-            following = _move(pattern, state, symbol, kind)
+            following = _move(pattern, state, symbol, kind, edges, markers_follow)
             if following not in numbers:
                 numbers[following] = len(states)
                 states.append(following)
@@ -92,26 +104,56 @@ def build_automaton(pattern: Pattern, edges: list[Edges]) -> Automaton:
         moves,
         [state.met for state in states],
         [_progress(pattern, state) for state in states],
-        [_awaits_boundary(state) for state in states],
+        [_is_spelled(state) or state.doubt is not None for state in states],
         [_wanted(pattern, state) for state in states],
     )
 
 
-def _awaits_boundary(state: _State) -> bool:
+def _is_spelled(state: _State) -> bool:
     return any(matched == len(spelling) for spelling, matched in state.matches)
 
 
-def _move(pattern: Pattern, state: _State, symbol: int, edges: Edges) -> _State:
-    met, matches = state.met, state.matches
-    if _awaits_boundary(state) and not edges.starts_word:
+def _move(
+    pattern: Pattern,
+    state: _State,
+    symbol: int,
+    kind: Edges,
+    edges: list[Edges],
+    markers_follow: bool,
+) -> _State:
+    met, matches, doubt = state.met, state.matches, None
+    if state.doubt == kind == MARKER_BEFORE:
+        doubt = MARKER_BEFORE
+    elif state.doubt == kind == MARKER_AFTER or (state.doubt == MARKER_BEFORE and kind.starts_word):
+        met -= 1
+    if _is_spelled(state) and not kind.starts_word:
         met, matches = met + 1, frozenset()  # The next repeat needs a place of its own.
+        doubt = kind if kind == MARKER_BEFORE else None
     if met < pattern.times:
-        if pattern.anywhere or edges.space_before or not state.after_word:
-            matches |= {(spelling, 0) for spelling in pattern.spellings + pattern.variants}
+        spellings = pattern.spellings + pattern.variants
+        matches |= {(s, 0) for s in spellings if _may_start(s, state, edges, pattern.anywhere)}
         matches = frozenset((s, n + 1) for s, n in matches if s[n : n + 1] == (symbol,))
-        if any(n == len(s) for s, n in matches) and (pattern.anywhere or edges.space_after):
+        whole = [s for s, n in matches if n == len(s)]
+        if any(pattern.anywhere or _pieces(s, edges)[-1].space_after for s in whole):
             met, matches = met + 1, frozenset()
-    return _State(met, matches, edges.ends_word and met < pattern.times)
+            doubt = MARKER_AFTER if markers_follow and not kind.marker else None
+    if met == pattern.times:
+        return _State(met, matches, doubt=doubt)
+    after_word = state.after_word if kind.marker else kind.ends_word
+    return _State(met, matches, after_word, kind == MARKER_BEFORE, doubt)
+
+
+def _pieces(spelling: Spelling, edges: list[Edges]) -> list[Edges]:
+    return [edges[symbol] for symbol in spelling if not edges[symbol].marker]
+
+
+def _may_start(spelling: Spelling, state: _State, edges: list[Edges], anywhere: bool) -> bool:
+    first = edges[spelling[0]]
+    if first.marker:
+        first = edges[spelling[1]]
+    elif state.after_marker:  # It would come out in another case.
+        return False
+    return anywhere or first.space_before or not state.after_word
 
 
 def _progress(pattern: Pattern, state: _State) -> int:

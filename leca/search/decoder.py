@@ -19,7 +19,7 @@ from leca.search.scorer import make_scorer
 from leca.search.spelling import pattern_against, patterns_of, symbol_edges
 from leca.text.pipeline import Pipeline
 from leca.text.terms import Request, Term, first_present, locate, pack
-from leca.text.vocabulary import EOS, PAD
+from leca.text.vocabulary import BOS, EOS, UNK
 
 # The most rows and source tokens in a batch, as multiples of the batch size.
 _ROWS_A_SENTENCE, _TOKENS_A_SENTENCE = 10, 48
@@ -55,22 +55,27 @@ class Decoder:
 
     def __init__(self, networks: Sequence[Network], pipeline: Pipeline) -> None:
         settings = [network.settings for network in networks]
-        if len({(n.settings.reads_constraints, n.vocabulary_size) for n in networks}) > 1:
+        if len({(n.settings.reads_constraints, n.symbol_count) for n in networks}) > 1:
             raise LecaError("an ensemble cannot mix LeCA models, plain ones and stock fairseq ones")
-        self._networks, self.pipeline, self._device = networks, pipeline, networks[0].device
+        self._networks, self.pipeline, self.device = networks, pipeline, networks[0].device
         self.reads_constraints = settings[0].reads_constraints
         self._longest_source = min(s.max_source_positions for s in settings)
-        self._longest_target = min(s.max_target_positions for s in settings) - 1
-        # A line break would shift every later line of the output.
-        target, size = pipeline.target, networks[0].vocabulary_size
-        breaks = [i for i, text in enumerate(target.surfaces) if text in (b"\n", b"\r", b"\0")]
-        banned = [PAD, *breaks, *range(target.vocabulary.stock_size, size)]
-        self._banned = torch.tensor(banned, device=self._device)
+        self.longest_target = min(s.max_target_positions for s in settings) - 1
+        # Special symbols are not text, and a line break would shift every later line.
+        target = pipeline.target
+        allowed = {BOS, EOS, *target.markers_before, *target.markers_after}
+        banned = [
+            symbol
+            for symbol, text in enumerate(target.surfaces[: networks[0].symbol_count])
+            if (text in (b"", b"\n", b"\r", b"\0") and symbol not in allowed)
+            or (text == target.surfaces[UNK] and symbol != UNK)
+        ]
+        self._banned = torch.tensor(banned, device=self.device)
 
     @cached_property
     def _alphabet(self) -> Alphabet:
-        edges = symbol_edges(self.pipeline.target, self._networks[0].vocabulary_size)
-        return Alphabet(edges, self._device)
+        edges = symbol_edges(self.pipeline.target, self._networks[0].symbol_count)
+        return Alphabet(edges, self.device)
 
     def job(self, request: Request) -> Job:
         """Cut a request into symbols, or refuse one that the model cannot take."""
@@ -83,8 +88,8 @@ class Decoder:
         if length > self._longest_source:
             what = "the sentence and its terms have" if terms else "the sentence has"
             raise LecaError(f"{what} {length} subwords, but the model takes {self._longest_source}")
-        if sum(longest) >= self._longest_target:
-            limit = self._longest_target - 1
+        if sum(longest) >= self.longest_target:
+            limit = self.longest_target - 1
             raise LecaError(f"the terms have {sum(longest)} subwords, but the model writes {limit}")
         return Job(source, terms, tuple(spellings[0] for spellings in spelled), request.avoid)
 
@@ -185,15 +190,12 @@ class Decoder:
             if own[0]:
                 chooser = Grid(own, self._alphabet, options.beam, options.max_hypotheses, free)
             limits = [
-                min(count + sum(pattern.size for pattern in terms), self._longest_target)
+                min(count + sum(pattern.size for pattern in terms), self.longest_target)
                 for count, terms in zip(free, own, strict=True)
             ]
             # A prefix that ends the sentence would leave no room for the terms.
             prefixes = [[s for s in jobs[i].prefix if s != EOS or not patterns[i]] for i in batch]
-            with torch.inference_mode():
-                source = padded([sources[index] for index in batch], self._device)
-                scorer = make_scorer(self._networks, source, options.temperature)
-            found = search(scorer, chooser, limits, prefixes, self._banned, options)
+            found = self.run([sources[i] for i in batch], chooser, limits, prefixes, options)
             for index, limit, hypotheses in zip(batch, limits, found, strict=True):
                 texts = [text for term in jobs[index].terms for text in term]
                 results[index] = [
@@ -201,6 +203,19 @@ class Decoder:
                     for h in hypotheses[: keep or options.nbest]
                 ]
         return results
+
+    @torch.inference_mode()
+    def run(
+        self,
+        sources: Sequence[Sequence[int]],
+        chooser: Chooser,
+        limits: Sequence[int],
+        prefixes: Sequence[Sequence[int]],
+        options: SearchOptions,
+    ) -> list[list[Hypothesis]]:
+        """Search one batch of packed sources."""
+        scorer = make_scorer(self._networks, padded(sources, self.device), options.temperature)
+        return search(scorer, chooser, limits, prefixes, self._banned, options)
 
 
 def _most_free(job: Job, source_length: int, options: SearchOptions) -> int:

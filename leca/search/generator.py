@@ -14,7 +14,8 @@ from torch import Tensor
 from leca.errors import LecaError, SentenceError
 from leca.nn.settings import ModelSettings
 from leca.search.decoder import Decoder, Job, Output
-from leca.search.network import PRECISIONS, Network, Weights
+from leca.search.layers import PRECISIONS, Weights
+from leca.search.network import Network
 from leca.search.options import SearchOptions
 from leca.text.pipeline import Pipeline
 from leca.text.terms import pack, unpack

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from leca.search.automaton import OTHER_SYMBOLS, Edges, Pattern, build_automaton
+from leca.search.automaton import MARKER_AFTER, OTHER_SYMBOLS, Edges, Pattern, build_automaton
 from leca.search.beam import Choice, best_extensions
 from leca.text.vocabulary import EOS, PAD
 
@@ -21,7 +21,10 @@ class Alphabet:
 
     def __init__(self, edges: list[Edges], device: torch.device) -> None:
         self.edges, self.device = edges, device
-        kinds = [OTHER_SYMBOLS.index(Edges(e.starts_word, e.ends_word)) for e in edges]
+        self.markers_follow = MARKER_AFTER in edges
+        kinds = [
+            OTHER_SYMBOLS.index(e._replace(space_before=False, space_after=False)) for e in edges
+        ]
         self.kinds = torch.tensor(kinds, dtype=torch.int32, device=device)
         self.boundary_bias = torch.tensor(
             [-torch.inf if e.starts_word else 0.0 for e in edges], device=device
@@ -34,7 +37,8 @@ class _Tables:
     def __init__(self, sentences: Sequence[Sequence[Pattern]], alphabet: Alphabet) -> None:
         others = len(OTHER_SYMBOLS)
         automata = [
-            [build_automaton(p, alphabet.edges) for p in patterns] for patterns in sentences
+            [build_automaton(p, alphabet.edges, alphabet.markers_follow) for p in patterns]
+            for patterns in sentences
         ]
         symbols = [list({s: None for a in own for s in a.alphabet}) for own in automata]
         self.letter_count = others + max(map(len, symbols))

@@ -1,7 +1,7 @@
 """All that the search loop knows of a model, and the scorers for one network and for several.
 
-The loop emits *symbols*. For these scorers a symbol is a token. A model that predicts more
-than a token at each step, such as its case, can number the pairs from the vocabulary's size up.
+The loop emits *symbols*. A symbol is a token or, for a model that predicts case, the pair
+``case × vocabulary size + token``, so case is part of the beam's score.
 """
 
 from __future__ import annotations
@@ -15,8 +15,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from case_nmt.casing import Case
 from leca.nn.pointer import copy_weights
 from leca.search.cache import TreeCache
+from leca.search.case_network import CaseNetwork
+from leca.search.layers import Layer
 from leca.search.network import Network
 from leca.text.vocabulary import PAD
 
@@ -41,69 +44,118 @@ class Scorer(Protocol):
         """Keep `sentences` (None: all), whose new rows continue `parents` [sentences, rows]."""
 
 
-class NetworkScorer:
-    def __init__(self, network: Network, source: Tensor) -> None:
-        self._network, self._step = network, 0
-        encoded, self._source_mask, _ = network.encode(source)
-        layers, batch = network.decoder.layers, len(source)
-        self._memories = [layer.memory(encoded, batch) for layer in layers]
-        heads = layers[0].heads
-        self._cache = TreeCache(len(layers), batch, heads, network.decoder.width // heads, encoded)
-        self._pointer = _Pointer(network, source, encoded) if network.settings.pointer else None
+class _RunningLayers:
+    """Decoder layers with their caches for one batch."""
 
-    def step(self, last: Tensor) -> Scores:
-        network, decoder = self._network, self._network.decoder
-        x = functional.embedding(last.flatten(), decoder.tokens).add_(decoder.positions[self._step])
-        x = decoder.first_norm(x)
-        self._step += 1
+    def __init__(self, layers: Sequence[Layer], width: int, encoded: Tensor, mask: Tensor) -> None:
+        self._layers, self._source_mask, heads = layers, mask, layers[0].heads
+        self._memories = [layer.memory(encoded, len(mask)) for layer in layers]
+        self._cache = TreeCache(len(layers), len(mask), heads, width // heads, encoded)
+
+    def step(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The new states, and the last layer's attention [sentences, heads, rows, source]."""
         self._cache.begin_step()
         past_mask = self._cache.mask[:, None]
-        for index, (layer, memory) in enumerate(zip(decoder.layers, self._memories, strict=True)):
+        for index, (layer, memory) in enumerate(zip(self._layers, self._memories, strict=True)):
             x, _ = layer.self_attention(x, past_mask, partial(self._cache.extend, index))
             x, attention = layer.cross_attention(x, memory, self._source_mask)
             x = layer.feed_forward(x)
-        state = network.project_out(decoder.last_norm(x))
-        values = network.output(state).float().view(*last.shape, -1)
-        torch.log_softmax(values, -1, out=values)
-        if self._pointer is None:
-            return Scores(values)
-        return self._pointer.mixed(values, attention.mean(1), state.float())
+        return x, attention
 
     def select(self, sentences: Tensor | None, parents: Tensor) -> None:
         self._cache.select(sentences, parents)
         if sentences is not None:
             self._source_mask = self._source_mask[sentences]
             self._memories = [memory.index_select(1, sentences) for memory in self._memories]
-            if self._pointer is not None:
-                self._pointer.keep(sentences)
+
+
+class NetworkScorer:
+    def __init__(self, network: Network, source: Tensor) -> None:
+        self._network, self._step = network, -1
+        encoded, mask, _ = network.encode(source)
+        self._words = _RunningLayers(network.decoder.layers, network.decoder.width, encoded, mask)
+        self._pointer = _Pointer(network, source, encoded) if network.settings.pointer else None
+        self._cases, case = None, network.case
+        if case is not None and case.layers:
+            self._cases = _RunningLayers(case.layers, case.cases.size(1), encoded, mask)
+        self._joint = encoded.new_empty(0)
+
+    def step(self, last: Tensor) -> Scores:
+        network, decoder = self._network, self._network.decoder
+        self._step += 1
+        x = functional.embedding(last.flatten(), decoder.tokens).add_(decoder.positions[self._step])
+        x, attention = self._words.step(decoder.first_norm(x))
+        state = network.project_out(decoder.last_norm(x)).float()
+        values = network.output(state).float().view(*last.shape, -1)
+        torch.log_softmax(values, -1, out=values)
+        copied = None
+        offset: Tensor | float = 0.0
+        if self._pointer is not None:
+            copied, offset = self._pointer.copied(attention.mean(1), state)
+        # Only in CP-pre does the predicted part of the mix depend on the case.
+        mixes_last = network.case is not None and network.case.method == "pre"
+        if self._pointer is not None and copied is not None and not mixes_last:
+            self._pointer.add(values[:, :, None], copied[:, :, None])
+        if network.case is None:
+            return Scores(values, offset)
+        joint, cases = self._with_case(network.case, values, state, last)
+        if self._pointer is not None and copied is not None and mixes_last:
+            self._pointer.add(joint, copied[:, :, None] + cases[..., None])
+        return Scores(joint.flatten(2), offset)
+
+    def _with_case(
+        self, case: CaseNetwork, words: Tensor, state: Tensor, last: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Log-probabilities of pairs [sentences, rows, 3, vocabulary] and of cases alone."""
+        weight, bias = case.from_state
+        logits = torch.addmm(bias, state, weight)
+        if self._cases is not None:
+            x = case.cases[last.flatten() // words.size(2)] + case.positions[self._step]
+            logits.addmm_(case.norm(self._cases.step(x)[0]), case.output)
+        if len(self._joint) < len(state):  # Too large to ask the system for at every step.
+            self._joint = words.new_empty(len(state), len(Case), words.size(2))
+        joint = self._joint[: len(state)]
+        cases = case.combine(words.flatten(0, 1), logits, joint)
+        return joint.unflatten(0, last.shape), cases.unflatten(0, last.shape)
+
+    def select(self, sentences: Tensor | None, parents: Tensor) -> None:
+        for layers in filter(None, (self._words, self._cases)):
+            layers.select(sentences, parents)
+        if sentences is not None and self._pointer is not None:
+            self._pointer.keep(sentences)
 
 
 class _Pointer:
-    """Equations 5 and 6, touching only the source's tokens: the gate just scales all others."""
+    """Equations 5 and 6, touching only the source's tokens: the gate just scales all others.
+
+    That is, ``log(g·p + (1−g)·c) = log g + log(p + c·e^−logit)``.
+    """
 
     def __init__(self, network: Network, source: Tensor, encoded: Tensor) -> None:
-        self._network, self._source = network, source
+        self._network = network
+        self._source = source = source % network.vocabulary_size
         self._copyable = (source != PAD) & (source != network.sep)
         self._same_token = (source[:, :, None] == source[:, None]).float()
         # Attention sums to 1, so the bias can ride on each position's share of the gate.
-        self._gate_shares = (encoded @ network.gate_on_context + network.gate_bias).view(
-            *source.shape, 1
-        )
+        shares = encoded @ network.gate_on_context + network.gate_bias
+        self._gate_shares = shares.view(*source.shape, 1)
 
-    def mixed(self, log_predict: Tensor, attention: Tensor, state: Tensor) -> Scores:
+    def copied(self, attention: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """``log(c·e^−logit)`` for the token at each source position, and ``log g``."""
         from_state = (state @ self._network.gate_on_state).view(*attention.shape[:2], 1)
         gate_logit = torch.baddbmm(from_state, attention, self._gate_shares)
         copy = copy_weights(attention, self._copyable) @ self._same_token
-        tokens = self._source[:, None].expand_as(copy)
-        # log(g·p + (1−g)·c) = log g + log(p + c·e^−logit)
-        mixed = torch.logaddexp(log_predict.gather(2, tokens), copy.log_().sub_(gate_logit))
-        return Scores(log_predict.scatter_(2, tokens, mixed), functional.logsigmoid(gate_logit))
+        return copy.log_().sub_(gate_logit), functional.logsigmoid(gate_logit)
+
+    def add(self, values: Tensor, copied: Tensor) -> None:
+        """Mix `copied` [sentences, rows, cases, source] into `values` […, vocabulary]."""
+        tokens = self._source[:, None, None].expand_as(copied)
+        values.scatter_(3, tokens, torch.logaddexp(values.gather(3, tokens), copied))
 
     def keep(self, sentences: Tensor) -> None:
-        self._source, self._copyable = self._source[sentences], self._copyable[sentences]
-        self._same_token, self._gate_shares = (
-            self._same_token[sentences],
-            self._gate_shares[sentences],
+        self._source, self._copyable, self._same_token, self._gate_shares = (
+            part[sentences]
+            for part in (self._source, self._copyable, self._same_token, self._gate_shares)
         )
 
 

@@ -6,10 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from leca.errors import LecaError
-from leca.search.automaton import Edges, Pattern, Spelling
-from leca.text.pipeline import Codec
+from leca.search.automaton import MARKER_AFTER, MARKER_BEFORE, Edges, Pattern, Spelling
+from leca.text.codec import Codec
 from leca.text.terms import Term
 from leca.text.vocabulary import EOS, UNK
 
@@ -28,6 +29,10 @@ def symbol_edges(codec: Codec, size: int) -> list[Edges]:
 
     table = [edges(surface) for surface in codec.surfaces[:size]]
     table[EOS] = Edges(False, False)
+    for marker in codec.markers_before:
+        table[marker] = MARKER_BEFORE
+    for marker in codec.markers_after:
+        table[marker] = MARKER_AFTER
     return table
 
 
@@ -37,16 +42,17 @@ def patterns_of(
     # After an opening quote a term has no space before it, and so is cut differently.
     quoted = codec.unspaced or _OPENS_A_WORD.search(source_text) is not None
 
-    def pattern(term: Term, times: int, avoided: bool) -> Pattern:
-        spellings = tuple(tuple(codec.encode_term(text)) for text in term)
+    def pattern(term: Term, avoided: bool) -> Pattern:
+        spellings = tuple(sorted({tuple(codec.encode_term(text)) for text in term}))
         variants = _other_cuts(term, codec) - set(spellings) if quoted or avoided else set()
-        return Pattern(spellings, times, tuple(sorted(variants)), avoided, codec.unspaced)
+        return Pattern(spellings, 1, tuple(sorted(variants)), avoided, codec.unspaced)
 
-    counts = Counter(tuple(sorted(term)) for term in terms)
-    patterns = [pattern(term, times, False) for term, times in counts.items()]
+    # Terms that differ only in what the pipeline loses, such as case, need a place each.
+    counts = Counter(pattern(term, False) for term in terms)
+    patterns = [replace(own, times=times) for own, times in counts.items()]
     for phrase in avoid:
         with suppress(LecaError):  # What the model cannot spell, it cannot say.
-            patterns.append(pattern((phrase,), 1, True))
+            patterns.append(pattern((phrase,), True))
     return patterns
 
 
@@ -54,7 +60,7 @@ def _other_cuts(term: Term, codec: Codec) -> set[Spelling]:
     if codec.tokenizer.name != "none" or not codec.subwords.marks_starts:
         return set()
     cuts = {
-        tuple(codec.encode_tokenized(text, attached)) for text in term for attached in (False, True)
+        tuple(codec.encode_phrase(text, attached)) for text in term for attached in (False, True)
     }
     return {cut for cut in cuts if UNK not in cut}
 

@@ -1,12 +1,12 @@
-"""Registers the task, criterion and optimizer with fairseq, and with them the models."""
+"""Registers the task, criteria and optimizer with fairseq, and with them the models."""
 
 import torch
 
 from leca import compat, models
-from leca.tasks import criterion, optimizer, reporting, translation
+from leca.tasks import case_criterion, criterion, optimizer, reporting, translation
 
 # With these allowed, fairseq loads its checkpoints again, and still runs no code from them.
 torch.serialization.add_safe_globals(compat.checkpoint_globals())
 reporting.report_errors_plainly()
 
-__all__ = ["criterion", "models", "optimizer", "translation"]
+__all__ = ["case_criterion", "criterion", "models", "optimizer", "translation"]

@@ -46,22 +46,44 @@ class LecaCrossEntropy(LabelSmoothedCrossEntropyCriterion):
     def forward(
         self, model: Any, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        projection = getattr(model.decoder, "output_projection", None)
-        if projection is None or not reduce:
-            raise LecaError("leca_cross_entropy sums the loss of a Transformer with a full softmax")
-        source, target = sample["net_input"]["src_tokens"], sample["target"]
+        if getattr(model.decoder, "output_projection", None) is None or not reduce:
+            raise LecaError("this criterion sums the loss of a Transformer with a full softmax")
+        target = sample["target"]
         state, extra = model(**sample["net_input"], features_only=True)
-        pointing = Pointing(source, extra["copy"], extra["gate_logit"]) if "copy" in extra else None
         emphasis = None
         if self.term_weight != 1:
-            emphasis = torch.where(spells_a_term(target, source, self.sep), self.term_weight, 1.0)
-        loss, nll = smoothed_loss(state, projection.weight, target, self.eps, pointing, emphasis)
-        sample_size = len(target) if self.sentence_avg else sample["ntokens"]
-        log = {
-            "loss": loss.detach(),
-            "nll_loss": nll.detach(),
-            "ntokens": sample["ntokens"],
-            "nsentences": len(target),
-            "sample_size": sample_size,
-        }
-        return loss, sample_size, log
+            in_term = spells_a_term(target, sample["net_input"]["src_tokens"], self.sep)
+            emphasis = torch.where(in_term, self.term_weight, 1.0)
+        loss, log = self._loss(model.decoder, state, extra, target, emphasis)
+        size = len(target) if self.sentence_avg else sample["ntokens"]
+        log.update(
+            loss=loss.detach(), ntokens=sample["ntokens"], nsentences=len(target), sample_size=size
+        )
+        return loss, size, log
+
+    def _loss(
+        self,
+        decoder: Any,
+        state: Tensor,
+        extra: dict[str, Any],
+        target: Tensor,
+        emphasis: Tensor | None,
+    ) -> tuple[Tensor, dict[str, Any]]:
+        if "case_logits" in extra:
+            raise LecaError("a model that predicts case needs --criterion case_cross_entropy")
+        return self._word_loss(decoder, state, extra, target, emphasis)
+
+    def _word_loss(
+        self,
+        decoder: Any,
+        state: Tensor,
+        extra: dict[str, Any],
+        tokens: Tensor,
+        emphasis: Tensor | None,
+    ) -> tuple[Tensor, dict[str, Any]]:
+        pointing = None
+        if "copy" in extra:
+            pointing = Pointing(extra["source"], extra["copy"], extra["gate_logit"])
+        weight = decoder.output_projection.weight
+        loss, nll = smoothed_loss(state, weight, tokens, self.eps, pointing, emphasis)
+        return loss, {"nll_loss": nll.detach()}

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from leca import compat
 
 _TABLES = "tables"
+_WIDEST_HEAD = 8  # The gate and the case classifier are output layers, which Muon is not for.
 # The quintic Newton-Schulz iteration of Muon (Jordan et al. 2024).
 _COEFFICIENTS, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5
 
@@ -48,7 +49,9 @@ class _Muon(torch.optim.AdamW):
         others: list[Tensor] = []
         for p in parameters:
             is_matrix = (
-                p.ndim == 2 and min(p.shape) > 1 and getattr(p, "param_group", "") != _TABLES
+                p.ndim == 2
+                and min(p.shape) > _WIDEST_HEAD
+                and getattr(p, "param_group", "") != _TABLES
             )
             (matrices if is_matrix else others).append(p)
         groups = [{"params": others}, {"params": matrices}]

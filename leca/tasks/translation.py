@@ -14,6 +14,7 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationTask
 
+from case_nmt.methods import predicts_labels
 from leca import compat
 from leca.data.dataset import GivenConstraintsDataset, SampledConstraintsDataset
 from leca.data.samplers import Sampler
@@ -46,16 +47,21 @@ class LecaTranslationTask(TranslationTask):
             folder, cfg.source_lang, cfg.target_lang, cfg.sentencepiece_model, cfg.bpe_codes
         )
         self._takes_raw_text = Pipeline.is_stored_in(folder)
-        if self._takes_raw_text:
-            src_dict.codec, tgt_dict.codec = self.pipeline.source, self.pipeline.target
         src_dict.terms = self.pipeline.sep, tgt_dict
         self._sep = self.pipeline.sep
-        self._constraints = ConstraintInput(self.pipeline)
+        self._use_case(self.pipeline.casing.method)
         # Every fairseq command builds its model before it loads data.
         self._reads_constraints = True
         self._stock_model = False
+        self._training_data = None
         self._limits: tuple[int, int] = self.max_positions()
         self._stock_search_reason: str | None = None
+
+    def _use_case(self, method: str) -> None:
+        self.pipeline = self.pipeline.for_method(method)
+        self._constraints = ConstraintInput(self.pipeline)
+        if self._takes_raw_text:
+            self.src_dict.codec, self.tgt_dict.codec = self.pipeline.source, self.pipeline.target
 
     @classmethod
     def load_dictionary(cls, filename: str) -> LecaDictionary:
@@ -76,6 +82,12 @@ class LecaTranslationTask(TranslationTask):
         architecture = getattr(cfg, "_name", None) or getattr(cfg, "arch", None)
         self._stock_model = ARCH_MODEL_REGISTRY.get(architecture) is not LecaTransformer
         self._reads_constraints = not self._stock_model and cfg.reads_constraints
+        method = self.pipeline.casing.method
+        if self._stock_model and method != "none":
+            raise LecaError(f"data for --case {method} needs one of LeCA's architectures")
+        if not self._stock_model:
+            self._use_case(vars(cfg).setdefault("case", "none" if from_checkpoint else method))
+            vars(cfg).setdefault("shuffle_segments", self.cfg.sampler == "robust")
         warm_start = None
         if self.cfg.warm_start and not from_checkpoint:
             if self._stock_model:
@@ -84,8 +96,6 @@ class LecaTranslationTask(TranslationTask):
                 )
             warm_start = WarmStart(self.cfg.warm_start, self.pipeline)
             warm_start.shape(cfg)
-        if not self._stock_model:
-            vars(cfg).setdefault("shuffle_segments", self.cfg.sampler == "robust")
         with self._dictionaries_of_model():
             model = super().build_model(cfg, from_checkpoint)
         compat.use_portable_encoder_layers(model)
@@ -104,6 +114,7 @@ class LecaTranslationTask(TranslationTask):
         if split == self.cfg.train_subset and "task_cfg" not in kwargs:
             if self._reads_constraints:
                 self.datasets[split] = self._with_sampled_constraints(pairs)
+            self._training_data = self.datasets[split]
         elif path := self.cfg.constraints_file:
             constraints = self._constraints.of_file(path, pairs.src, self._limits[0])
             self.datasets[split] = GivenConstraintsDataset(pairs, self._sep, constraints)
@@ -126,6 +137,8 @@ class LecaTranslationTask(TranslationTask):
     def get_batch_iterator(self, dataset: Any, max_tokens: int | None = None, **kwargs: Any) -> Any:
         if isinstance(dataset, SampledConstraintsDataset) and max_tokens:
             dataset.limits = min(self._limits[0], max_tokens), min(self._limits[1], max_tokens)
+        key = "required_batch_size_multiple"
+        kwargs[key] = compat.batch_size_multiple(kwargs.get(key, 1), dataset is self._training_data)
         return super().get_batch_iterator(dataset, max_tokens, **kwargs)
 
     def begin_epoch(self, epoch: int, model: Any) -> None:
@@ -159,6 +172,8 @@ class LecaTranslationTask(TranslationTask):
                 args.constraints = None  # Or fairseq-interactive would take the tabs before us.
                 enforce = enforce or ("hard" if self._reads_constraints else "grid")
         if reason is not None:
+            if predicts_labels(self.pipeline.casing.method) and reason != "--score-reference":
+                raise LecaError(f"{reason} needs fairseq's own search, which cannot predict case")
             if enforce in ("hard", "grid") or cfg.early_stop or cfg.search_precision != "fp32":
                 raise LecaError(
                     f"{reason} needs fairseq's own search, which has no enforced terms, "

@@ -1,126 +1,23 @@
-"""The way from raw text to token ids and back, stored with prepared data and with models."""
+"""The way from raw text to symbols and back, stored with prepared data and with models."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from case_nmt.methods import SCHEMES, is_lossless
+from case_nmt.rules import CaseRules
 from leca.errors import InputError, LecaError
+from leca.text.case_codecs import Casing
+from leca.text.codec import Codec
 from leca.text.files import read_versioned_json, write_json
-from leca.text.subwords import CONTINUES, SUBWORDS, BytePairs, LongestMatch, SentencePiece, Subwords
+from leca.text.subwords import SUBWORDS, BytePairs, LongestMatch, SentencePiece, Subwords
 from leca.text.tokenizers import Tokenizer, make_tokenizer
-from leca.text.vocabulary import UNK, Vocabulary
-from leca.text.words import is_chinese, is_han, occurrences
+from leca.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "pipeline.json"
 _SIDES = ("source", "target")
-_LOOSE_OPENING = re.compile(r"""(?<!\S)[„‚“‘"'(\[] """)
-
-
-@dataclass(frozen=True)
-class Codec:
-    """One language's text to ids and back."""
-
-    tokenizer: Tokenizer
-    subwords: Subwords
-    vocabulary: Vocabulary
-
-    @property
-    def language(self) -> str:
-        return self.tokenizer.language
-
-    @property
-    def unspaced(self) -> bool:
-        """Whether a term may stand anywhere, rather than between word boundaries."""
-        return is_chinese(self.language)
-
-    @cached_property
-    def surfaces(self) -> list[bytes]:
-        """What each id adds to the text, with its space. Special symbols add nothing."""
-        return [
-            self.subwords.surface(symbol) if self.vocabulary.is_text(id_) else b""
-            for id_, symbol in enumerate(self.vocabulary.symbols)
-        ]
-
-    def encode(self, text: str) -> list[int]:
-        return self.encode_tokenized(self.tokenizer.tokenize(text))
-
-    def encode_tokenized(self, text: str, attached: bool = False) -> list[int]:
-        pieces = self.subwords.encode(text, attached)
-        ids = self.vocabulary.ids(pieces)
-        if UNK in ids and not self.subwords.marks_starts:
-            return self.vocabulary.ids(self._with_unknown_as_letters(pieces))
-        return ids
-
-    def _with_unknown_as_letters(self, pieces: Iterable[str]) -> Iterable[str]:
-        for piece in pieces:
-            if piece in self.vocabulary.index:
-                yield piece
-                continue
-            text = piece.removesuffix(CONTINUES)
-            yield from (letter + CONTINUES for letter in text[:-1])
-            yield piece[len(text) - 1 :]
-
-    def encode_term(self, term: str) -> list[int]:
-        """Cut a term as it would be inside a sentence, or refuse one that cannot be spelled."""
-        tokenized = self.tokenizer.tokenize(term)
-        raw_chinese = self.unspaced and self.tokenizer.name == "none" and is_han(term[:1])
-        ids = self.encode_tokenized(tokenized, attached=raw_chinese)
-        if UNK in ids or "".join(self._join(ids).split()) != "".join(term.split()):
-            unknown = [c for c in term if not c.isspace() and UNK in self.encode_tokenized(c)]
-            detail = f": it has no {unknown[0]!r}" if unknown else ""
-            raise LecaError(f"the model's vocabulary cannot spell the term {term!r}{detail}")
-        return ids
-
-    def _join(self, ids: Iterable[int]) -> str:
-        text = b"".join([self.surfaces[id_] for id_ in ids]).decode(errors="replace")
-        return text.removeprefix(" ") if self.subwords.marks_starts else text.removesuffix(" ")
-
-    def decode(self, ids: Iterable[int], terms: Sequence[str] = ()) -> str:
-        """The final text. Any of `terms` in it is spaced as given, whatever the pipeline did."""
-        text = self._join(ids)
-        plain = self.tokenizer.detokenize(text)
-        if self.tokenizer.name == "none" and self.subwords.name == SentencePiece.name:
-            return _closed_up_to_quotes(plain, terms)
-        altered = {
-            term: spelled
-            for term in sorted(terms, key=len, reverse=True)
-            if (spelled := self._join(self.encode_term(term))) in text
-            and self._count(term, plain) < self._count(spelled, text)
-        }
-        return self._detokenize_around(text, altered) if altered else plain
-
-    def _count(self, term: str, text: str) -> int:
-        return sum(1 for _ in occurrences(term, text, self.unspaced))
-
-    def _detokenize_around(self, text: str, spelled_terms: dict[str, str]) -> str:
-        """Hide terms from the detokenizer behind plain words, then put them back."""
-        stem = "term"
-        while stem in text:
-            stem += "x"
-        hidden: list[str] = []
-        for term, spelled in spelled_terms.items():
-            while span := next(occurrences(spelled, text, self.unspaced), None):
-                text = f"{text[: span[0]]}{stem}{len(hidden)}{stem}{text[span[1] :]}"
-                hidden.append(term)
-        text = self.tokenizer.detokenize(text)
-        return re.sub(rf"{stem}(\d+){stem}", lambda match: hidden[int(match.group(1))], text)
-
-
-def _closed_up_to_quotes(text: str, terms: Sequence[str]) -> str:
-    """A term's first piece carries a space, which a model copies after an opening quote too."""
-    if not any(f" {term}" in text for term in terms):
-        return text
-    places = [span for term in terms for span in occurrences(term, text)]
-    for match in reversed(list(_LOOSE_OPENING.finditer(text))):
-        space = match.end() - 1
-        if any(a == space + 1 for a, _ in places) and not any(a <= space <= b for a, b in places):
-            text = text[:space] + text[space + 1 :]
-    return text
 
 
 @dataclass(frozen=True)
@@ -129,6 +26,20 @@ class Pipeline:
 
     source: Codec
     target: Codec
+    casing: Casing = field(default_factory=Casing)
+
+    def cased(self, casing: Casing) -> Pipeline:
+        return Pipeline(casing.source_codec(self.source), casing.target_codec(self.target), casing)
+
+    def for_method(self, method: str) -> Pipeline:
+        """This pipeline for a model with another case method, if the two store text alike."""
+        if SCHEMES.get(method) != SCHEMES[self.casing.method]:
+            raise LecaError(
+                f"the data was prepared for --case {self.casing.method}, but the model has "
+                f"--case {method}; prepare it with `leca prepare --case {method}`"
+            )
+        same = method == self.casing.method
+        return self if same else self.cased(replace(self.casing, method=method))
 
     @property
     def sep(self) -> int:
@@ -182,7 +93,10 @@ class Pipeline:
         try:
             kind = SUBWORDS[settings["subwords"]]
             sides = [(settings[s]["tokenizer"], settings[s]["language"]) for s in _SIDES]
-        except (KeyError, TypeError) as error:
+            method = settings.get("case", "none")
+            rules = None if is_lossless(method) else CaseRules(dict(settings["usual_forms"]))
+            casing = Casing(method, bool(settings.get("source_case")), rules)
+        except (KeyError, TypeError, ValueError) as error:
             raise InputError(folder / SETTINGS_FILE, None, f"is damaged at {error}") from None
 
         def codec(tokenizer: str, language: str) -> Codec:
@@ -194,7 +108,7 @@ class Pipeline:
                 subwords = read_subwords(kind, folder / kind.file_name)
             return Codec(make_tokenizer(tokenizer, language), subwords, vocabulary)
 
-        return cls(*(codec(*side) for side in sides))
+        return cls(*(codec(*side) for side in sides)).cased(casing)
 
     def save(self, folder: Path) -> None:
         subwords = self.target.subwords
@@ -202,6 +116,9 @@ class Pipeline:
         for side, codec in zip(_SIDES, (self.source, self.target), strict=True):
             settings[side] = {"language": codec.language, "tokenizer": codec.tokenizer.name}
             codec.vocabulary.save(folder / f"dict.{codec.language}.txt")
+        settings.update(case=self.casing.method, source_case=self.casing.source_case)
+        if self.casing.rules is not None:
+            settings["usual_forms"] = self.casing.rules.usual_forms
         if not isinstance(subwords, LongestMatch):
             (folder / subwords.file_name).write_bytes(subwords.model)
         write_json(folder / SETTINGS_FILE, settings)
@@ -211,7 +128,13 @@ class Pipeline:
         codecs = {codec.language: codec for codec in (self.source, self.target)}
         if {source, target} != set(codecs):
             raise LecaError(f"the pipeline is for {'-'.join(codecs)}, not {source}-{target}")
-        return Pipeline(codecs[source], codecs[target])
+        if source == self.source.language:
+            return self
+        if self.casing.method != "none":
+            raise LecaError(
+                f"data with --case {self.casing.method} works only from {target} to {source}"
+            )
+        return Pipeline(self.target, self.source)
 
 
 def read_subwords(kind: type[Subwords], path: Path) -> Subwords:

@@ -1,0 +1,3 @@
+"""The plugin is one, under either name."""
+
+import leca.tasks  # noqa: F401

@@ -1,0 +1,104 @@
+"""``case_cross_entropy``: the word loss plus the case loss, with or without adaptive scaling."""
+
+# No postponed annotations here: fairseq makes its flags from the fields' real types.
+import math
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from fairseq.criterions import register_criterion
+from fairseq.logging import metrics
+from torch import Tensor
+from torch.nn import functional
+
+from case_nmt.scaling import scaled_loss
+from case_nmt.scoring import precision_recall_f1
+from leca.tasks.criterion import LecaCrossEntropy, LecaCrossEntropyConfig
+from leca.text.vocabulary import PAD
+
+_COUNTS = ("_case_correct", "_case_predicted", "_case_gold")
+
+
+@dataclass
+class CaseCrossEntropyConfig(LecaCrossEntropyConfig):
+    scaling_beta: float = field(
+        default=1.0, metadata={"help": "the β of the F-measure to scale for"}
+    )
+    scaling_gradient: bool = field(
+        default=False, metadata={"help": "let the gradient flow through the scaling weight"}
+    )
+
+
+@register_criterion("case_cross_entropy", dataclass=CaseCrossEntropyConfig)
+class CaseCrossEntropy(LecaCrossEntropy):
+    """For a model that predicts no case it is `LecaCrossEntropy`, so one flag serves every method."""
+
+    def __init__(
+        self,
+        task: Any,
+        sentence_avg: bool,
+        label_smoothing: float,
+        ignore_prefix_size: int = 0,
+        report_accuracy: bool = False,
+        term_weight: float = 1.0,
+        scaling_beta: float = 1.0,
+        scaling_gradient: bool = False,
+    ) -> None:
+        super().__init__(
+            task, sentence_avg, label_smoothing, ignore_prefix_size, report_accuracy, term_weight
+        )
+        self.beta, self.through_weight = scaling_beta, scaling_gradient
+
+    def _loss(
+        self,
+        decoder: Any,
+        state: Tensor,
+        extra: dict[str, Any],
+        target: Tensor,
+        emphasis: Tensor | None,
+    ) -> tuple[Tensor, dict[str, Any]]:
+        if "case_logits" not in extra:
+            return super()._loss(decoder, state, extra, target, emphasis)
+        rows = decoder.output_projection.weight
+        tokens, cases, real = target % len(rows), target // len(rows), target.ne(PAD)
+        word_state = decoder.case.word_state(state, cases)
+        word_loss, log = self._word_loss(decoder, word_state, extra, tokens, emphasis)
+
+        word_rows = functional.embedding(tokens[real], rows)
+        log_probs = decoder.case.case_log_probs(extra["case_logits"][real], word_rows)
+        cases, predicted = cases[real], log_probs.argmax(1)
+        gold = log_probs.gather(1, cases[:, None])[:, 0]
+        case_loss, weight = -gold.sum(), gold.new_ones(())
+        if getattr(decoder.cfg, "adaptive_scaling", False):
+            case_loss, weight = scaled_loss(gold, cases > 0, self.beta, self.through_weight)
+        counts = ((predicted == cases) & (cases > 0), predicted > 0, cases > 0)
+        log.update(zip(_COUNTS, (count.sum() for count in counts), strict=True))
+        log.update(
+            word_loss=word_loss.detach(),
+            case_loss=case_loss.detach(),
+            case_weight=weight,
+            batches=1,
+        )
+        return word_loss + case_loss, log
+
+    @classmethod
+    def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
+        """Every logged value is a sum, so ranks and accumulated batches simply add up."""
+        super().reduce_metrics(logging_outputs)
+
+        def total(key: str) -> float:
+            return float(sum(log.get(key, 0) for log in logging_outputs))
+
+        if batches := total("batches"):
+            size = total("sample_size")
+            for key in ("word_loss", "case_loss"):
+                metrics.log_scalar(key, total(key) / size / math.log(2), size, round=3)
+            metrics.log_scalar("case_weight", total("case_weight") / batches, batches, round=3)
+            for key in _COUNTS:
+                metrics.log_scalar(key, total(key))
+            for name in ("precision", "recall", "f1"):
+                metrics.log_derived(f"case_{name}", partial(_derived, name))
+
+
+def _derived(name: str, meters: Any) -> float:
+    return round(precision_recall_f1(*(meters[key].sum for key in _COUNTS))[name], 2)
