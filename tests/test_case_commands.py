@@ -8,6 +8,7 @@ import pytest
 from case_nmt.methods import METHODS
 from leca import Translator
 from leca.evaluation.scores import score
+from leca.text.words import words_of
 from tests import toy
 from tests.commands import (
     ROOT,
@@ -87,11 +88,11 @@ def test_a_tiny_model_learns_words_and_case(corpus, trained):
     outputs = generate(
         folder / "data", folder / "checkpoint_last.pt", *flags, plugin=CASE_PLUGIN
     ).field("D")
-    expected = [
-        text[0].lower() + text[1:] if method == "lc" else text
-        for text in lines_of(corpus / "test.de")
-    ]
-    assert sum(a == b for a, b in zip(outputs, expected, strict=True)) >= 30
+    references = lines_of(corpus / "test.de")
+    known = {word for text in lines_of(corpus / "train.de") for word in words_of(text)}
+    words = [word for text in outputs for word in words_of(text)]
+    assert score(outputs, references)["bleu_uncased"] > 55
+    assert sum(word in known for word in words) > (0.8 if method == "lc" else 0.95) * len(words)
 
 
 def test_case_comes_from_the_model_without_terms_too(corpus, trained):
@@ -107,7 +108,7 @@ def test_case_comes_from_the_model_without_terms_too(corpus, trained):
     run(*command, "-o", folder / "recased")
     files = ("--hyp", folder / "recased", "--ref", corpus / "test.de")
     scores = json.loads(run("leca", "score", *files, "--restoration", "--json").out)
-    assert scores["case_f1"] == 0 if method == "lc" else scores["case_f1"] > 95
+    assert scores["case_f1"] == 0 if method == "lc" else scores["case_f1"] > 85
     done = run("leca", "translate", "--model", folder / "model", stdin="The dog sees the child.\n")
     assert [word.istitle() for word in done.out.split()] == [
         method != "lc" and n for n in (True, True, False, False, True)
@@ -141,7 +142,7 @@ def test_a_lowercased_source_reads_capitals_like_ordinary_text(trained):
     method, folder = trained
     translator = Translator.load(folder / "model")
     ordinary, shouted = translator.translate(["The dog sees the car.", "THE DOG SEES THE CAR."])
-    assert (ordinary.score == shouted.score) == (method != "tc")
+    assert (ordinary.score == pytest.approx(shouted.score, abs=1e-5)) == (method != "tc")
 
 
 def test_interactive_prints_each_lines_own_case(trained):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -25,21 +25,35 @@ class _Repacked(LanguagePairDataset):
         self.sizes = source if target is None else np.stack([source, target], axis=1)
 
 
-class GivenConstraintsDataset(_Repacked):
-    """Sentence i carries ``constraints[i]``."""
+class GivenTerms(NamedTuple):
+    texts: Sequence[str]
+    ids: Sequence[Sequence[int]]
 
-    def __init__(
-        self, pairs: LanguagePairDataset, sep: int, constraints: Sequence[Sequence[Sequence[int]]]
-    ) -> None:
+
+class GivenConstraintsDataset(_Repacked):
+    """Sentence i carries ``terms[i]``: their ids after its source, and their text beside it.
+
+    Ids may lose a term's spacing or case. The text goes under ``constraints``, as code points,
+    because that is the only other thing that ``fairseq-interactive`` hands to a generator.
+    """
+
+    def __init__(self, pairs: LanguagePairDataset, sep: int, terms: Sequence[GivenTerms]) -> None:
         super().__init__(pairs, sep)
-        self._constraints = constraints
-        appended = [sum(len(term) + 1 for term in terms) for terms in constraints]
+        self._terms = terms
+        appended = [sum(len(ids) + 1 for ids in own.ids) for own in terms]
         self._set_sizes(pairs.src_sizes + np.array(appended, np.int64), pairs.tgt_sizes)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        item: dict[str, Any] = self._pairs[index]
-        source = pack(item["source"][:-1].tolist(), self._constraints[index], self._sep)
-        return {**item, "source": torch.tensor(source)}
+        item, terms = self._pairs[index], self._terms[index]
+        source = pack(item["source"][:-1].tolist(), terms.ids, self._sep)
+        text = torch.tensor(list(map(ord, "\t".join(terms.texts))), dtype=torch.long)
+        return {**item, "source": torch.tensor(source), "constraints": text}
+
+
+def term_texts(constraints: torch.Tensor) -> list[list[str]]:
+    """The terms of each sentence in a batch from `GivenConstraintsDataset`."""
+    lines = ("".join(map(chr, filter(None, row))) for row in constraints.tolist())
+    return [line.split("\t") if line else [] for line in lines]
 
 
 class SampledConstraintsDataset(_Repacked):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -11,6 +11,7 @@ from fairseq import utils
 from fairseq.data.data_utils import collate_tokens
 from torch import Tensor
 
+from leca.data.dataset import term_texts
 from leca.errors import LecaError, SentenceError
 from leca.nn.settings import ModelSettings
 from leca.search.decoder import Decoder, Job, Output
@@ -25,8 +26,8 @@ from leca.text.vocabulary import EOS, PAD
 class Generator:
     """Has the interface of fairseq's `SequenceGenerator`.
 
-    ``fairseq-interactive`` hands a generator nothing but tokens, so constraints always arrive
-    appended to the source. For a model that cannot read them, they are taken off again.
+    Constraints always arrive appended to the source. For a model that cannot read them, they
+    are taken off again.
     """
 
     eos = EOS
@@ -39,12 +40,9 @@ class Generator:
         enforce: str,
         precision: str,
         alignment: str | None,
-        terms_as_given: Callable[[list[int]], Sequence[str]],
     ) -> None:
-        """`terms_as_given` takes a packed source. Ids alone may lose a term's spacing or case."""
         self._models, self._pipeline, self._options = models, pipeline, options
         self._enforce, self._precision, self._alignment = enforce, precision, alignment
-        self._terms_as_given = terms_as_given
         self._decoder: Decoder | None = None
 
     def forget_weights(self) -> None:
@@ -65,17 +63,15 @@ class Generator:
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
     ) -> list[list[dict[str, Any]]]:
-        if constraints is not None:
-            raise LecaError(
-                "LeCA's search takes constraints appended to the source, not as a tensor"
-            )
         if self._decoder is None:
             self._decoder = Decoder(
                 [self._network(model) for model in self._models], self._pipeline
             )
         sources = sample["net_input"]["src_tokens"].tolist()
         prefixes = [[]] * len(sources) if prefix_tokens is None else prefix_tokens.tolist()
-        jobs = list(map(self._job, sources, prefixes))
+        constraints = sample.get("constraints", constraints)
+        texts = [None] * len(sources) if constraints is None else term_texts(constraints)
+        jobs = list(map(self._job, sources, prefixes, texts))
         try:
             results = self._decoder.decode(jobs, self._enforce, self._options)
         except SentenceError as error:
@@ -89,9 +85,9 @@ class Generator:
             hypotheses.append(own)
         return hypotheses
 
-    def _job(self, packed: list[int], prefix: list[int]) -> Job:
+    def _job(self, packed: list[int], prefix: list[int], texts: list[str] | None) -> Job:
         source, shown = unpack(packed, self._pipeline.sep)
-        terms = tuple((text,) for text in self._terms_as_given(packed))
+        terms = tuple((text,) for text in texts or map(self._pipeline.target.decode, shown))
         return Job(source, terms, tuple(shown), prefix=[id_ for id_ in prefix if id_ != PAD])
 
     def _hypothesis(self, output: Output) -> dict[str, Any]:

@@ -2,75 +2,56 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 
-from torch import Tensor
-
+from leca.data.dataset import GivenTerms
 from leca.errors import InputError, LecaError
 from leca.text.files import read_lines
 from leca.text.pipeline import Pipeline
-from leca.text.terms import Request, pack, terms_of_line, unpack
-from leca.text.vocabulary import PAD
+from leca.text.terms import Request, terms_of_line
+from leca.text.vocabulary import EOS
 
 
 class ConstraintInput:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self._typed_lines = 0
-        # Sentences with the same ids keep their order through fairseq's sorting, so they queue.
-        self._given: dict[tuple[int, ...], deque[Sequence[str]]] = defaultdict(deque)
 
-    def of_file(self, path: str, sources: Sequence[Tensor], limit: int) -> list[list[list[int]]]:
+    def of_file(self, path: str, source_sizes: Sequence[int], limit: int) -> list[GivenTerms]:
         lines = list(read_lines(path))
-        if len(lines) != len(sources):
+        if len(lines) != len(source_sizes):
             cause = (
-                f"has {len(lines)} lines for {len(sources)} sentences; "
+                f"has {len(lines)} lines for {len(source_sizes)} sentences; "
                 "give each sentence a line, empty if it has no constraints"
             )
-            raise InputError(path, min(len(lines), len(sources)) + 1, cause)
+            raise InputError(path, min(len(lines), len(source_sizes)) + 1, cause)
         constraints = []
-        for index, line in enumerate(lines):
+        for number, (line, size) in enumerate(zip(lines, source_sizes, strict=True), 1):
             try:
                 terms = terms_of_line(line)
-                source = sources[index][:-1].tolist()
-                constraints.append(self._encoded(source, terms, limit) if terms else [])
+                # Without terms, a long sentence is for fairseq's own flags to skip or refuse.
+                constraints.append(self._encoded(terms, size if terms else 0, limit))
             except LecaError as error:
-                raise InputError(path, index + 1, str(error)) from None
+                raise InputError(path, number, str(error)) from None
         return constraints
 
-    def of_typed_lines(
-        self, lines: Sequence[str], encode: Callable[[str], list[int]], limit: int
-    ) -> list[list[int]]:
-        """The packed ids of each ``sentence<TAB>constraint<TAB>constraint``."""
-        self._given.clear()
-        packed = []
-        for line in lines:
-            self._typed_lines += 1
-            try:
-                request = Request.from_tabs(line)
-                source = encode(request.text.strip())
-                terms = self._encoded(source, [term[0] for term in request.terms], limit)
-            except LecaError as error:
-                raise InputError("<input>", self._typed_lines, str(error)) from None
-            packed.append(pack(source, terms, self._pipeline.sep))
-        return packed
+    def of_typed_line(
+        self, line: str, encode: Callable[[str], list[int]], limit: int
+    ) -> tuple[list[int], GivenTerms]:
+        """The source and terms of ``sentence<TAB>constraint<TAB>constraint``."""
+        self._typed_lines += 1
+        try:
+            request = Request.from_tabs(line)
+            source = [*encode(request.text.strip()), EOS]
+            return source, self._encoded([term[0] for term in request.terms], len(source), limit)
+        except LecaError as error:
+            raise InputError("<input>", self._typed_lines, str(error)) from None
 
-    def _encoded(self, source: list[int], terms: Sequence[str], limit: int) -> list[list[int]]:
+    def _encoded(self, terms: Sequence[str], source_size: int, limit: int) -> GivenTerms:
         encoded = [self._pipeline.target.encode_term(term) for term in terms]
-        packed = pack(source, encoded, self._pipeline.sep)
-        if len(packed) > limit:
-            size = f"{len(packed)} subwords, but the model takes {limit}"
-            raise LecaError(f"the sentence and its terms have {size}")
-        self._given[tuple(packed)].append(terms)
-        return encoded
-
-    def as_given(self, packed: Sequence[int]) -> Sequence[str]:
-        """The terms of a packed source, as the user wrote them."""
-        queue = self._given.get(tuple(id_ for id_ in packed if id_ != PAD))
-        if not queue:
-            return [
-                self._pipeline.target.decode(ids) for ids in unpack(packed, self._pipeline.sep)[1]
-            ]
-        queue.rotate(-1)  # Validation comes by again.
-        return queue[-1]
+        size = source_size + sum(len(ids) + 1 for ids in encoded)
+        if size > limit:
+            raise LecaError(
+                f"the sentence and its terms have {size} subwords, but the model takes {limit}"
+            )
+        return GivenTerms(terms, encoded)

@@ -16,7 +16,7 @@ from fairseq.tasks.translation import TranslationTask
 
 from case_nmt.methods import predicts_labels
 from leca import compat
-from leca.data.dataset import GivenConstraintsDataset, SampledConstraintsDataset
+from leca.data.dataset import GivenConstraintsDataset, GivenTerms, SampledConstraintsDataset
 from leca.data.samplers import Sampler
 from leca.data.word_index import Sentences, offsets_of
 from leca.errors import LecaError
@@ -54,8 +54,10 @@ class LecaTranslationTask(TranslationTask):
         self._reads_constraints = True
         self._stock_model = False
         self._training_data = None
+        self._typed_terms: list[GivenTerms] = []
         self._limits: tuple[int, int] = self.max_positions()
         self._stock_search_reason: str | None = None
+        self._stock_constraints = False
 
     def _use_case(self, method: str) -> None:
         self.pipeline = self.pipeline.for_method(method)
@@ -116,7 +118,7 @@ class LecaTranslationTask(TranslationTask):
                 self.datasets[split] = self._with_sampled_constraints(pairs)
             self._training_data = self.datasets[split]
         elif path := self.cfg.constraints_file:
-            constraints = self._constraints.of_file(path, pairs.src, self._limits[0])
+            constraints = self._constraints.of_file(path, pairs.src_sizes, self._limits[0])
             self.datasets[split] = GivenConstraintsDataset(pairs, self._sep, constraints)
 
     def _with_sampled_constraints(self, pairs: Any) -> SampledConstraintsDataset:
@@ -171,6 +173,7 @@ class LecaTranslationTask(TranslationTask):
                 logger.warning("--constraints: LeCA enforces the terms itself, in any order")
                 args.constraints = None  # Or fairseq-interactive would take the tabs before us.
                 enforce = enforce or ("hard" if self._reads_constraints else "grid")
+        self._stock_constraints = bool(getattr(args, "constraints", None))
         if reason is not None:
             if predicts_labels(self.pipeline.casing.method) and reason != "--score-reference":
                 raise LecaError(f"{reason} needs fairseq's own search, which cannot predict case")
@@ -188,7 +191,6 @@ class LecaTranslationTask(TranslationTask):
             enforce or ("soft" if self._reads_constraints else "grid"),
             cfg.search_precision,
             generation_flags.alignment_kind(args),
-            self._constraints.as_given,
         )
 
     def inference_step(self, generator: Any, models: Any, sample: Any, **kwargs: Any) -> Any:
@@ -198,6 +200,8 @@ class LecaTranslationTask(TranslationTask):
                 f"this model cannot read constraints, and {self._stock_search_reason} "
                 "needs fairseq's own search, which would ignore them"
             )
+        if not isinstance(generator, Generator) and not self._stock_constraints:
+            kwargs["constraints"] = None  # The terms' text is for our generator alone.
         return super().inference_step(generator, models, sample, **kwargs)
 
     def build_tokenizer(self, args: Any) -> Any:
@@ -221,8 +225,18 @@ class LecaTranslationTask(TranslationTask):
             ids = vocabulary.ids(encode_fn(text).split())
             return [id_ if vocabulary.is_text(id_) else UNK for id_ in ids]
 
-        packed = self._constraints.of_typed_lines(lines, encode, self._limits[0])
-        return [torch.tensor(ids) for ids in packed], [len(ids) for ids in packed]
+        typed = [self._constraints.of_typed_line(line, encode, self._limits[0]) for line in lines]
+        self._typed_terms = [terms for _, terms in typed]
+        return [torch.tensor(ids) for ids, _ in typed], [len(ids) for ids, _ in typed]
+
+    def build_dataset_for_inference(
+        self, src_tokens: Any, src_lengths: Any, constraints: Any = None
+    ) -> Any:
+        pairs = super().build_dataset_for_inference(src_tokens, src_lengths, constraints)
+        terms, self._typed_terms = self._typed_terms, []
+        if not any(own.texts for own in terms):
+            return pairs
+        return GivenConstraintsDataset(pairs, self._sep, terms)
 
 
 class _Pieces:
