@@ -105,7 +105,7 @@ def segments(text: str, markers_follow: bool = False) -> list[Segment]:
 
 
 def mark(text: str) -> str:
-    r"""Lowercase `text`, with ``<ca>`` before a capitalised word and ``<ab>`` before one in capitals.
+    r"""Lowercase `text`, with ``<ca>`` before a Capitalised word and ``<ab>`` before CAPITALS.
 
     ``mark("in Paris") == "in <ca> paris"``. A typed ``<ca>`` becomes ``<\ca>``.
     """

@@ -22,7 +22,7 @@ _FIRST_POSITION = 2  # As in fairseq's own decoders.
 
 
 def case_embedding(width: int) -> nn.Embedding:
-    """An input feature beside a token's embedding. Starting at zero, it disturbs no trained model."""
+    """A vector for each case. Starting at zero, it disturbs no trained model."""
     embedding = nn.Embedding(len(Case), width)
     nn.init.zeros_(embedding.weight)
     return embedding
@@ -67,7 +67,7 @@ class CasePredictor(nn.Module):
         self.case_given_word = case_embedding(word_width) if method == "pos" else None
 
     def forward(self, state: Tensor, previous: Tensor, memory: Tensor, padding: Tensor) -> Tensor:
-        """The case logits given H. The word decoder's `state` is how they know the earlier words."""
+        """The case logits given H. The word decoder's `state` tells them the earlier words."""
         logits = self.from_state(state).float()
         return logits if self.decoder is None else logits + self.decoder(previous, memory, padding)
 

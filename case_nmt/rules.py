@@ -23,7 +23,8 @@ def _words(text: str) -> Iterator[tuple[re.Match[str], bool]]:
 
 
 def _rewritten(text: str, change: Callable[[str, bool], str]) -> str:
-    parts, end = [], 0
+    parts: list[str] = []
+    end = 0
     for word, opens in _words(text):
         parts += text[end : word.start()], change(word.group(), opens)
         end = word.end()

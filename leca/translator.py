@@ -128,7 +128,7 @@ class Translator:
         ]
 
     def recase(self, sources: Sequence[str], targets: Sequence[str]) -> list[str]:
-        """Give `targets`, the translations of `sources`, the case that the model finds likeliest."""
+        """Give `targets`, the translations of `sources`, the model's likeliest case."""
         if len(sources) != len(targets):
             raise LecaError(f"{len(sources)} sources, but {len(targets)} targets")
         return recase(self._decoder, self._jobs([Request(text) for text in sources]), targets)

@@ -28,7 +28,7 @@ class CasedDecoder(LecaDecoder):
         features_only: bool = False,
         **kwargs: Any,
     ) -> tuple[Tensor, dict[str, Any]]:
-        """Joint log-probabilities [batch, steps, 3 × vocabulary]. The extras hold ``case_logits``."""
+        """Joint log-probabilities [batch, steps, 3 × vocabulary]. Extras gain ``case_logits``."""
         if incremental_state is not None:
             raise NotImplementedError("only LeCA's own search decodes a model that predicts case")
         size = self.embed_tokens.num_embeddings

@@ -1,4 +1,4 @@
-"""Case prediction for inference: what `case_nmt.decoder.CasePredictor` computes, a step at a time."""
+"""What `case_nmt.decoder.CasePredictor` computes, for inference and a step at a time."""
 
 from __future__ import annotations
 

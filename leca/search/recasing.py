@@ -96,8 +96,8 @@ def recase(decoder: Decoder, jobs: Sequence[Job], targets: Sequence[str]) -> lis
     limits = [sum(max(map(len, forms)) for forms in own) for own in words]
     for index, limit in enumerate(limits):
         if limit > decoder.longest_target:
-            cause = f"in capitals it has {limit} subwords, but the model writes {decoder.longest_target}"
-            raise SentenceError(index, cause)
+            most = decoder.longest_target
+            raise SentenceError(index, f"in capitals it has {limit} subwords; the limit is {most}")
     order = sorted(range(len(texts)), key=limits.__getitem__)
     for start in range(0, len(order), _BATCH_SIZE):
         batch = order[start : start + _BATCH_SIZE]

@@ -31,7 +31,7 @@ class CaseCrossEntropyConfig(LecaCrossEntropyConfig):
 
 @register_criterion("case_cross_entropy", dataclass=CaseCrossEntropyConfig)
 class CaseCrossEntropy(LecaCrossEntropy):
-    """For a model that predicts no case it is `LecaCrossEntropy`, so one flag serves every method."""
+    """For a model that predicts no case it is `LecaCrossEntropy`, so it serves every method."""
 
     def __init__(
         self,

@@ -108,7 +108,7 @@ class Pipeline:
                 subwords = read_subwords(kind, folder / kind.file_name)
             return Codec(make_tokenizer(tokenizer, language), subwords, vocabulary)
 
-        return cls(*(codec(*side) for side in sides)).cased(casing)
+        return cls(codec(*sides[0]), codec(*sides[1])).cased(casing)
 
     def save(self, folder: Path) -> None:
         subwords = self.target.subwords
