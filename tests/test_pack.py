@@ -82,7 +82,7 @@ def test_the_bundled_model_is_small():
     assert 0 < sum(path.stat().st_size for path in model_path(None).iterdir()) <= 20_000_000
 
 
-@pytest.mark.parametrize("version", ["v1"])
+@pytest.mark.parametrize("version", ["v1", "v1-case"])
 def test_what_earlier_releases_stored_still_opens(version, tmp_path):
     folder = FIXTURES / version
     expected = lines_of(folder / "expected.de")
