@@ -82,6 +82,7 @@ class Translator:
         beam: int = SearchOptions.beam,
         batch_size: int = SearchOptions.batch_size,
         early_stop: bool = False,
+        full_grid: bool = False,
     ) -> list[Translation]:
         """Translate each text. ``constraints[i]`` and ``avoid[i]`` belong to ``texts[i]``.
 
@@ -102,7 +103,12 @@ class Translator:
             except LecaError as error:
                 raise SentenceError(index, str(error)) from None
         return self.translate_requests(
-            requests, enforce=enforce, beam=beam, batch_size=batch_size, early_stop=early_stop
+            requests,
+            enforce=enforce,
+            beam=beam,
+            batch_size=batch_size,
+            early_stop=early_stop,
+            full_grid=full_grid,
         )
 
     def translate_requests(
@@ -113,6 +119,7 @@ class Translator:
         beam: int = SearchOptions.beam,
         batch_size: int = SearchOptions.batch_size,
         early_stop: bool = False,
+        full_grid: bool = False,
     ) -> list[Translation]:
         """As `translate`, for sentences that already carry their terms."""
         options = SearchOptions(
@@ -120,6 +127,7 @@ class Translator:
             max_len_a=_MAX_LEN_A,
             max_len_b=_MAX_LEN_B,
             early_stop=early_stop,
+            full_grid=full_grid,
             batch_size=batch_size,
         )
         outputs = self._decoder.decode(self._jobs(requests), enforce, options)

@@ -3,8 +3,10 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -229,3 +231,25 @@ def test_each_piped_line_is_answered_before_the_next(model):
             assert noun in process.stdout.readline().decode()
         process.stdin.close()
         assert process.wait() == 0
+
+
+def test_batches_side_by_side_change_neither_text_nor_thread_count(bundled):
+    texts = toy.lines_of(ROOT / "examples/workshop/test.en")
+    expected = [result.text for result in bundled.translate(texts)]
+    torch.set_num_threads(2)
+    try:
+        assert [result.text for result in bundled.translate(texts, batch_size=3)] == expected
+        with ThreadPoolExecutor(1) as new_thread:
+            assert new_thread.submit(torch.get_num_threads).result() == torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(1)
+
+
+def test_the_full_grid_finds_better_scores_on_the_whole(bundled):
+    texts = toy.lines_of(ROOT / "examples/workshop/test.en")
+    terms = [["Zebra", "gestern"]] * len(texts)
+    narrow, full = (
+        sum(r.score for r in bundled.translate(texts, terms, enforce="grid", full_grid=flag))
+        for flag in (False, True)
+    )
+    assert full > narrow

@@ -41,7 +41,7 @@ class Scale:
     case_sentences: int = 512
 
 
-FULL, QUICK = Scale((32, 128, 512), 3, 30, 16, 64), Scale((32, 128), 3, 8, 4, 16)
+FULL, QUICK = Scale((32, 64, 256), 3, 30, 16, 64), Scale((32, 64), 3, 8, 4, 16)
 
 
 def measure_decoding(
@@ -130,6 +130,7 @@ def _entrants(leca: Setup, plain: Setup, sample: Sample) -> dict[str, Entrant]:
     constrained = {
         "fairseq constraints": plain.fairseq(constrained=True),
         "our grid": plain.ours("grid"),
+        "our full grid": plain.ours("grid", full_grid=True),
         "LeCA soft": leca.ours("soft"),
         "LeCA hard": leca.ours("hard"),
     }
@@ -147,8 +148,10 @@ def _ratios(rows: dict[str, dict[str, Any]]) -> dict[str, float]:
 
     speed = {name: row["sentences_per_second"] for name, row in rows.items()}
     return {
-        "beam_vs_fairseq": speed["our beam, fp32"] / speed["fairseq beam"],
+        "beam_vs_fairseq": fastest("our beam") / speed["fairseq beam"],
+        "beam_vs_fairseq_fp32": speed["our beam, fp32"] / speed["fairseq beam"],
         "grid_vs_fairseq": speed["our grid"] / speed["fairseq constraints"],
+        "full_grid_vs_fairseq": speed["our full grid"] / speed["fairseq constraints"],
         "beam_vs_ctranslate2": fastest("our beam") / fastest("CTranslate2"),
         "beam_vs_ctranslate2_fp32": speed["our beam, fp32"] / speed["CTranslate2, fp32"],
         "leca_vs_plain": speed["LeCA soft"] / speed["our beam, fp32"],

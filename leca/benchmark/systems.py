@@ -39,15 +39,13 @@ class Setup:
     device: str
     options: SearchOptions
 
-    def ours(
-        self, enforce: str = "soft", precision: str = "fp32", early_stop: bool = False
-    ) -> Translate:
+    def ours(self, enforce: str = "soft", precision: str = "fp32", **changes: Any) -> Translate:
         stored, pipeline = read_folder(self.model)
         weights = Weights(stored.weights, PRECISIONS[precision], torch.device(self.device))
         decoder = Decoder([Network(stored.settings, weights, pipeline.sep)], pipeline)
 
         def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
-            options = replace(self.options, batch_size=batch_size, early_stop=early_stop)
+            options = replace(self.options, batch_size=batch_size, **changes)
             outputs = decoder.decode(
                 [decoder.job(request) for request in requests], enforce, options
             )

@@ -42,6 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--beam", type=at_least(1), default=defaults.beam, metavar="N")
     add("--batch-size", type=at_least(1), default=defaults.batch_size, metavar="N")
     add("--early-stop", action="store_true", help="a faster search that may stop too soon")
+    add("--full-grid", action="store_true", help="a slower grid, with a whole beam for each bank")
     add("--precision", choices=["fp32", "bf16", "fp16"], default="fp32")
     add("--device", default="cpu", help="such as cuda:0 (default: cpu)")
 
@@ -55,7 +56,10 @@ def run(args: Namespace) -> None:
     from leca.translator import Translator
 
     translator = Translator.load(args.model, device=args.device, precision=args.precision)
-    options = {key: getattr(args, key) for key in ("enforce", "beam", "batch_size", "early_stop")}
+    options = {
+        key: getattr(args, key)
+        for key in ("enforce", "beam", "batch_size", "early_stop", "full_grid")
+    }
     done = 0
     with opened(args.output) as output:
         for lines in groups:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from leca.text.vocabulary import EOS
 
-_BLOCK_WIDTHS = range(48, 129)
+_BLOCK_SIZES, _VECTOR = range(4, 33), 16
 
 
 class Choice(NamedTuple):
@@ -73,27 +73,27 @@ def best_extensions(values: Tensor, base: Tensor, count: int) -> Choice:
     """The exact best `count` of `values + base` [groups, rows, symbols] in each group, best first.
 
     They lie in the `count` blocks with the highest maxima, and a maximum costs a fraction
-    of a top-k.
+    of a top-k. A block is every n-th symbol, which suits vector instructions.
     """
     groups, rows, symbols = values.shape
-    width = _block_width(symbols)
-    blocks = rows * symbols // width
-    if width == 1 or blocks <= count:
+    depth = _block_size(symbols)
+    stride = symbols // depth
+    if depth == 1 or rows * stride <= count:
         scores, flat = (values + base).flatten(1).topk(min(count, rows * symbols))
         return Choice(flat // symbols, flat % symbols, scores)
-    maxima = values.view(groups, rows, -1, width).amax(3).add_(base)
-    chosen = maxima.view(groups, blocks).topk(count, sorted=False).indices
-    first_block = torch.arange(0, groups * blocks, blocks, device=values.device)[:, None]
-    inside = values.view(-1, width).index_select(0, (chosen + first_block).flatten())
-    inside = inside.view(groups, count, width)
-    inside += base.gather(1, (chosen // (symbols // width))[:, :, None])
-    scores, place = inside.flatten(1).topk(count)
-    flat = chosen.gather(1, place // width) * width + place % width
+    maxima = values.view(groups, rows, depth, stride).amax(2).add_(base)
+    chosen = maxima.flatten(1).topk(count, sorted=False).indices[:, :, None]
+    parents = chosen // stride
+    steps = torch.arange(0, symbols, stride, device=values.device)
+    members = (parents * symbols + chosen % stride + steps).flatten(1)
+    inside = values.flatten(1).gather(1, members).view(groups, count, depth)
+    scores, place = inside.add_(base.gather(1, parents)).flatten(1).topk(count)
+    flat = members.gather(1, place)
     return Choice(flat // symbols, flat % symbols, scores)
 
 
 @cache
-def _block_width(symbols: int) -> int:
-    """A divisor of `symbols` that suits vector instructions, or 1."""
-    widths = [width for width in _BLOCK_WIDTHS if symbols % width == 0]
-    return max(widths, key=lambda width: (width % 16 == 0, -width), default=1)
+def _block_size(symbols: int) -> int:
+    """A divisor of `symbols`, if possible one that makes the stride whole vectors, or else 1."""
+    sizes = [size for size in _BLOCK_SIZES if symbols % size == 0]
+    return max(sizes, key=lambda size: (symbols // size % _VECTOR == 0, size), default=1)

@@ -2,10 +2,26 @@
 
 from __future__ import annotations
 
+import math
+
 import torch
 from torch import Tensor
 
 _SPARE_STEPS = 6
+
+
+class Buffer:
+    """Memory that is used again: fresh pages from the system cost more than filling them does."""
+
+    def __init__(self, like: Tensor) -> None:
+        self._flat = like.new_empty(0)
+
+    def shaped(self, *shape: int) -> Tensor:
+        """A tensor of arbitrary content. It overwrites the one from the call before."""
+        size = math.prod(shape)
+        if len(self._flat) < size:
+            self._flat = self._flat.new_empty(size * 3 // 2)
+        return self._flat[:size].view(shape)
 
 
 class TreeCache:
@@ -18,6 +34,7 @@ class TreeCache:
     def __init__(
         self, layers: int, sentences: int, heads: int, head_width: int, like: Tensor
     ) -> None:
+        self._memory = Buffer(like)
         self._slots = like.new_empty(layers, 2, sentences, heads, 0, head_width)
         #: [sentences, rows, used slots]: 0 for a row's own past, minus infinity elsewhere.
         self.mask = like.new_zeros(sentences, 1, 0)
@@ -56,7 +73,8 @@ class TreeCache:
             planes.view(layers, 2, before, heads, 1)[:, :, sentences] * capacity + order[:, None]
         )
         old = self._slots.view(-1, width)
+        moved = [old.index_select(0, source.flatten()) for source in sources]
         room = kept + max(rows * _SPARE_STEPS, kept // 4)
-        self._slots = old.new_empty(layers, 2, len(sentences), heads, room, width)
-        for layer, source in zip(self._slots, sources, strict=True):
-            layer[:, :, :, :kept] = old.index_select(0, source.flatten()).view(*source.shape, width)
+        self._slots = self._memory.shaped(layers, 2, len(sentences), heads, room, width)
+        for layer, own in zip(self._slots, moved, strict=True):
+            layer[:, :, :, :kept] = own.view(*sources.shape[1:], width)

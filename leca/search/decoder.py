@@ -17,6 +17,7 @@ from leca.search.network import Network
 from leca.search.options import ENFORCE_MODES, SearchOptions
 from leca.search.scorer import make_scorer
 from leca.search.spelling import pattern_against, patterns_of, symbol_edges
+from leca.search.workers import map_batches
 from leca.text.pipeline import Pipeline
 from leca.text.terms import Request, Term, first_present, locate, pack
 from leca.text.vocabulary import BOS, EOS, UNK
@@ -177,18 +178,18 @@ class Decoder:
         options: SearchOptions,
         keep: int | None = None,
     ) -> dict[int, list[Output]]:
-        sep, target = self.pipeline.sep, self.pipeline.target
+        sep = self.pipeline.sep
         sources = {
             index: pack(job.source, job.shown if self.reads_constraints else (), sep)
             for index, job in jobs.items()
         }
-        results = {}
-        for batch in _batches(jobs, sources, patterns, options):
+
+        def search_batch(batch: list[int]) -> dict[int, list[Output]]:
             own = [patterns[index] for index in batch]
             free = [_most_free(jobs[index], len(sources[index]), options) for index in batch]
             chooser: Chooser = Beam(options.beam)
             if own[0]:
-                chooser = Grid(own, self._alphabet, options.beam, options.max_hypotheses, free)
+                chooser = Grid(own, self._alphabet, options.beam, options.most_hypotheses, free)
             limits = [
                 min(count + sum(pattern.size for pattern in terms), self.longest_target)
                 for count, terms in zip(free, own, strict=True)
@@ -196,13 +197,19 @@ class Decoder:
             # A prefix that ends the sentence would leave no room for the terms.
             prefixes = [[s for s in jobs[i].prefix if s != EOS or not patterns[i]] for i in batch]
             found = self.run([sources[i] for i in batch], chooser, limits, prefixes, options)
-            for index, limit, hypotheses in zip(batch, limits, found, strict=True):
-                texts = [text for term in jobs[index].terms for text in term]
-                results[index] = [
-                    Output(target.decode(h.symbols, texts), h, len(h.symbols) > limit)
-                    for h in hypotheses[: keep or options.nbest]
-                ]
-        return results
+            return {
+                index: self._outputs(jobs[index], hypotheses[: keep or options.nbest], limit)
+                for index, limit, hypotheses in zip(batch, limits, found, strict=True)
+            }
+
+        # The costliest go first, so that no worker is left with one at the end.
+        batches = list(_batches(jobs, sources, patterns, options))[::-1]
+        results = map_batches(search_batch, batches, self.device)
+        return {index: outputs for batch in results for index, outputs in batch.items()}
+
+    def _outputs(self, job: Job, hypotheses: Sequence[Hypothesis], limit: int) -> list[Output]:
+        decode, texts = self.pipeline.target.decode, [text for term in job.terms for text in term]
+        return [Output(decode(h.symbols, texts), h, len(h.symbols) > limit) for h in hypotheses]
 
     @torch.inference_mode()
     def run(
@@ -234,7 +241,7 @@ def _batches(
 
     def rows(index: int) -> int:
         own = patterns[index]
-        return bank_width(own, options.beam, options.max_hypotheses) * (
+        return bank_width(own, options.beam, options.most_hypotheses) * (
             1 + sum(p.size for p in own)
         )
 

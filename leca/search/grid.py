@@ -88,7 +88,7 @@ class _Tables:
 
 
 def bank_width(patterns: Sequence[Pattern], beam: int, most_hypotheses: int) -> int:
-    """The beam of each bank: narrower than `beam` only for a sentence with very many banks."""
+    """The beam of each bank: an equal share of the hypotheses, from 1 to `beam`."""
     return max(1, min(beam, most_hypotheses // (1 + sum(p.size for p in patterns))))
 
 

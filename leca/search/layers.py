@@ -16,6 +16,8 @@ from leca.search.linear import Linear
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
+_VECTOR = 16
+
 Function = Callable[[Tensor], Tensor]
 _TANH_GELU = partial(functional.gelu, approximate="tanh")
 _ACTIVATIONS: dict[str, Function] = {
@@ -72,9 +74,17 @@ def attend(query: Tensor, memory: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]
 
     Returns the context as [batch × rows, heads × width], and the weights.
     """
-    weights = (query @ memory[0].mT).add_(mask).softmax(-1)
+    weights = _softmax((query @ memory[0].mT).add_(mask))
     batch, _, rows, _ = query.shape
     return (weights @ memory[1]).transpose(1, 2).reshape(batch * rows, -1), weights
+
+
+def _softmax(scores: Tensor) -> Tensor:
+    if scores.size(-1) >= _VECTOR or scores.device.type != "cpu":
+        return scores.softmax(-1)
+    # torch's kernel is several times slower on rows shorter than one vector.
+    scores.sub_(scores.amax(-1, keepdim=True)).exp_()
+    return scores.div_(scores.sum(-1, keepdim=True))
 
 
 def split_heads(x: Tensor, batch: int, parts: int, heads: int) -> Tensor:

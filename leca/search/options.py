@@ -27,13 +27,18 @@ class SearchOptions:
     #: Stop a sentence once no open hypothesis is ahead of its best finished one. This is faster,
     #: but may change the result, since a longer hypothesis can still raise its mean score.
     early_stop: bool = False
-    #: The most hypotheses in one sentence's grid. Past it, each bank's beam narrows, down to 1.
-    max_hypotheses: int = 160
+    #: Give every bank of a grid the whole beam, as Hokamp and Liu do. Otherwise they share two.
+    full_grid: bool = False
     #: Sentences searched together. Long sentences and large grids make smaller batches.
-    batch_size: int = 128
+    batch_size: int = 64
+
+    @property
+    def most_hypotheses(self) -> int:
+        """In one sentence's grid, though each bank gets one. Memory bounds even a full grid."""
+        return self.beam * (64 if self.full_grid else 2)
 
     def __post_init__(self) -> None:
-        for name in ("beam", "nbest", "max_hypotheses", "batch_size"):
+        for name in ("beam", "nbest", "batch_size"):
             value = getattr(self, name)
             if not isinstance(value, int) or value < 1:
                 raise LecaError(f"{name} must be a whole number from 1 up, not {value!r}")

@@ -17,11 +17,13 @@ from torch.nn import functional
 
 from case_nmt.casing import Case
 from leca.nn.pointer import copy_weights
-from leca.search.cache import TreeCache
+from leca.search.cache import Buffer, TreeCache
 from leca.search.case_network import CaseNetwork
 from leca.search.layers import Layer
 from leca.search.network import Network
 from leca.text.vocabulary import PAD
+
+_CPU_CHUNK_ROWS = 192
 
 
 class Scores(NamedTuple):
@@ -78,7 +80,7 @@ class NetworkScorer:
         self._cases, case = None, network.case
         if case is not None and case.layers:
             self._cases = _RunningLayers(case.layers, case.cases.size(1), encoded, mask)
-        self._joint = encoded.new_empty(0)
+        self._values, self._joint = Buffer(encoded), Buffer(encoded)
 
     def step(self, last: Tensor) -> Scores:
         network, decoder = self._network, self._network.decoder
@@ -86,8 +88,7 @@ class NetworkScorer:
         x = functional.embedding(last.flatten(), decoder.tokens).add_(decoder.positions[self._step])
         x, attention = self._words.step(decoder.first_norm(x))
         state = network.project_out(decoder.last_norm(x)).float()
-        values = network.output(state).float().view(*last.shape, -1)
-        torch.log_softmax(values, -1, out=values)
+        values = self._predicted(state).view(*last.shape, -1)
         copied = None
         offset: Tensor | float = 0.0
         if self._pointer is not None:
@@ -103,6 +104,17 @@ class NetworkScorer:
             self._pointer.add(joint, copied[:, :, None] + cases[..., None])
         return Scores(joint.flatten(2), offset)
 
+    def _predicted(self, state: Tensor) -> Tensor:
+        """On a CPU a few rows at a time, so that the logits are still in its cache for the softmax."""
+        values = self._values.shaped(len(state), self._network.vocabulary_size)
+        rows = _CPU_CHUNK_ROWS if state.device.type == "cpu" else len(state)
+        for part, out in zip(state.split(rows), values.split(rows), strict=True):
+            logits = self._network.output(part)
+            torch.log_softmax(
+                logits if logits.dtype == out.dtype else out.copy_(logits), -1, out=out
+            )
+        return values
+
     def _with_case(
         self, case: CaseNetwork, words: Tensor, state: Tensor, last: Tensor
     ) -> tuple[Tensor, Tensor]:
@@ -112,9 +124,7 @@ class NetworkScorer:
         if self._cases is not None:
             x = case.cases[last.flatten() // words.size(2)] + case.positions[self._step]
             logits.addmm_(case.norm(self._cases.step(x)[0]), case.output)
-        if len(self._joint) < len(state):  # Too large to ask the system for at every step.
-            self._joint = words.new_empty(len(state), len(Case), words.size(2))
-        joint = self._joint[: len(state)]
+        joint = self._joint.shaped(len(state), len(Case), words.size(2))
         cases = case.combine(words.flatten(0, 1), logits, joint)
         return joint.unflatten(0, last.shape), cases.unflatten(0, last.shape)
 

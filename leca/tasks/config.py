@@ -9,7 +9,7 @@ from omegaconf import II
 
 from leca.data.samplers import SAMPLERS
 from leca.search.layers import PRECISIONS
-from leca.search.options import ENFORCE_MODES, SearchOptions
+from leca.search.options import ENFORCE_MODES
 
 
 def _flag(default: Any, help_: str, choices: Any = None) -> Any:
@@ -41,4 +41,4 @@ class LecaTranslationConfig(TranslationConfig):
     stock_generator: bool = _flag(False, "decode with fairseq's own search")
     search_precision: str = _flag("fp32", "of the search's matrix products", PRECISIONS)
     early_stop: bool = _flag(False, "stop once no open hypothesis is ahead of a finished one")
-    max_hypotheses: int = _flag(SearchOptions.max_hypotheses, "the most in one sentence's grid")
+    full_grid: bool = _flag(False, "a whole beam for each bank of the grid, as in the paper's GBS")

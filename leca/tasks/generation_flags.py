@@ -59,7 +59,7 @@ def search_options(args: Any, cfg: Any) -> SearchOptions:
     given["nbest"] = min(given.get("nbest", 1), given.get("beam", SearchOptions.beam))
     if getattr(args, "unnormalized", False):
         given["lenpen"] = 0.0
-    return SearchOptions(**given, early_stop=cfg.early_stop, max_hypotheses=cfg.max_hypotheses)
+    return SearchOptions(**given, early_stop=cfg.early_stop, full_grid=cfg.full_grid)
 
 
 def alignment_kind(args: Any) -> str | None:

@@ -177,10 +177,11 @@ class LecaTranslationTask(TranslationTask):
         if reason is not None:
             if predicts_labels(self.pipeline.casing.method) and reason != "--score-reference":
                 raise LecaError(f"{reason} needs fairseq's own search, which cannot predict case")
-            if enforce in ("hard", "grid") or cfg.early_stop or cfg.search_precision != "fp32":
+            tuned = cfg.early_stop or cfg.full_grid or cfg.search_precision != "fp32"
+            if enforce in ("hard", "grid") or tuned:
                 raise LecaError(
                     f"{reason} needs fairseq's own search, which has no enforced terms, "
-                    "--early-stop or --search-precision"
+                    "--early-stop, --full-grid or --search-precision"
                 )
             with self._dictionaries_of_model():
                 return super().build_generator(models, args, **kwargs)

@@ -1,0 +1,46 @@
+"""Searching several batches at once on a CPU.
+
+A step is many small operations, so threads that share one batch mostly wait for each other.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import torch
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_WORKERS = 4  # More would queue for Python's interpreter lock.
+
+
+def map_batches(
+    function: Callable[[Item], Result], batches: Sequence[Item], device: torch.device
+) -> list[Result]:
+    """The results in order. torch's threads are divided among the workers."""
+    threads = torch.get_num_threads()
+    if device.type != "cpu" or min(threads, len(batches)) < 2:
+        return [function(batch) for batch in batches]
+    return list(_pool(threads).map(function, batches))
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """Kept for the life of the process, because oneDNN caches its kernels for each thread."""
+    count = min(threads, _MOST_WORKERS)
+    all_started = threading.Barrier(count)
+
+    def take_share(_: int) -> None:
+        torch.get_num_threads()  # torch's first call in a thread would undo the next line.
+        torch.set_num_threads(threads // count)
+        all_started.wait()
+
+    pool = ThreadPoolExecutor(count, "leca-search")
+    list(pool.map(take_share, range(count)))
+    torch.set_num_threads(threads)  # The last value set is also the default for new threads.
+    return pool
