@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Measures LeCA against its peers. Run nothing else meanwhile.
 #
-#   bash scripts/benchmark.sh [--quick | --training | --quality] [--device DEVICE] [--record]
+#   bash scripts/benchmark.sh [--quick | --scaling | --training | --quality] [--device D] [--record]
 #
 # By default: decoding speed on Tatoeba, found under LECA_DATA. The last line holds the ratios.
 #   --quick      decoding speed alone, on the example corpus, in a few minutes
+#   --scaling    time and memory of `leca translate` as its input grows
 #   --training   training speed against stock fairseq
 #   --quality    the bundled model's scores
 #   --record     also write results/*.json, and rebuild the docs' tables from it
@@ -17,16 +18,16 @@ what=decoding quick="" record="" arguments=(--command "$command")
 while (($#)); do
   case $1 in
   --quick) quick=1 ;;
-  --training | --quality) what=${1#--} ;;
+  --scaling | --training | --quality) what=${1#--} ;;
   --record) record=1 ;;
   --device) arguments+=(--device "${2:?--device takes a value}") && shift ;;
-  -h | --help) sed -n '2,10s/^# \{0,1\}//p' "$0" && exit ;;
+  -h | --help) sed -n '2,11s/^# \{0,1\}//p' "$0" && exit ;;
   *) fail "unknown argument '$1'; see --help" ;;
   esac
   shift
 done
 [[ -z $quick || ($what == decoding && -z $record) ]] ||
-  fail "--quick goes with none of --training, --quality and --record"
+  fail "--quick goes only with --device"
 [[ -n $quick ]] || find_corpus tatoeba-en-de
 set_up dev
 

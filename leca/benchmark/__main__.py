@@ -17,7 +17,7 @@ from leca.paths import PACKAGE
 
 def main() -> int:
     parser = ArgumentParser("python -m leca.benchmark", description=__doc__)
-    parser.add_argument("what", choices=["decoding", "training", "quality", "case"])
+    parser.add_argument("what", choices=["decoding", "training", "scaling", "quality", "case"])
     parser.add_argument("--model", help="a model folder (default: the bundled one)")
     parser.add_argument("--plain", type=Path, help="a plain model of the same size, for a full run")
     parser.add_argument("--split", choices=["valid", "test"], default="test")
@@ -39,6 +39,10 @@ def main() -> int:
             from leca.benchmark.training import measure_training
 
             measured = measure_training()
+        elif args.what == "scaling":
+            from leca.benchmark.scaling import measure_scaling
+
+            measured = measure_scaling()
         elif args.what == "case":
             from leca.benchmark.case_run import run_case_row
 

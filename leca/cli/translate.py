@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from leca.translator import Translation
 
 # Enough lines to sort into even batches, and few enough to keep memory flat.
-_LINES_AT_ONCE = 2000
+_LINES_AT_ONCE = 1000
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -157,6 +157,11 @@ def case_table(records: dict[str, Record]) -> str:
     return markdown(header, done) + (f"\n\nNot run: {missing}." if missing else "")
 
 
+def _scaling(record: Record) -> str:
+    rows = [[name, run["seconds"], run["peak_mb"]] for name, run in record["runs"].items()]
+    return markdown(["input", "seconds", "peak MB"], rows)
+
+
 def _training(record: Record) -> str:
     speeds = record["target_tokens_per_second"]
     rows = [
@@ -181,6 +186,7 @@ TABLES: dict[str, Callable[[Record], str]] = {
     "decoding.base": _base_size,
     "decoding.case": _case_speed,
     "decoding.ratios": _ratios,
+    "scaling": _scaling,
     "training": _training,
     "training.sampling": _sampling,
 }

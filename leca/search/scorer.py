@@ -105,7 +105,7 @@ class NetworkScorer:
         return Scores(joint.flatten(2), offset)
 
     def _predicted(self, state: Tensor) -> Tensor:
-        """On a CPU a few rows at a time, so that the logits are still in its cache for the softmax."""
+        """On a CPU a few rows at a time, so that the softmax finds the logits in its cache."""
         values = self._values.shaped(len(state), self._network.vocabulary_size)
         rows = _CPU_CHUNK_ROWS if state.device.type == "cpu" else len(state)
         for part, out in zip(state.split(rows), values.split(rows), strict=True):

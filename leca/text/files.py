@@ -67,6 +67,8 @@ def read_parallel(*paths: str | Path) -> Iterator[tuple[str, ...]]:
             short = paths[lines.index(None)]
             long = next(path for path, line in zip(paths, lines, strict=True) if line is not None)
             cause = f"has no counterpart: {short} ends after {number - 1} lines"
+            if not any(line and line.strip() for line in lines):
+                cause += "; a blank line counts too"
             raise InputError(long, number, cause)
         yield lines
 
