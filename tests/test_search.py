@@ -6,8 +6,9 @@ import pytest
 import torch
 
 from leca.search.automaton import Pattern
+from leca.search.automaton_tables import Alphabet
 from leca.search.beam import Beam, best_extensions
-from leca.search.grid import Alphabet, Grid
+from leca.search.grid import Grid
 from leca.search.loop import search
 from leca.search.options import SearchOptions
 from leca.text.terms import locate
@@ -18,11 +19,11 @@ ALPHABET = Alphabet(EDGES, torch.device("cpu"))
 A, B, C, RUN_ON, STOP = 4, 5, 6, 7, 8
 
 
-def searched(seeds, patterns, limits, prefixes=None, most=10**6, free=99, **options):
+def searched(seeds, patterns, limits, prefixes=None, free=99, **options):
     options = SearchOptions(**options)
     chooser = Beam(options.beam)
     if patterns:
-        chooser = Grid(patterns, ALPHABET, options.beam, most, [free] * len(seeds))
+        chooser = Grid(patterns, ALPHABET, [options.beam] * len(seeds), [free] * len(seeds))
     prefixes = prefixes or [[]] * len(seeds)
     return search(FakeScorer(seeds), chooser, limits, prefixes, torch.tensor(BANNED), options)
 
@@ -86,7 +87,7 @@ def test_the_narrowest_grid_meets_every_term_in_the_least_room(ngram):
     seeds = range(300)
     patterns = [random_patterns(seed, 12, avoid=False) for seed in seeds]
     limits = [1 + sum(pattern.size for pattern in own) for own in patterns]
-    found = searched(seeds, patterns, limits, most=1, free=1, no_repeat_ngram_size=ngram)
+    found = searched(seeds, patterns, limits, beam=1, free=1, no_repeat_ngram_size=ngram)
     for own, hypotheses in zip(patterns, found, strict=True):
         terms = [
             tuple(text_of(s).strip() for s in p.spellings) for p in own for _ in range(p.times)

@@ -207,6 +207,8 @@ def test_json_in_and_out(model):
         ("jsonl", '{"text": "Hi", "constraints": "Hund"}', "must be a list"),
         ("jsonl", '{"text": "Hi", "constraints": ["a\\nb"]}', "line break"),
         ("jsonl", '{"text": "\\ud800"}', "surrogate"),
+        ("jsonl", json.dumps({"text": "Hi", "constraints": [list(map(str, range(51)))]}), "51 alt"),
+        ("jsonl", json.dumps({"text": "Hi", "avoid": ["x" * 2001]}), "2001 characters"),
         ("jsonl", "Hi", "not JSON"),
     ],
 )

@@ -10,8 +10,9 @@ import torch
 
 from leca.errors import LecaError, SentenceError
 from leca.search.automaton import Pattern
+from leca.search.automaton_tables import Alphabet
 from leca.search.beam import Beam, Chooser
-from leca.search.grid import Alphabet, Grid, bank_width
+from leca.search.grid import Grid
 from leca.search.loop import Hypothesis, padded, search
 from leca.search.network import Network
 from leca.search.options import ENFORCE_MODES, SearchOptions
@@ -189,9 +190,10 @@ class Decoder:
             free = [_most_free(jobs[index], len(sources[index]), options) for index in batch]
             chooser: Chooser = Beam(options.beam)
             if own[0]:
-                chooser = Grid(own, self._alphabet, options.beam, options.most_hypotheses, free)
+                widths = [options.bank_width(_banks(terms)) for terms in own]
+                chooser = Grid(own, self._alphabet, widths, free)
             limits = [
-                min(count + sum(pattern.size for pattern in terms), self.longest_target)
+                min(count + _banks(terms) - 1, self.longest_target)
                 for count, terms in zip(free, own, strict=True)
             ]
             # A prefix that ends the sentence would leave no room for the terms.
@@ -225,6 +227,10 @@ class Decoder:
         return search(scorer, chooser, limits, prefixes, self._banned, options)
 
 
+def _banks(patterns: Sequence[Pattern]) -> int:
+    return 1 + sum(pattern.size for pattern in patterns)
+
+
 def _most_free(job: Job, source_length: int, options: SearchOptions) -> int:
     """The length limit, which leaves the terms out of its count."""
     limit = int(options.max_len_a * source_length + options.max_len_b)
@@ -240,10 +246,7 @@ def _batches(
     """Group sentences that need about as many rows and steps. Grids and plain beams never mix."""
 
     def rows(index: int) -> int:
-        own = patterns[index]
-        return bank_width(own, options.beam, options.most_hypotheses) * (
-            1 + sum(p.size for p in own)
-        )
+        return _banks(patterns[index]) * options.bank_width(_banks(patterns[index]))
 
     batch: list[int] = []
     longest = 0

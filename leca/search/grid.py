@@ -4,92 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from leca.search.automaton import MARKER_AFTER, OTHER_SYMBOLS, Edges, Pattern, build_automaton
+from leca.search.automaton import Pattern
+from leca.search.automaton_tables import Alphabet, Tables
 from leca.search.beam import Choice, best_extensions
 from leca.text.vocabulary import EOS, PAD
 
 _GRACE_STEPS = 2
-_BROKEN = -(2**20)  # The coverage of a hypothesis that has said something to avoid.
-
-
-class Alphabet:
-    """The edges of every symbol, as a list for the automata and as tensors for the search."""
-
-    def __init__(self, edges: list[Edges], device: torch.device) -> None:
-        self.edges, self.device = edges, device
-        self.markers_follow = MARKER_AFTER in edges
-        kinds = [
-            OTHER_SYMBOLS.index(e._replace(space_before=False, space_after=False)) for e in edges
-        ]
-        self.kinds = torch.tensor(kinds, dtype=torch.int32, device=device)
-        self.boundary_bias = torch.tensor(
-            [-torch.inf if e.starts_word else 0.0 for e in edges], device=device
-        )
-
-
-class _Tables:
-    """The automata of a batch, with their states numbered together. State 0 is an unused place."""
-
-    def __init__(self, sentences: Sequence[Sequence[Pattern]], alphabet: Alphabet) -> None:
-        others = len(OTHER_SYMBOLS)
-        automata = [
-            [build_automaton(p, alphabet.edges, alphabet.markers_follow) for p in patterns]
-            for patterns in sentences
-        ]
-        symbols = [list({s: None for a in own for s in a.alphabet}) for own in automata]
-        self.letter_count = others + max(map(len, symbols))
-        kinds = alphabet.kinds.cpu().numpy()
-        letters = np.tile(kinds, (len(sentences), 1))
-        starts = np.zeros((len(sentences), max(1, *map(len, sentences))), np.int64)
-        moves = [np.zeros((1, self.letter_count), np.int64)]
-        covered, progress, awaits, wanted = [0], [0], [False], [[PAD]]
-        for index, (patterns, own) in enumerate(zip(sentences, symbols, strict=True)):
-            letters[index, own] = others + np.arange(len(own))
-            for place, (pattern, automaton) in enumerate(
-                zip(patterns, automata[index], strict=True)
-            ):
-                columns = np.zeros(self.letter_count, np.int64)
-                columns[: others + len(own)] = [*range(others), *kinds[own]]
-                columns[letters[index, automaton.alphabet]] = others + np.arange(
-                    len(automaton.alphabet)
-                )
-                starts[index, place] = len(covered)
-                moves.append(np.array(automaton.moves)[:, columns] + len(covered))
-                worth = _BROKEN if pattern.avoid else pattern.length
-                covered += (met * worth for met in automaton.met)
-                progress += automaton.progress
-                awaits += (waiting and not pattern.avoid for waiting in automaton.awaits_boundary)
-                wanted += automaton.wanted
-        width = max(map(len, wanted))
-        padded = [[*own, *[PAD] * (width - len(own))] for own in wanted]
-        columns_ = (
-            letters,
-            starts,
-            np.concatenate(moves).ravel(),
-            covered,
-            progress,
-            awaits,
-            padded,
-        )
-        tensors = [torch.as_tensor(column, device=alphabet.device) for column in columns_]
-        (
-            self.letters,
-            self.starts,
-            self.moves,
-            self.covered,
-            self.progress,
-            self.awaits,
-            self.wanted,
-        ) = tensors
-
-
-def bank_width(patterns: Sequence[Pattern], beam: int, most_hypotheses: int) -> int:
-    """The beam of each bank: an equal share of the hypotheses, from 1 to `beam`."""
-    return max(1, min(beam, most_hypotheses // (1 + sum(p.size for p in patterns))))
 
 
 class Grid:
@@ -108,14 +31,12 @@ class Grid:
         self,
         sentences: Sequence[Sequence[Pattern]],
         alphabet: Alphabet,
-        beam: int,
-        most_hypotheses: int,
+        widths: Sequence[int],
         most_free: Sequence[int],
     ) -> None:
-        self._alphabet, self._tables = alphabet, _Tables(sentences, alphabet)
+        self._alphabet, self._tables = alphabet, Tables(sentences, alphabet)
         self._letters = self._tables.letters
         self._states = self._tables.starts[:, None]  # [sentences, rows, patterns]
-        widths = [bank_width(patterns, beam, most_hypotheses) for patterns in sentences]
         # Spare offers make up for the end token, and for those that a term to avoid rules out.
         offers = [
             w + 1 + sum(p.avoid for p in own) for w, own in zip(widths, sentences, strict=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from leca.errors import LecaError
 
 ENFORCE_MODES = ("soft", "hard", "grid")
+_FULL_BANKS = 64
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,6 @@ class SearchOptions:
     #: Sentences searched together. Long sentences and large grids make smaller batches.
     batch_size: int = 64
 
-    @property
-    def most_hypotheses(self) -> int:
-        """In one sentence's grid, though each bank gets one. Memory bounds even a full grid."""
-        return self.beam * (64 if self.full_grid else 2)
-
     def __post_init__(self) -> None:
         for name in ("beam", "nbest", "batch_size"):
             value = getattr(self, name)
@@ -46,3 +42,8 @@ class SearchOptions:
             raise LecaError(f"nbest ({self.nbest}) cannot be more than the beam ({self.beam})")
         if self.temperature <= 0:
             raise LecaError("the temperature must be above 0")
+
+    def bank_width(self, banks: int) -> int:
+        """Each bank's share of a grid. Memory bounds even a full one."""
+        hypotheses = self.beam * (_FULL_BANKS if self.full_grid else 2)
+        return max(self.nbest, min(self.beam, hypotheses // banks))

@@ -1,34 +1,22 @@
-"""``leca_translation``: fairseq's translation task, with constraints."""
+"""``leca_translation``: the registered task, and its half that decodes."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from fairseq import utils
-from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks import register_task
-from fairseq.tasks.translation import TranslationTask
 
 from case_nmt.methods import predicts_labels
-from leca import compat
-from leca.data.dataset import GivenConstraintsDataset, GivenTerms, SampledConstraintsDataset
-from leca.data.samplers import Sampler
-from leca.data.word_index import Sentences, offsets_of
+from leca.data.dataset import GivenConstraintsDataset, GivenTerms
 from leca.errors import LecaError
-from leca.nn.model import LecaTransformer
 from leca.search.generator import Generator
 from leca.tasks import generation_flags
 from leca.tasks.config import LecaTranslationConfig
-from leca.tasks.constraint_input import ConstraintInput
-from leca.tasks.cpu_training import tune_process
 from leca.tasks.dictionary import LecaDictionary
-from leca.tasks.optimizer import mark_tables
-from leca.tasks.warm_start import WarmStart
+from leca.tasks.training import TrainingTask
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import UNK
 
@@ -36,125 +24,14 @@ logger = logging.getLogger(__name__)
 
 
 @register_task("leca_translation", dataclass=LecaTranslationConfig)
-class LecaTranslationTask(TranslationTask):
-    src_dict: Any
-    tgt_dict: Any
-
+class LecaTranslationTask(TrainingTask):
     def __init__(self, cfg: Any, src_dict: LecaDictionary, tgt_dict: LecaDictionary) -> None:
         super().__init__(cfg, src_dict, tgt_dict)
-        folder = Path(utils.split_paths(cfg.data)[0])
-        self.pipeline = Pipeline.of_data(
-            folder, cfg.source_lang, cfg.target_lang, cfg.sentencepiece_model, cfg.bpe_codes
-        )
-        self._takes_raw_text = Pipeline.is_stored_in(folder)
-        src_dict.terms = self.pipeline.sep, tgt_dict
-        self._sep = self.pipeline.sep
-        self._use_case(self.pipeline.casing.method)
-        # Every fairseq command builds its model before it loads data.
-        self._reads_constraints = True
-        self._stock_model = False
-        self._training_data = None
+        #: From `get_interactive_tokens_and_lengths`, for the data set that fairseq builds next.
         self._typed_terms: list[GivenTerms] = []
-        self._limits: tuple[int, int] = self.max_positions()
         self._stock_search_reason: str | None = None
+        #: Whether fairseq's own ``--constraints`` is at work, in its own search.
         self._stock_constraints = False
-
-    def _use_case(self, method: str) -> None:
-        self.pipeline = self.pipeline.for_method(method)
-        self._constraints = ConstraintInput(self.pipeline)
-        if self._takes_raw_text:
-            self.src_dict.codec, self.tgt_dict.codec = self.pipeline.source, self.pipeline.target
-
-    @classmethod
-    def load_dictionary(cls, filename: str) -> LecaDictionary:
-        return LecaDictionary.load(filename)
-
-    @contextmanager
-    def _dictionaries_of_model(self) -> Iterator[None]:
-        """A model of fairseq's own has no rows for our symbols, so it must not be shown them."""
-        dictionaries = self.src_dict, self.tgt_dict
-        if self._stock_model and isinstance(dictionaries[0], LecaDictionary):
-            self.src_dict, self.tgt_dict = (dictionary.stock() for dictionary in dictionaries)
-        try:
-            yield
-        finally:
-            self.src_dict, self.tgt_dict = dictionaries
-
-    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
-        architecture = getattr(cfg, "_name", None) or getattr(cfg, "arch", None)
-        self._stock_model = ARCH_MODEL_REGISTRY.get(architecture) is not LecaTransformer
-        self._reads_constraints = not self._stock_model and cfg.reads_constraints
-        method = self.pipeline.casing.method
-        if self._stock_model and method != "none":
-            raise LecaError(f"data for --case {method} needs one of LeCA's architectures")
-        if not self._stock_model:
-            self._use_case(vars(cfg).setdefault("case", "none" if from_checkpoint else method))
-            vars(cfg).setdefault("shuffle_segments", self.cfg.sampler == "robust")
-        warm_start = None
-        if self.cfg.warm_start and not from_checkpoint:
-            if self._stock_model:
-                raise LecaError(
-                    "--warm-start needs one of LeCA's architectures, such as leca_transformer"
-                )
-            warm_start = WarmStart(self.cfg.warm_start, self.pipeline)
-            warm_start.shape(cfg)
-        with self._dictionaries_of_model():
-            model = super().build_model(cfg, from_checkpoint)
-        compat.use_portable_encoder_layers(model)
-        if warm_start is not None:
-            warm_start.fill(model)
-        mark_tables(model)
-        self._limits = utils.resolve_max_positions(self._limits, model.max_positions())
-        return model
-
-    def load_dataset(
-        self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any
-    ) -> None:
-        super().load_dataset(split, epoch, combine, **kwargs)
-        pairs = self.datasets[split]
-        # Only fairseq's commands for trained models pass `task_cfg`.
-        if split == self.cfg.train_subset and "task_cfg" not in kwargs:
-            if self._reads_constraints:
-                self.datasets[split] = self._with_sampled_constraints(pairs)
-            self._training_data = self.datasets[split]
-        elif path := self.cfg.constraints_file:
-            constraints = self._constraints.of_file(path, pairs.src_sizes, self._limits[0])
-            self.datasets[split] = GivenConstraintsDataset(pairs, self._sep, constraints)
-
-    def _with_sampled_constraints(self, pairs: Any) -> SampledConstraintsDataset:
-        cfg = self.cfg
-        if cfg.num_batch_buckets or cfg.load_alignments:
-            raise LecaError(
-                "sampled constraints work with neither --num-batch-buckets nor --load-alignments"
-            )
-        sources, targets = (
-            Sentences(compat.all_tokens(side), offsets_of(side.sizes))
-            for side in (pairs.src, pairs.tgt)
-        )
-        sampler = Sampler(
-            cfg.sampler, sources, targets, self.pipeline, cfg.frequent_words, cfg.seed
-        )
-        return SampledConstraintsDataset(pairs, self._sep, sampler, self._limits)
-
-    def get_batch_iterator(self, dataset: Any, max_tokens: int | None = None, **kwargs: Any) -> Any:
-        if isinstance(dataset, SampledConstraintsDataset) and max_tokens:
-            dataset.limits = min(self._limits[0], max_tokens), min(self._limits[1], max_tokens)
-        key = "required_batch_size_multiple"
-        kwargs[key] = compat.batch_size_multiple(kwargs.get(key, 1), dataset is self._training_data)
-        return super().get_batch_iterator(dataset, max_tokens, **kwargs)
-
-    def begin_epoch(self, epoch: int, model: Any) -> None:
-        if next(model.parameters()).device.type == "cpu":
-            tune_process()
-
-    def train_step(self, sample: Any, model: Any, criterion: Any, *args: Any, **kwargs: Any) -> Any:
-        weight = next(model.parameters())
-        # torch's own attention, which fairseq's models use, is slower in bf16 than without.
-        gains = compat.cpu_has_fast_bf16() and not self._stock_model
-        wanted = self.cfg.cpu_bf16 == "on" or (self.cfg.cpu_bf16 == "auto" and gains)
-        if wanted and weight.device.type == "cpu" and weight.dtype == torch.float32:
-            criterion = torch.autocast("cpu", torch.bfloat16)(criterion)
-        return super().train_step(sample, model, criterion, *args, **kwargs)
 
     def begin_valid_epoch(self, epoch: int, model: Any) -> None:
         if isinstance(generator := getattr(self, "sequence_generator", None), Generator):
@@ -162,9 +39,8 @@ class LecaTranslationTask(TranslationTask):
 
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
         cfg = self.cfg
-        reason = self._stock_search_reason = generation_flags.reason_for_stock_search(
-            models, args, cfg
-        )
+        reason = generation_flags.reason_for_stock_search(models, args, cfg)
+        self._stock_search_reason = reason
         enforce = cfg.enforce
         if getattr(args, "constraints", None):
             if self.datasets and not cfg.constraints_file:

@@ -11,6 +11,7 @@ from leca.text.vocabulary import EOS, PAD
 from leca.text.words import occurrences
 
 MAX_TERMS = 50
+_LONGEST_PHRASE = 2000
 
 #: The spellings of a constraint, of which any one will do.
 Term = tuple[str, ...]
@@ -42,9 +43,10 @@ class Request:
         for kind, count in (
             ("constraints", len(request.terms)),
             ("terms to avoid", len(request.avoid)),
+            ("alternatives", max(map(len, request.terms), default=0)),
         ):
             if count > MAX_TERMS:
-                raise LecaError(f"{count} {kind}, but a sentence may have at most {MAX_TERMS}")
+                raise LecaError(f"{count} {kind}, but the most is {MAX_TERMS}")
         return request
 
     @classmethod
@@ -79,6 +81,10 @@ def _phrases(values: object, what: str) -> tuple[str, ...]:
             raise LecaError(f"{what} must be strings, not {value!r}")
         if set(value.strip()) & set("\n\r\0"):
             raise LecaError(f"the term {value!r} holds a line break or NUL")
+        if len(value) > _LONGEST_PHRASE:
+            raise LecaError(
+                f"a term has {len(value)} characters, but the most is {_LONGEST_PHRASE}"
+            )
         phrases.append(value.strip())
     return tuple(dict.fromkeys(filter(None, phrases)))
 
