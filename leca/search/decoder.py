@@ -187,14 +187,14 @@ class Decoder:
 
         def search_batch(batch: list[int]) -> dict[int, list[Output]]:
             own = [patterns[index] for index in batch]
-            free = [_most_free(jobs[index], len(sources[index]), options) for index in batch]
+            free = [_most_free(jobs[index], options) for index in batch]
             chooser: Chooser = Beam(options.beam)
             if own[0]:
                 widths = [options.bank_width(_banks(terms)) for terms in own]
                 chooser = Grid(own, self._alphabet, widths, free)
             limits = [
-                min(count + _banks(terms) - 1, self.longest_target)
-                for count, terms in zip(free, own, strict=True)
+                min(count + _room_for_terms(jobs[index], patterns[index]), self.longest_target)
+                for count, index in zip(free, batch, strict=True)
             ]
             # A prefix that ends the sentence would leave no room for the terms.
             prefixes = [[s for s in jobs[i].prefix if s != EOS or not patterns[i]] for i in batch]
@@ -231,9 +231,13 @@ def _banks(patterns: Sequence[Pattern]) -> int:
     return 1 + sum(pattern.size for pattern in patterns)
 
 
-def _most_free(job: Job, source_length: int, options: SearchOptions) -> int:
+def _room_for_terms(job: Job, patterns: Sequence[Pattern]) -> int:
+    return _banks(patterns) - 1 or sum(map(len, job.shown))
+
+
+def _most_free(job: Job, options: SearchOptions) -> int:
     """The length limit, which leaves the terms out of its count."""
-    limit = int(options.max_len_a * source_length + options.max_len_b)
+    limit = int(options.max_len_a * (len(job.source) + 1) + options.max_len_b)
     return max(limit, options.min_len, len(job.prefix), 1)
 
 
