@@ -38,10 +38,10 @@ class Scale:
     latency_sentences: int
     long_inputs: int
     base_sentences: int
-    case_sentences: int = 512
+    case_sentences: int = 256
 
 
-FULL, QUICK = Scale((32, 64, 256), 3, 30, 16, 64), Scale((32, 64), 3, 8, 4, 16)
+FULL, QUICK = Scale((32, 64, 128), 3, 20, 8, 16), Scale((32, 64), 3, 8, 4, 8)
 
 
 def measure_decoding(

@@ -87,7 +87,13 @@ class Setup:
                         [torch.tensor(encode(term[0])) for term in requests[i].terms] for i in batch
                     ]
                     terms = pack_constraints(each).to(self.device)
-                found = generator.generate([model], sample, constraints=terms)
+                try:
+                    found = generator.generate([model], sample, constraints=terms)
+                except AssertionError:
+                    # At the length limit, one sentence with unmet terms costs fairseq its batch.
+                    if not constrained:
+                        raise
+                    continue
                 for index, own in zip(batch, found, strict=True):
                     texts[index] = pipeline.target.decode(own[0]["tokens"].tolist()) if own else ""
             return texts

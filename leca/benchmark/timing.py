@@ -17,22 +17,27 @@ from leca.benchmark.corpora import Sample
 from leca.benchmark.systems import Translate
 from leca.evaluation.scores import score
 
+_TRIAL_SENTENCES = 256
+
 
 @dataclass(frozen=True)
 class Entrant:
     translate: Translate
     sample: Sample
 
-    def seconds(self, batch_size: int) -> float:
+    def timed(self, batch_size: int) -> tuple[list[str], float]:
         start = perf_counter()
-        self.translate(self.sample.requests, batch_size)
-        return perf_counter() - start
+        return self.translate(self.sample.requests, batch_size), perf_counter() - start
+
+    def seconds(self, batch_size: int) -> float:
+        return self.timed(batch_size)[1]
 
 
 def best_batch_size(entrant: Entrant, sizes: Sequence[int]) -> tuple[int, float]:
-    """The fastest of `sizes`, and its time. Warming up first keeps set-up out of the choice."""
-    entrant.translate(entrant.sample.requests[: sizes[0]], sizes[0])
-    seconds, size = min((entrant.seconds(size), size) for size in sizes)
+    """The fastest of `sizes` on the first sentences, and its time, after a warm-up."""
+    trial = Entrant(entrant.translate, entrant.sample.first(_TRIAL_SENTENCES))
+    entrant.translate(entrant.sample.requests[: 2 * sizes[0]], sizes[0])
+    seconds, size = min((trial.seconds(size), size) for size in sizes)
     return size, seconds
 
 
@@ -46,33 +51,31 @@ def race(
     """Each entrant's median speed at its own best batch size. They take turns, run by run."""
     rows: dict[str, dict[str, Any]] = {}
     for name, entrant in entrants.items():
-        print(f"tuning {name}", file=sys.stderr)
         size = best_batch_size(entrant, sizes)[0] if len(sizes) > 1 else sizes[0]
-        texts, megabytes = _with_peak_memory(entrant.translate, entrant.sample.requests, size)
-        rows[name] = {"batch_size": size, "peak_mb": megabytes}
-        if scored:
-            scores = score(texts, entrant.sample.references, entrant.sample.terms)
-            rows[name].update(bleu=scores["bleu"], term_use=scores["term_use"])
+        rows[name] = {"batch_size": size, "seconds": []}
         if latency_sentences:
-            alone = [
-                Entrant(entrant.translate, Sample([r], []))
-                for r in entrant.sample.requests[:latency_sentences]
-            ]
-            rows[name]["latency_ms"] = 1000 * median(one.seconds(1) for one in alone)
-    times: dict[str, list[float]] = {name: [] for name in entrants}
+            requests = entrant.sample.requests[:latency_sentences]
+            alone = (Entrant(entrant.translate, Sample([r], [])).seconds(1) for r in requests)
+            rows[name]["latency_ms"] = 1000 * median(alone)
     for run in range(runs):
-        print(f"run {run + 1} of {runs}", file=sys.stderr)
         for name, entrant in entrants.items():
-            times[name].append(entrant.seconds(rows[name]["batch_size"]))
-    for name, entrant in entrants.items():
-        rows[name]["sentences_per_second"] = len(entrant.sample.requests) / median(times[name])
-        rows[name]["seconds"] = times[name]
+            row, sample = rows[name], entrant.sample
+            if run:
+                seconds = entrant.seconds(row["batch_size"])
+            else:
+                (texts, seconds), row["peak_mb"] = _with_peak_memory(
+                    entrant.timed, row["batch_size"]
+                )
+                if scored:
+                    scores = score(texts, sample.references, sample.terms)
+                    row.update(bleu=scores["bleu"], term_use=scores["term_use"])
+            row["seconds"].append(seconds)
+            row["sentences_per_second"] = len(sample.requests) / median(row["seconds"])
+            print(f"run {run + 1} of {runs}: {name}, {seconds:.1f} s", file=sys.stderr)
     return rows
 
 
-def _with_peak_memory(
-    function: Callable[..., list[str]], *arguments: Any
-) -> tuple[list[str], int | None]:
+def _with_peak_memory(function: Callable[..., Any], *arguments: Any) -> tuple[Any, int | None]:
     """The result, and by how many MB the process grew at most. Only Linux with glibc can tell."""
 
     def megabytes(key: str) -> int:

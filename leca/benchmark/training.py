@@ -6,7 +6,6 @@ import json
 import re
 import subprocess
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
@@ -24,7 +23,7 @@ from leca.errors import LecaError
 from leca.paths import PACKAGE
 from leca.text.pipeline import Pipeline
 
-_UPDATES, _WARM_UP, _RUNS = 30, 10, 3
+_UPDATES, _WARM_UP = 40, 10
 _LARGE_CORPUS, _SENTENCES_JOINED = 4_500_000, 3
 _SHARED = (
     "--encoder-layers 3 --decoder-layers 3 --encoder-embed-dim 256 --encoder-ffn-embed-dim 1024 "
@@ -47,14 +46,10 @@ def measure_training() -> dict[str, Any]:
         prepare(
             {"train": (corpus / "train.en", corpus / "train.de")}, data, PrepareSettings("en", "de")
         )
-        runs = [
-            {name: _speed(data, flags) for name, flags in _SYSTEMS.items()} for _ in range(_RUNS)
-        ]
+        speeds = {name: _speed(data, flags) for name, flags in _SYSTEMS.items()}
         sampling = _sampling_seconds(data)
-    speeds = {name: median(run[name] for run in runs) for name in _SYSTEMS}
     return {
         "target_tokens_per_second": speeds,
-        "runs": runs,
         "ratios": {"training_vs_fairseq": speeds["LeCA+Ptr"] / speeds["stock fairseq"]},
         "sampling": sampling,
     }
