@@ -129,7 +129,7 @@ def _entrants(leca: Setup, plain: Setup, sample: Sample) -> dict[str, Entrant]:
     beam.update(_ctranslate2(plain, bare))
     constrained = {
         "fairseq constraints": plain.fairseq(constrained=True),
-        "our grid": plain.ours("grid"),
+        **{f"our grid, {p}": plain.ours("grid", p) for p in filter(None, ["fp32", reduced])},
         "our full grid": plain.ours("grid", full_grid=True),
         "LeCA soft": leca.ours("soft"),
         "LeCA hard": leca.ours("hard"),
@@ -150,7 +150,8 @@ def _ratios(rows: dict[str, dict[str, Any]]) -> dict[str, float]:
     return {
         "beam_vs_fairseq": fastest("our beam") / speed["fairseq beam"],
         "beam_vs_fairseq_fp32": speed["our beam, fp32"] / speed["fairseq beam"],
-        "grid_vs_fairseq": speed["our grid"] / speed["fairseq constraints"],
+        "grid_vs_fairseq": fastest("our grid") / speed["fairseq constraints"],
+        "grid_vs_fairseq_fp32": speed["our grid, fp32"] / speed["fairseq constraints"],
         "full_grid_vs_fairseq": speed["our full grid"] / speed["fairseq constraints"],
         "beam_vs_ctranslate2": fastest("our beam") / fastest("CTranslate2"),
         "beam_vs_ctranslate2_fp32": speed["our beam, fp32"] / speed["CTranslate2, fp32"],

@@ -35,8 +35,9 @@ _CASE_ROWS = {
 _RATIOS = {
     "beam_vs_fairseq": "our beam search, in its fastest precision, against fairseq's",
     "beam_vs_fairseq_fp32": "the same, both fp32",
-    "grid_vs_fairseq": "our grid search against fairseq's `--constraints unordered`, both fp32",
-    "full_grid_vs_fairseq": "the same with `--full-grid`",
+    "grid_vs_fairseq": "our grid search, likewise, against fairseq's `--constraints unordered`",
+    "grid_vs_fairseq_fp32": "the same, both fp32",
+    "full_grid_vs_fairseq": "the same in fp32, with `--full-grid`",
     "beam_vs_ctranslate2": "our fastest precision against CTranslate2's",
     "beam_vs_ctranslate2_fp32": "the same, both fp32",
     "leca_vs_plain": "LeCA+Ptr with terms against a plain Transformer without",
