@@ -1,4 +1,4 @@
-# conda-forge's build of fairseq, which needs no compiler. After activating it: pip install .
+# conda-forge's build of fairseq, which needs no compiler. Then: pip install --no-deps .
 name: leca
 channels:
   - conda-forge
@@ -7,3 +7,4 @@ dependencies:
   - fairseq=0.12.3
   - pytorch>=2.6=cpu*
   - pip
+  - pip: [jieba, sacrebleu>=2, sacremoses, safetensors, sentencepiece, subword-nmt, tqdm]

@@ -55,6 +55,21 @@ install_fairseq() {
   python -m pip install --quiet --no-build-isolation "$fairseq"
 }
 
+# fairseq is there already. Its metadata asks for an older omegaconf than conda-forge gives it,
+# which pip cannot resolve, so pip is shown every requirement but fairseq.
+install_leca() {
+  python -m pip install --quiet --no-deps --editable "$ROOT"
+  python - "$1" <<'PYTHON'
+import subprocess
+import sys
+from importlib.metadata import requires
+
+lines = (line.partition(";") for line in requires("leca"))
+wanted = [name for name, _, marker in lines if not marker or marker.endswith(f'== "{sys.argv[1]}"')]
+sys.exit(subprocess.call([sys.executable, "-m", "pip", "install", "--quiet", *wanted]))
+PYTHON
+}
+
 set_up() {
   local extra=${1:-} stamp
   if ! has_module fairseq; then
@@ -72,7 +87,7 @@ set_up() {
   wanted="$ROOT $(cksum <"$ROOT/setup.py")"
   if [[ $(cat "$stamp" 2>/dev/null) != "$wanted $extra"* ]] || ! command -v leca >/dev/null; then
     echo "Installing LeCA and its requirements." >&2
-    python -m pip install --quiet --editable "$ROOT${extra:+[$extra]}" >&2
+    install_leca "$extra" >&2
     echo "$wanted $extra" >"$stamp"
   fi
 }
