@@ -36,6 +36,7 @@ def all_present(outputs, term_lines):
     ],
 )
 def test_our_search_gives_fairseqs_output_for_fairseqs_model(stock_data, stock_checkpoint, flags):
+    flags = [*flags, "--required-batch-size-multiple", 1]  # Or fairseq may drop its last batch.
     ours = generate(stock_data, stock_checkpoint, *flags)
     stock = generate(stock_data, stock_checkpoint, *flags, plugin=STOCK)
     assert_same_output(ours, stock)

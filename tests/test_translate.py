@@ -71,7 +71,8 @@ def test_a_repeated_term_appears_twice(bundled, enforce):
 def test_the_grid_counts_a_term_right_after_a_quote(bundled):
     decoder = bundled._decoder
     job = decoder.job(Request.of('"Dog!"', ["Hund"]))
-    quoted = replace(job, prefix=decoder.pipeline.target.encode("„Hund!“"))
+    # Hidden from the model, so that only the grid could ask for the term a second time.
+    quoted = replace(job, shown=(), prefix=decoder.pipeline.target.encode("„Hund!“"))
     [[output]] = decoder.decode([quoted], "grid", SearchOptions())
     assert output.text == "„Hund!“"
 
