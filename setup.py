@@ -6,6 +6,16 @@ from setuptools import find_packages, setup
 ROOT = Path(__file__).parent
 [VERSION] = re.findall(r'__version__ = "(.+)"', (ROOT / "leca/__init__.py").read_text("utf-8"))
 
+EXPORT = ["ctranslate2>=4"]
+REPRODUCE = [
+    "compare-mt",
+    "six",  # compare-mt needs it, and does not say so.
+    "mtdata>=0.5",
+    # fast_align's binding has no build for later Pythons.
+    'systran-align; python_version < "3.12"',
+    'eflomal; python_version >= "3.12"',
+]
+
 setup(
     name="leca",
     version=VERSION,
@@ -22,8 +32,13 @@ setup(
         'fairseq>=0.12.2,<0.13; python_version < "3.11"',
         'fairseq-fixed==0.12.3.1; python_version >= "3.11"',
         "torch>=2.6",
+        "charset-normalizer",
         "jieba",
+        "langcodes[data]",
+        "lxml",
+        "matplotlib",
         "numpy",
+        "openpyxl",
         "sacrebleu>=2",
         "sacremoses",
         "safetensors",
@@ -32,10 +47,12 @@ setup(
         "tqdm",
     ],
     extras_require={
-        "export": ["ctranslate2>=4"],
+        "export": EXPORT,
+        "reproduce": REPRODUCE,
         # The linters are pinned, since each new version finds new things to say.
         "dev": [
-            "ctranslate2>=4",
+            *EXPORT,
+            *REPRODUCE,
             "hypothesis",
             "mypy==2.5.0",
             "pytest",

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 from itertools import groupby, takewhile
 
 
@@ -28,16 +29,19 @@ _ESCAPED_MARKER = re.compile(r"<\\(\\*(?:ca|ab)>)")
 Segment = tuple[str, Case]
 
 
+@lru_cache(4096)
 def _has_case(character: str) -> bool:
     return character.isalpha() and (character.islower() or character.istitle())
 
 
+@lru_cache(4096)
 def _raised(character: str) -> str:
     upper = character.upper()
     reversible = len(upper) == 1 and upper.lower() == character and _has_case(upper)
     return upper if reversible and _has_case(character) else character
 
 
+@lru_cache(4096)
 def _is_capital(character: str) -> bool:
     lower = character.lower()
     return lower != character and len(lower) == 1 and _raised(lower) == character
@@ -50,9 +54,11 @@ def _lowered(text: str) -> str:
 
 def recased(text: str, case: Case) -> str:
     """`text` with `case` given to the letters that it begins with, after at most one space."""
+    if case == Case.LOWER:
+        return text
     start = int(text.startswith(" "))
     end = start + sum(1 for _ in takewhile(_has_case, text[start:]))
-    end = {Case.LOWER: start, Case.CAPITALISED: min(end, start + 1), Case.UPPER: end}[case]
+    end = min(end, start + 1) if case == Case.CAPITALISED else end
     return text[:start] + "".join(map(_raised, text[start:end])) + text[end:]
 
 

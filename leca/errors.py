@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from os import PathLike
 
-BAD_INPUT_STATUS = 2
+BAD_INPUT_STATUS, INTERRUPTED_STATUS = 2, 130
 
 
 class LecaError(Exception):

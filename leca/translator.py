@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 
 import torch
@@ -20,6 +20,7 @@ from leca.text.terms import Request, locate
 
 # Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
 _MAX_LEN_A, _MAX_LEN_B = 3.0, 20
+_DEFAULTS = SearchOptions()
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Translator:
     """A model with its text pipeline. Make one with `load`."""
 
     def __init__(self, decoder: Decoder) -> None:
-        self._decoder = decoder
+        self._decoder, self.pipeline = decoder, decoder.pipeline
 
     @classmethod
     def load(
@@ -102,34 +103,16 @@ class Translator:
                 )
             except LecaError as error:
                 raise SentenceError(index, str(error)) from None
-        return self.translate_requests(
-            requests,
-            enforce=enforce,
-            beam=beam,
-            batch_size=batch_size,
-            early_stop=early_stop,
-            full_grid=full_grid,
+        options = SearchOptions(
+            beam, early_stop=early_stop, full_grid=full_grid, batch_size=batch_size
         )
+        return self.translate_requests(requests, enforce, options)
 
     def translate_requests(
-        self,
-        requests: Sequence[Request],
-        *,
-        enforce: str = "hard",
-        beam: int = SearchOptions.beam,
-        batch_size: int = SearchOptions.batch_size,
-        early_stop: bool = False,
-        full_grid: bool = False,
+        self, requests: Sequence[Request], enforce: str = "hard", options: SearchOptions = _DEFAULTS
     ) -> list[Translation]:
         """As `translate`, for sentences that already carry their terms."""
-        options = SearchOptions(
-            beam,
-            max_len_a=_MAX_LEN_A,
-            max_len_b=_MAX_LEN_B,
-            early_stop=early_stop,
-            full_grid=full_grid,
-            batch_size=batch_size,
-        )
+        options = replace(options, max_len_a=_MAX_LEN_A, max_len_b=_MAX_LEN_B)
         outputs = self._decoder.decode(self._jobs(requests), enforce, options)
         return [
             self._result(request, own[0]) for request, own in zip(requests, outputs, strict=True)

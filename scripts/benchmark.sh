@@ -47,4 +47,4 @@ if [[ $what == decoding && -z $quick ]]; then
 fi
 [[ -z $record ]] || arguments+=(--record "$ROOT/results/$what.json")
 python -m leca.benchmark "$what" "${arguments[@]}"
-[[ -z $record ]] || (cd "$ROOT" && python -m leca.evaluation.tables)
+[[ -z $record ]] || python -m leca.report

@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
-from leca.evaluation.tables import pages, rebuilt
+from leca.report.pages import pages, rebuilt
 from tests.commands import ROOT, run
 
 # A module may import from its own layer and from those below it.
 LAYERS = [
-    ["leca.cli", "leca.__main__", "leca.benchmark"],
+    ["leca.cli", "leca.__main__", "leca.benchmark", "leca.reproduce", "leca.report"],
     ["leca.translator", "leca.packing", "leca.export", "leca.evaluation"],
     ["leca.tasks", "leca.models"],
     ["leca.nn", "leca.search", "leca.data"],
@@ -96,4 +96,4 @@ def test_user_dir_prints_the_package():
 @pytest.mark.parametrize("page", pages(ROOT), ids=lambda page: page.name)
 def test_the_docs_tables_are_those_of_the_result_files(page):
     text = page.read_text(encoding="utf-8")
-    assert text == rebuilt(text, ROOT / "results"), "run: python -m leca.evaluation.tables"
+    assert text == rebuilt(text, ROOT / "results"), "run: python -m leca.report"

@@ -161,7 +161,7 @@ def test_in_chinese_a_term_may_stand_anywhere(tmp_path):
 
 
 def test_every_iate_term_is_in_the_news(corpora, bundled):
-    results = bundled.translate_requests(iate_news().requests[:25], beam=2)
+    results = bundled.translate_requests(iate_news().requests[:25], options=SearchOptions(beam=2))
     assert all(c.found for result in results for c in result.constraints)
 
 

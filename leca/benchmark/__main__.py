@@ -11,19 +11,16 @@ from pathlib import Path
 from leca.benchmark.corpora import SEED
 from leca.errors import BAD_INPUT_STATUS, LecaError
 from leca.evaluation.records import write_record
-from leca.evaluation.tables import TABLES, case_table
 from leca.paths import PACKAGE
+from leca.report.benchmark_tables import TABLES
 
 
 def main() -> int:
     parser = ArgumentParser("python -m leca.benchmark", description=__doc__)
-    parser.add_argument("what", choices=["decoding", "training", "scaling", "quality", "case"])
+    parser.add_argument("what", choices=["decoding", "training", "scaling", "quality"])
     parser.add_argument("--model", help="a model folder (default: the bundled one)")
     parser.add_argument("--plain", type=Path, help="a plain model of the same size, for a full run")
     parser.add_argument("--split", choices=["valid", "test"], default="test")
-    parser.add_argument("--row", help="of the case paper's table")
-    parser.add_argument("--flags", default="", help="for fairseq-train, between spaces")
-    parser.add_argument("--runs", type=Path, help="where a row's data and checkpoints go")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--record", type=Path, metavar="FILE")
     parser.add_argument("--command", default="", help="how the user started this, for the record")
@@ -43,12 +40,6 @@ def main() -> int:
             from leca.benchmark.scaling import measure_scaling
 
             measured = measure_scaling()
-        elif args.what == "case":
-            from leca.benchmark.case_run import run_case_row
-
-            outputs = args.record and args.record.with_suffix(".hyp.gz")
-            measured = run_case_row(args.row, args.flags.split(), args.runs, outputs)
-            print(case_table({args.row: measured}))
         else:
             from leca.benchmark.quality import measure_quality
 

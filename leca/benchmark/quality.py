@@ -24,9 +24,7 @@ def measure_quality(model: str | None, split: str, examples: Path) -> dict[str, 
         measured[name] = {"inputs": len(sample.requests), "terms": sum(map(len, sample.terms))}
         for mode in ("soft",) if name in unseen else ("none", "soft", "hard", "grid"):
             requests = (sample.without_terms() if mode == "none" else sample).requests
-            results = translator.translate_requests(
-                requests, enforce="soft" if mode == "none" else mode
-            )
+            results = translator.translate_requests(requests, "soft" if mode == "none" else mode)
             scores = score([result.text for result in results], sample.references, sample.terms)
             signatures = scores.pop("signatures")
             measured[name][mode] = scores

@@ -9,11 +9,11 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from leca import __version__
-from leca.cli import constraints, export, pack, prepare, recase, score, translate, user_dir
-from leca.errors import BAD_INPUT_STATUS, LecaError
+from leca.cli import compare, constraints, export, pack, prepare, recase, score, translate, user_dir
+from leca.errors import BAD_INPUT_STATUS, INTERRUPTED_STATUS, LecaError
 
-_COMMANDS = (prepare, pack, translate, recase, constraints, score, export, user_dir)
-_INTERRUPTED_STATUS, _CLOSED_PIPE_STATUS = 130, 141
+_COMMANDS = (prepare, pack, translate, recase, constraints, score, compare, export, user_dir)
+_CLOSED_PIPE_STATUS = 141
 
 
 def build_parser() -> ArgumentParser:
@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except LecaError as error:
         return _fail(args.command, str(error), BAD_INPUT_STATUS)
     except KeyboardInterrupt:
-        return _fail(args.command, "interrupted", _INTERRUPTED_STATUS)
+        return _fail(args.command, "interrupted", INTERRUPTED_STATUS)
     except OSError as error:
         _abandon_output()
         if isinstance(error, BrokenPipeError):

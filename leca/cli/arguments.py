@@ -27,6 +27,12 @@ def add_model(parser: ArgumentParser) -> None:
     )
 
 
+def add_target_language(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-t", "--target-lang", metavar="LANG", help="default: Chinese if the references look it"
+    )
+
+
 def add_output(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="written only if all goes well"

@@ -9,7 +9,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from leca.cli.arguments import add_output, at_least, opened
+from leca.cli.arguments import add_output, add_target_language, at_least, opened
 from leca.errors import LecaError
 from leca.text.files import read_lines, read_parallel
 from leca.text.words import is_chinese, looks_chinese
@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="never drawn (default: 100)",
     )
-    add("-t", "--target-lang", metavar="LANG", help="default: Chinese if the references look it")
+    add_target_language(parser)
     add("--seed", type=at_least(0), default=1, metavar="N")
     add_output(parser)
 

@@ -6,6 +6,8 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from leca.cli.arguments import add_target_language
+
 _LABELS = {
     "bleu": "BLEU",
     "bleu_uncased": "BLEU, uncased",
@@ -29,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--hyp", type=Path, required=True, metavar="FILE", help="translations, as final text")
     add("--ref", type=Path, required=True, metavar="FILE", help="references, line for line")
     add("--constraints", type=Path, metavar="FILE", help="each line's phrases, between tabs")
-    add("-t", "--target-lang", metavar="LANG", help="default: Chinese if the references look it")
+    add_target_language(parser)
     add("--tokenized", action="store_true", help="add BLEU on Moses tokens, as in the case paper")
     add(
         "--restoration", action="store_true", help="add P, R and F1 for the output of `leca recase`"

@@ -56,10 +56,9 @@ def run(args: Namespace) -> None:
     from leca.translator import Translator
 
     translator = Translator.load(args.model, device=args.device, precision=args.precision)
-    options = {
-        key: getattr(args, key)
-        for key in ("enforce", "beam", "batch_size", "early_stop", "full_grid")
-    }
+    options = SearchOptions(
+        args.beam, early_stop=args.early_stop, full_grid=args.full_grid, batch_size=args.batch_size
+    )
     done = 0
     with opened(args.output) as output:
         for lines in groups:
@@ -70,7 +69,7 @@ def run(args: Namespace) -> None:
                 except LecaError as error:
                     raise InputError(name, number, str(error)) from None
             try:
-                results = translator.translate_requests(requests, **options)
+                results = translator.translate_requests(requests, args.enforce, options)
             except SentenceError as error:
                 raise InputError(name, done + error.index + 1, error.cause) from None
             for number, result in enumerate(results, done + 1):

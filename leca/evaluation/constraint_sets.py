@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import random
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -10,12 +11,14 @@ import numpy as np
 
 from leca.data.sampling import Candidates, paper_spans
 from leca.data.word_index import WordIndex, offsets_of
+from leca.text.terms import MAX_TERMS, first_present
 from leca.text.tokenizers import JiebaTokenizer
-from leca.text.words import word_spans
+from leca.text.words import occurrences, word_spans
 
 
 class WordSplitter:
     def __init__(self, chinese: bool) -> None:
+        self.chinese = chinese
         self._jieba = JiebaTokenizer("zh") if chinese else None
 
     def spans(self, text: str) -> list[tuple[int, int]]:
@@ -66,3 +69,38 @@ def draw_constraints(
         [text[starts[drawn.first[i]] : ends[drawn.last[i]]] for i in range(*bounds)]
         for text, bounds in zip(references, pairwise(drawn.offsets), strict=True)
     ]
+
+
+def dictionary_constraints(
+    pairs: Iterable[tuple[str, str]],
+    dictionary: Iterable[tuple[str, str]],
+    splitters: tuple[WordSplitter, WordSplitter],
+    seed: int,
+    most: int = MAX_TERMS,
+) -> list[list[tuple[str, str]]]:
+    """The *dictionary* set: entries with their source in the sentence and target in its reference.
+
+    Longer sources win over those that they overlap. Of more than `most`, a sample is kept.
+    """
+    targets: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for phrase, target in sorted(dictionary, key=lambda entry: (-len(entry[1]), entry)):
+        targets[tuple(splitters[0].words(phrase.lower()))].append(target)
+    longest, rng, found = max(map(len, targets), default=0), random.Random(seed), []
+    for source, reference in pairs:
+        spans = splitters[0].spans(source)
+        words = [source[start:end].lower() for start, end in spans]
+        taken: set[int] = set()
+        entries: dict[int, tuple[str, str]] = {}
+        for size in range(longest, 0, -1):
+            for first in range(len(words) - size + 1):
+                known = targets.get(tuple(words[first : first + size]), ())
+                present = first_present(known, reference, splitters[1].chinese)
+                if present and taken.isdisjoint(range(first, first + size)):
+                    taken.update(range(first, first + size))
+                    entries[first] = source[spans[first][0] : spans[first + size - 1][1]], present
+                    # Each word of the reference answers for one entry.
+                    start = next(occurrences(present, reference, splitters[1].chinese))[0]
+                    reference = f"{reference[:start]}\n{reference[start + len(present) :]}"
+        kept = rng.sample(sorted(entries), min(most, len(entries)))
+        found.append([entries[first] for first in sorted(kept)])
+    return found

@@ -10,6 +10,8 @@ from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import OUTPUT_TABLE
 from leca.search.layers import Layer, Weights
 
+_CPU_CHUNK_VALUES = 300_000
+
 
 class CaseNetwork:
     def __init__(self, settings: ModelSettings, weights: Weights) -> None:
@@ -43,17 +45,24 @@ class CaseNetwork:
         so one small product gives each normaliser, and no second softmax is needed.
         """
         cases = logits.log_softmax(-1)
+        if self.method not in ("pre", "pos"):
+            torch.add(words[:, None], cases[:, :, None], out=out)
+            return cases
+        # On a CPU a few rows at a time, so that each pass finds the last one's result in the cache.
+        rows = max(1, _CPU_CHUNK_VALUES // out[0].numel()) if out.is_cpu else len(out)
+        for parts in zip(words.split(rows), cases.split(rows), out.split(rows), strict=True):
+            self._condition(*parts)
+        return cases
+
+    def _condition(self, words: Tensor, cases: Tensor, out: Tensor) -> None:
         if self.method == "pre":
             torch.add(words[:, None], self._affinity, out=out)
-            out += (cases - _log(words.exp_() @ self._factors.t()))[:, :, None]
-        elif self.method == "pos":
-            torch.add(
-                words.sub_(_log(cases.exp() @ self._factors))[:, None], self._affinity, out=out
-            )
-            out += cases[:, :, None]
+            # `words` is normalised, so this is its exponential, and softmax is the faster kernel.
+            cases = cases - _log(self._factors @ torch.softmax(words, -1, out=words).t()).t()
         else:
-            torch.add(words[:, None], cases[:, :, None], out=out)
-        return cases
+            words -= _log(cases.exp() @ self._factors)
+            torch.add(words[:, None], self._affinity, out=out)
+        out += cases[:, :, None]
 
 
 def _log(sums: Tensor) -> Tensor:

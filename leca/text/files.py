@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from leca.errors import InputError
 
@@ -111,15 +111,21 @@ def _staging_path(path: Path) -> Iterator[Path]:
 @contextmanager
 def atomic_file(path: Path) -> Iterator[TextIO]:
     """Open a text file that appears under its name only once it is complete."""
+    with atomic_binary_file(path) as raw, io.TextIOWrapper(raw, "utf-8", newline="\n") as stream:
+        yield stream
+
+
+@contextmanager
+def atomic_binary_file(path: Path) -> Iterator[BinaryIO]:
     if path.is_dir():
         raise InputError(path, None, "is a folder; name a file")
     if path.exists() and not path.is_file():  # A device or pipe must not be renamed over.
-        with path.open("w", encoding="utf-8", newline="\n") as stream:
+        with path.open("wb") as stream:
             yield stream
         return
     path = path.resolve()
     with _staging_path(path) as staged:
-        with staged.open("w", encoding="utf-8", newline="\n") as stream:
+        with staged.open("wb") as stream:
             yield stream
         os.replace(staged, path)
 

@@ -1,36 +1,16 @@
-"""The docs' tables, built from the files under ``results/``.
-
-In a page, ``<!-- table: NAME -->`` and ``<!-- end -->`` enclose a table. The part of NAME
-before any dot names its result file. Run this module in the repository to rebuild them all.
-"""
+"""The tables of ``scripts/benchmark.sh``, each from one result file."""
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import Any
 
-from leca.text.files import atomic_file
+from leca.report.markdown import markdown
+from leca.reproduce.results import Record
 
-Record = dict[str, Any]
-_BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _SETS = {
     "tatoeba": "Tatoeba",
     "tatoeba_joined": "Tatoeba, 15 sentences joined",
     "iate_news": "News with IATE terms",
-}
-_CASE_ROWS = {
-    "rc": "RC",
-    "tc": "TC",
-    "lc": "LC",
-    "nrc": "LC+NRC",
-    "joint": "JP",
-    "lct": "LCT",
-    "rct": "RCT",
-    **{method: f"CP-{method}" for method in ("pre", "pos", "syn")},
-    **{f"{method}_as": f"CP-{method} + AS" for method in ("pre", "pos", "syn")},
 }
 _RATIOS = {
     "beam_vs_fairseq": "our beam search, in its fastest precision, against fairseq's",
@@ -43,16 +23,6 @@ _RATIOS = {
     "leca_vs_plain": "LeCA+Ptr with terms against a plain Transformer without",
     "hard_vs_soft": "`--enforce hard` against `soft`",
 }
-
-
-def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def cell(value: object) -> str:
-        return "–" if value is None else f"{value:.1f}" if isinstance(value, float) else str(value)
-
-    table = [list(header), *([cell(value) for value in row] for row in rows)]
-    widths = [max(len(row[column]) for row in table) for column in range(len(header))]
-    table.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in table)
 
 
 def _quality(record: Record, names: Iterable[str] = _SETS, modes: Sequence[str] = ()) -> str:
@@ -134,30 +104,6 @@ def _case_speed(record: Record) -> str:
     return markdown(["untrained case decoders, forced length", "sentences/s", "ratio"], rows)
 
 
-def case_table(records: dict[str, Record]) -> str:
-    def cells(record: Record) -> list[float]:
-        bleu = [
-            record[f"bleu{form}{case}"] for form in ("", "_tokenized") for case in ("", "_uncased")
-        ]
-        tasks = record["restoration"].values()
-        return bleu + [task[key] for task in tasks for key in ("case_f1", "case_f1_inner")]
-
-    header = [
-        "row",
-        "BLEU",
-        "uncased",
-        "tokenized BLEU",
-        "uncased",
-        "F1",
-        "inner",
-        "NTREX F1",
-        "inner",
-    ]
-    done = [[_CASE_ROWS[row], *cells(records[row])] for row in _CASE_ROWS if row in records]
-    missing = ", ".join(name for row, name in _CASE_ROWS.items() if row not in records)
-    return markdown(header, done) + (f"\n\nNot run: {missing}." if missing else "")
-
-
 def _scaling(record: Record) -> str:
     rows = [[name, run["seconds"], run["peak_mb"]] for name, run in record["runs"].items()]
     return markdown(["input", "seconds", "peak MB"], rows)
@@ -179,6 +125,10 @@ def _sampling(record: Record) -> str:
     return markdown([title, "seconds once", "seconds each epoch"], rows)
 
 
+def headline(record: Record) -> str:
+    return _quality(record, ["tatoeba"], ("none", "soft", "hard"))
+
+
 TABLES: dict[str, Callable[[Record], str]] = {
     "quality": _quality,
     "quality.unseen": _unseen,
@@ -191,45 +141,3 @@ TABLES: dict[str, Callable[[Record], str]] = {
     "training": _training,
     "training.sampling": _sampling,
 }
-
-
-def _origin(record: Record) -> str:
-    versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
-    signature = f" BLEU: `{record['signatures']['bleu']}`." if "signatures" in record else ""
-    return f"Made by `{record['command']}` on {record['hardware']}; {versions}.{signature}"
-
-
-def rebuilt(page: str, results: Path) -> str:
-    """`page` with each table as the result files give it."""
-
-    def fill(block: re.Match[str]) -> str:
-        name = block.group(2)
-        stem, _, part = name.partition(".")
-        path = results / f"{stem}.json"
-        if name == "case-zh-en":
-            rows = [json.loads(own.read_text("utf-8")) for own in results.glob(f"{name}-*.json")]
-            text = case_table({record["row"]: record for record in rows})
-        elif not path.exists():
-            text = "Not run."
-        elif part == "headline":
-            text = _quality(
-                json.loads(path.read_text("utf-8")), ["tatoeba"], ("none", "soft", "hard")
-            )
-        else:
-            text = (_origin if part == "origin" else TABLES[name])(
-                json.loads(path.read_text("utf-8"))
-            )
-        return f"{block.group(1)}{text}\n{block.group(3)}"
-
-    return _BLOCK.sub(fill, page)
-
-
-def pages(root: Path) -> list[Path]:
-    return [root / "README.md", *sorted(root.glob("docs/*.md")), *root.glob("leca/bundled/*.md")]
-
-
-if __name__ == "__main__":
-    for path in pages(Path()):
-        text = rebuilt(path.read_text("utf-8"), Path("results"))
-        with atomic_file(path) as stream:
-            stream.write(text)

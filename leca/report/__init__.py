@@ -1,0 +1,1 @@
+"""Result files as tables, verdicts and a picture. Run this package to rebuild the docs."""

@@ -1,0 +1,1 @@
+"""Both papers' tables, from raw text. ``scripts/reproduce.sh`` runs this package."""
