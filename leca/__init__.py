@@ -12,13 +12,24 @@ from typing import TYPE_CHECKING, Any
 from leca.errors import InputError, LecaError, SentenceError
 
 if TYPE_CHECKING:
+    from leca.text.glossary import Glossary, GlossaryOptions
     from leca.translator import Translation, Translator
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "LecaError", "SentenceError", "Translation", "Translator"]
+__all__ = [
+    "Glossary",
+    "GlossaryOptions",
+    "InputError",
+    "LecaError",
+    "SentenceError",
+    "Translation",
+    "Translator",
+]
 
 
 def __getattr__(name: str) -> Any:
     if name in ("Translation", "Translator"):
         return getattr(import_module("leca.translator"), name)
+    if name in ("Glossary", "GlossaryOptions"):
+        return getattr(import_module("leca.text.glossary"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

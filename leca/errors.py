@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from os import PathLike
+from typing import TypeVar
 
 BAD_INPUT_STATUS, INTERRUPTED_STATUS = 2, 130
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class LecaError(Exception):
@@ -32,3 +37,14 @@ class SentenceError(LecaError):
 
     def __str__(self) -> str:
         return f"sentence {self.index + 1}: {self.cause}"
+
+
+def each_sentence(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Map `function` over `items`, and say in any error which item it was."""
+    results: list[Result] = []
+    for item in items:
+        try:
+            results.append(function(item))
+        except LecaError as error:
+            raise SentenceError(len(results), str(error)) from None
+    return results

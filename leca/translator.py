@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from os import PathLike
+from statistics import fmean
+from typing import Any
 
 import torch
 
-from leca.errors import InputError, LecaError, SentenceError
+from leca.errors import InputError, LecaError, SentenceError, each_sentence
 from leca.nn.stored_model import read_folder
 from leca.paths import model_path
-from leca.search.decoder import Decoder, Job, Output
+from leca.search.decoder import Decoder, Output
+from leca.search.inspection import Inspection, inspect
 from leca.search.layers import PRECISIONS, Weights
 from leca.search.network import Network
 from leca.search.options import SearchOptions
 from leca.search.recasing import recase
+from leca.text.glossary import Glossary
+from leca.text.paragraphs import Paragraph, refuse_dictionaries
+from leca.text.sentences import joined
 from leca.text.terms import Request, locate
 
 # Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
-_MAX_LEN_A, _MAX_LEN_B = 3.0, 20
+_LENGTH_LIMITS: dict[str, Any] = {"max_len_a": 3.0, "max_len_b": 20}
 _DEFAULTS = SearchOptions()
+
+#: A `Glossary`, the path of a file, or a mapping of each source to its target or targets.
+AnyGlossary = Glossary | str | PathLike[str] | Mapping[str, str | Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -34,15 +44,17 @@ class ConstraintResult:
 class Translation:
     source: str
     text: str
-    #: The mean natural log-probability of its subwords.
+    #: The mean natural log-probability of its subwords. For a paragraph, its sentences' mean.
     score: float
     constraints: tuple[ConstraintResult, ...] = ()
     #: Whether the length limit ended it, rather than the model.
     cut_off: bool = False
+    #: With `nbest`, the next best translations, each with a text of its own.
+    alternatives: tuple[Translation, ...] = ()
 
 
 class Translator:
-    """A model with its text pipeline. Make one with `load`."""
+    """A model with its text pipeline. Make one with `load`. Threads may share it."""
 
     def __init__(self, decoder: Decoder) -> None:
         self._decoder, self.pipeline = decoder, decoder.pipeline
@@ -60,7 +72,7 @@ class Translator:
             raise LecaError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
         try:
             place = torch.empty(0, device=device).device
-        except (RuntimeError, AssertionError):
+        except (RuntimeError, AssertionError, ImportError):
             raise LecaError(f"torch has no device {device!r} on this machine") from None
         folder = model_path(model)
         stored, pipeline = read_folder(folder)
@@ -73,14 +85,21 @@ class Translator:
             ) from None
         return cls(Decoder([network], pipeline))
 
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self.pipeline.source.language, self.pipeline.target.language
+
     def translate(
         self,
         texts: Sequence[str],
         constraints: Sequence[Sequence[str | Sequence[str]]] | None = None,
         avoid: Sequence[Sequence[str]] | None = None,
         *,
+        glossary: AnyGlossary | None = None,
+        split: bool | None = None,
         enforce: str = "hard",
         beam: int = SearchOptions.beam,
+        nbest: int = 1,
         batch_size: int = SearchOptions.batch_size,
         early_stop: bool = False,
         full_grid: bool = False,
@@ -89,56 +108,94 @@ class Translator:
 
         A constraint is a phrase, or a list of phrases of which any one will do. With `enforce`
         ``hard`` or ``grid`` every constraint is in the result; with ``soft`` the model decides.
+        With `split`, which a glossary turns on, a text without constraints of its own is
+        translated sentence by sentence.
         """
-        if isinstance(texts, str):
-            raise LecaError("give a list of texts, not one string")
-        for name, lists in (("constraints", constraints), ("avoid", avoid)):
+        for name, lists in (("texts", texts), ("constraints", constraints), ("avoid", avoid)):
+            if isinstance(lists, str) or not (lists is None or hasattr(lists, "__len__")):
+                raise LecaError(f"{name} must be a list, not a {type(lists).__name__}")
             if lists is not None and len(lists) != len(texts):
                 raise LecaError(f"{len(texts)} texts, but {len(lists)} lists in {name}")
-        requests = []
-        for index, text in enumerate(texts):
-            try:
-                requests.append(
-                    Request.of(text, *(own[index] if own else () for own in (constraints, avoid)))
-                )
-            except LecaError as error:
-                raise SentenceError(index, str(error)) from None
+        columns = ([()] * len(texts) if own is None else own for own in (constraints, avoid))
+        requests = each_sentence(lambda row: Request.of(*row), zip(texts, *columns, strict=True))
+        if isinstance(glossary, Mapping):
+            glossary = Glossary.of(glossary)
+        elif isinstance(glossary, str | PathLike):
+            glossary = Glossary.load(glossary, *self.languages)
+        elif not isinstance(glossary, Glossary | None):
+            raise LecaError("a glossary must be a Glossary, a path or a mapping")
         options = SearchOptions(
-            beam, early_stop=early_stop, full_grid=full_grid, batch_size=batch_size
+            beam, nbest, early_stop=early_stop, full_grid=full_grid, batch_size=batch_size
         )
-        return self.translate_requests(requests, enforce, options)
+        return self.translate_requests(requests, enforce, options, glossary, split)
 
     def translate_requests(
-        self, requests: Sequence[Request], enforce: str = "hard", options: SearchOptions = _DEFAULTS
+        self,
+        requests: Sequence[Request],
+        enforce: str = "hard",
+        options: SearchOptions = _DEFAULTS,
+        glossary: Glossary | None = None,
+        split: bool | None = None,
     ) -> list[Translation]:
-        """As `translate`, for sentences that already carry their terms."""
-        options = replace(options, max_len_a=_MAX_LEN_A, max_len_b=_MAX_LEN_B)
-        outputs = self._decoder.decode(self._jobs(requests), enforce, options)
+        """As `translate`, for texts that already carry their terms."""
+        if glossary is not None:
+            refuse_dictionaries(glossary, requests)
+        split = glossary is not None if split is None else split
+        paragraphs = each_sentence(
+            lambda request: Paragraph.of(request, self.languages, glossary, split), requests
+        )
+        owners = [index for index, own in enumerate(paragraphs) for _ in own.sentences]
+        sentences = [sentence for own in paragraphs for sentence in own.sentences]
+        try:
+            jobs = each_sentence(self._decoder.job, sentences)
+            outputs = self._decoder.decode(jobs, enforce, replace(options, **_LENGTH_LIMITS))
+        except SentenceError as error:
+            raise SentenceError(owners[error.index], error.cause) from None
+        remaining = iter(outputs)
         return [
-            self._result(request, own[0]) for request, own in zip(requests, outputs, strict=True)
+            self._best(request.text, own, list(islice(remaining, len(own.sentences))))
+            for request, own in zip(requests, paragraphs, strict=True)
         ]
 
     def recase(self, sources: Sequence[str], targets: Sequence[str]) -> list[str]:
         """Give `targets`, the translations of `sources`, the model's likeliest case."""
         if len(sources) != len(targets):
             raise LecaError(f"{len(sources)} sources, but {len(targets)} targets")
-        return recase(self._decoder, self._jobs([Request(text) for text in sources]), targets)
+        jobs = each_sentence(lambda text: self._decoder.job(Request.of(text)), sources)
+        return recase(self._decoder, jobs, targets)
 
-    def _jobs(self, requests: Sequence[Request]) -> list[Job]:
-        jobs = []
-        for index, request in enumerate(requests):
-            try:
-                jobs.append(self._decoder.job(request))
-            except LecaError as error:
-                raise SentenceError(index, str(error)) from None
-        return jobs
+    def inspect(
+        self, text: str, constraints: Sequence[str] = (), *, enforce: str = "hard"
+    ) -> Inspection:
+        """Translate one sentence, and return the attention and gate behind each subword."""
+        job = self._decoder.job(Request.of(text, constraints))
+        if not job.source:
+            raise LecaError("the sentence is empty")
+        [[output]] = self._decoder.decode([job], enforce, replace(_DEFAULTS, **_LENGTH_LIMITS))
+        return inspect(self._decoder, job, output)
 
-    def _result(self, request: Request, output: Output) -> Translation:
-        places = locate(request.terms, output.text, self._decoder.pipeline.target.unspaced)
-        constraints = tuple(
-            ConstraintResult(output.text[slice(*place)] if place else term[0], place is not None)
-            for term, place in zip(request.terms, places, strict=True)
-        )
+    def _best(self, source: str, paragraph: Paragraph, outputs: list[list[Output]]) -> Translation:
+        """A paragraph's n-th translation is made of each sentence's n-th, or of its last."""
+        distinct: dict[str, Translation] = {}
+        for rank in range(max(map(len, outputs))):
+            own = self._result(source, paragraph, [o[min(rank, len(o) - 1)] for o in outputs])
+            distinct.setdefault(own.text, own)
+        best, *others = distinct.values()
+        return replace(best, alternatives=tuple(others))
+
+    def _result(self, source: str, paragraph: Paragraph, outputs: list[Output]) -> Translation:
+        unspaced = self.pipeline.target.unspaced
+        constraints: list[ConstraintResult] = []
+        for sentence, output in zip(paragraph.sentences, outputs, strict=True):
+            terms = sentence.for_translation(output.text, unspaced).terms
+            constraints += (
+                ConstraintResult(output.text[slice(*place)] if place else term[0], bool(place))
+                for term, place in zip(terms, locate(terms, output.text, unspaced), strict=True)
+            )
         return Translation(
-            request.text, output.text, output.hypothesis.score, constraints, output.cut_off
+            source,
+            joined([output.text for output in outputs], paragraph.gaps, unspaced),
+            fmean(output.hypothesis.score for output in outputs),
+            tuple(constraints),
+            any(output.cut_off for output in outputs),
         )

@@ -10,4 +10,4 @@ python -m ruff check .
 python -m ruff format --check .
 python -m mypy
 shellcheck --external-sources scripts/*.sh .ci/run
-python -m pytest "$@"
+python -m pytest --numprocesses 2 --dist loadfile "$@"

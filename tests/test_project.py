@@ -11,7 +11,14 @@ from tests.commands import ROOT, run
 
 # A module may import from its own layer and from those below it.
 LAYERS = [
-    ["leca.cli", "leca.__main__", "leca.benchmark", "leca.reproduce", "leca.report"],
+    [
+        "leca.cli",
+        "leca.__main__",
+        "leca.benchmark",
+        "leca.reproduce",
+        "leca.report",
+        "leca.download",
+    ],
     ["leca.translator", "leca.packing", "leca.export", "leca.evaluation"],
     ["leca.tasks", "leca.models"],
     ["leca.nn", "leca.search", "leca.data"],

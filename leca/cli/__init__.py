@@ -9,10 +9,34 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from leca import __version__
-from leca.cli import compare, constraints, export, pack, prepare, recase, score, translate, user_dir
+from leca.cli import (
+    compare,
+    constraints,
+    export,
+    glossary,
+    pack,
+    plot,
+    prepare,
+    recase,
+    score,
+    translate,
+    user_dir,
+)
 from leca.errors import BAD_INPUT_STATUS, INTERRUPTED_STATUS, LecaError
 
-_COMMANDS = (prepare, pack, translate, recase, constraints, score, compare, export, user_dir)
+_COMMANDS = (
+    prepare,
+    pack,
+    translate,
+    glossary,
+    recase,
+    constraints,
+    score,
+    compare,
+    plot,
+    export,
+    user_dir,
+)
 _CLOSED_PIPE_STATUS = 141
 
 

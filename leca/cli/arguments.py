@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
+from leca.errors import LecaError
+from leca.search.options import ENFORCE_MODES
 from leca.text.files import atomic_file
+from leca.text.glossary import Glossary, GlossaryOptions
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -31,6 +34,39 @@ def add_target_language(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-t", "--target-lang", metavar="LANG", help="default: Chinese if the references look it"
     )
+
+
+def add_enforce(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--enforce",
+        choices=ENFORCE_MODES,
+        default="hard",
+        help="default: hard, which guarantees terms",
+    )
+
+
+def add_glossary(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--glossary", type=Path, metavar="FILE", help="TSV, CSV, a = list, XLSX, TBX or TMX"
+    )
+    GlossaryOptions.add_flags(parser)
+
+
+def load_glossary(path: Path, args: Namespace, model: Path | None = None) -> Glossary:
+    """Read it for the languages of -s and -t, or else of `model`, and say what was read."""
+    languages = [args.source_lang, args.target_lang]
+    if model is not None and not all(languages):
+        from leca.text.pipeline import stored_languages
+
+        languages = [a or b for a, b in zip(languages, stored_languages(model), strict=True)]
+    if not all(languages):
+        raise LecaError("give the glossary's languages with -s and -t")
+    glossary = Glossary.load(path, languages[0], languages[1], GlossaryOptions.of_flags(args))
+    avoided = sum(len(entry.avoid) for entry in glossary.entries)
+    count = f"{len(glossary.entries)} entries" + f", with {avoided} terms to avoid" * bool(avoided)
+    for note in (count, *glossary.notes):
+        tell(f"{path}: {note}")
+    return glossary
 
 
 def add_output(parser: ArgumentParser) -> None:

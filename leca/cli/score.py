@@ -6,7 +6,8 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from leca.cli.arguments import add_target_language
+from leca.cli.arguments import add_glossary, add_target_language, load_glossary
+from leca.errors import LecaError
 
 _LABELS = {
     "bleu": "BLEU",
@@ -36,14 +37,26 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--restoration", action="store_true", help="add P, R and F1 for the output of `leca recase`"
     )
+    add("--src", type=Path, metavar="FILE", help="the sources, in which --glossary is matched")
+    add("-s", "--source-lang", metavar="LANG", help="in the glossary")
+    add_glossary(parser)
     add("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: Namespace) -> None:
     from leca.evaluation.scores import score_files
 
+    if bool(args.glossary) != bool(args.src):
+        raise LecaError("--glossary and --src go together: the sources say which terms are due")
+    glossary = args.glossary and (load_glossary(args.glossary, args), args.src)
     scores = score_files(
-        args.hyp, args.ref, args.constraints, args.target_lang, args.tokenized, args.restoration
+        args.hyp,
+        args.ref,
+        args.constraints,
+        args.target_lang,
+        args.tokenized,
+        args.restoration,
+        glossary,
     )
     if args.json:
         print(json.dumps(scores))

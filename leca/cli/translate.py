@@ -2,28 +2,40 @@
 
 A line is a sentence, then any constraints, between tabs. With --input-format jsonl it is
 {"text": "...", "constraints": ["Hund", ["Haus", "Hauses"]], "avoid": ["Hundehaus"]},
-where an inner list means any one of these.
+where an inner list means any one of these. With --input-format text, a tab is just text.
 """
 
 from __future__ import annotations
 
 import json
-from argparse import ArgumentParser, Namespace
+import sys
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections import Counter
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from leca.cli.arguments import add_model, add_output, at_least, opened, tell
-from leca.errors import InputError, LecaError, SentenceError
-from leca.search.options import ENFORCE_MODES, SearchOptions
+from leca.cli.arguments import (
+    add_enforce,
+    add_glossary,
+    add_model,
+    add_output,
+    at_least,
+    load_glossary,
+    opened,
+    tell,
+)
+from leca.errors import InputError, LecaError, SentenceError, each_sentence
+from leca.paths import model_path
+from leca.search.options import SearchOptions
 from leca.text.files import STDIN, read_lines
 from leca.text.requests import INPUT_FORMATS, as_they_come
 
 if TYPE_CHECKING:
     from leca.translator import Translation
 
-# Enough lines to sort into even batches, and few enough to keep memory flat.
-_LINES_AT_ONCE = 1000
+# Enough lines to sort into even batches, and few enough to keep memory flat, or a bar moving.
+_LINES_AT_ONCE, _LINES_WITH_A_BAR = 1000, 200
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,58 +45,87 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_output(parser)
     add("--input-format", choices=list(INPUT_FORMATS), default="tsv")
     add("--json", action="store_true", help="print an object for each line, with each term's fate")
+    add_enforce(parser)
     add(
-        "--enforce",
-        choices=ENFORCE_MODES,
-        default="hard",
-        help="default: hard, which guarantees terms",
+        "--split",
+        action=BooleanOptionalAction,
+        help="translate a line sentence by sentence (default: with --glossary)",
     )
     add("--beam", type=at_least(1), default=defaults.beam, metavar="N")
+    add("--nbest", type=at_least(1), default=1, metavar="N", help="with --json, add alternatives")
     add("--batch-size", type=at_least(1), default=defaults.batch_size, metavar="N")
     add("--early-stop", action="store_true", help="a faster search that may stop too soon")
     add("--full-grid", action="store_true", help="a slower grid, with a whole beam for each bank")
     add("--precision", choices=["fp32", "bf16", "fp16"], default="fp32")
     add("--device", default="cpu", help="such as cuda:0 (default: cpu)")
+    add_glossary(parser)
+    add("-s", "--source-lang", metavar="LANG", help="in the glossary (default: the model's)")
+    add("-t", "--target-lang", metavar="LANG", help="in the glossary (default: the model's)")
 
 
 def run(args: Namespace) -> None:
+    if args.nbest > 1 and not args.json:
+        raise LecaError("--nbest needs --json, so that a line still answers a line")
+    options = SearchOptions(
+        args.beam,
+        args.nbest,
+        early_stop=args.early_stop,
+        full_grid=args.full_grid,
+        batch_size=args.batch_size,
+    )
     path = None if args.file == Path("-") else args.file
-    name = path or STDIN
-    groups = as_they_come(read_lines(path), max(_LINES_AT_ONCE, args.batch_size))
-    if path is not None:  # A missing file is reported before the model takes seconds to load.
+    name, shows_bar = path or STDIN, _shows_bar(path)
+    most = max(_LINES_WITH_A_BAR if shows_bar else _LINES_AT_ONCE, args.batch_size)
+    groups = as_they_come(read_lines(path), most)
+    # A bad file or glossary is reported before the model takes seconds to load.
+    if path is not None:
         groups = chain(filter(None, [next(groups, None)]), groups)
+    glossary = args.glossary and load_glossary(args.glossary, args, model_path(args.model))
+    from tqdm import tqdm
+
     from leca.translator import Translator
 
     translator = Translator.load(args.model, device=args.device, precision=args.precision)
-    options = SearchOptions(
-        args.beam, early_stop=args.early_stop, full_grid=args.full_grid, batch_size=args.batch_size
-    )
-    done = 0
-    with opened(args.output) as output:
+    total = sum(1 for _ in read_lines(path)) if shows_bar and path and path.is_file() else None
+    done, terms = 0, Counter[bool]()
+    with (
+        opened(args.output) as output,
+        tqdm(total=total, unit=" lines", leave=False, disable=not shows_bar) as bar,
+    ):
         for lines in groups:
-            requests = []
-            for number, line in enumerate(lines, done + 1):
-                try:
-                    requests.append(INPUT_FORMATS[args.input_format](line))
-                except LecaError as error:
-                    raise InputError(name, number, str(error)) from None
+            if glossary:  # In a document, a tab at the start indents.
+                lines = [line.lstrip("\t") for line in lines]
             try:
-                results = translator.translate_requests(requests, args.enforce, options)
+                requests = each_sentence(INPUT_FORMATS[args.input_format], lines)
+                results = translator.translate_requests(
+                    requests, args.enforce, options, glossary, args.split
+                )
             except SentenceError as error:
                 raise InputError(name, done + error.index + 1, error.cause) from None
-            for number, result in enumerate(results, done + 1):
-                if result.cut_off:
-                    tell(f"{name}:{number}: warning: the translation ran into the length limit")
-                print(_as_json(result) if args.json else result.text, file=output)
-            output.flush()
+            with bar.external_write_mode():
+                for number, result in enumerate(results, done + 1):
+                    if result.cut_off:
+                        tell(f"{name}:{number}: warning: the translation ran into the length limit")
+                    print(_as_json(result, args.nbest) if args.json else result.text, file=output)
+                    terms.update(constraint.found for constraint in result.constraints)
+                output.flush()
             done += len(lines)
+            bar.update(len(lines))
+    if glossary:
+        tell(f"{terms[True]} of {terms.total()} terms applied, in {done} lines")
 
 
-def _as_json(result: Translation) -> str:
-    record = {
-        "source": result.source,
-        "translation": result.text,
-        "score": round(result.score, 4),
-        "constraints": [vars(constraint) for constraint in result.constraints],
-    }
+def _shows_bar(path: Path | None) -> bool:
+    """On a terminal, unless somebody is typing there."""
+    return sys.stderr.isatty() and not (path is None and sys.stdin.isatty())
+
+
+def _as_json(result: Translation, nbest: int) -> str:
+    def fields(own: Translation) -> dict[str, Any]:
+        constraints = [vars(constraint) for constraint in own.constraints]
+        return {"translation": own.text, "score": round(own.score, 4), "constraints": constraints}
+
+    record = {"source": result.source, **fields(result)}
+    if nbest > 1:
+        record["alternatives"] = list(map(fields, result.alternatives))
     return json.dumps(record, ensure_ascii=False)

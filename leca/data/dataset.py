@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import torch
 from fairseq.data import LanguagePairDataset
 
 from leca.data.samplers import Draw, Sampler
-from leca.text.terms import pack
+from leca.text.terms import Request, pack
 
 
 class _Repacked(LanguagePairDataset):
@@ -26,14 +27,16 @@ class _Repacked(LanguagePairDataset):
 
 
 class GivenTerms(NamedTuple):
-    texts: Sequence[str]
+    #: Without its text.
+    request: Request
+    #: One spelling of each term.
     ids: Sequence[Sequence[int]]
 
 
 class GivenConstraintsDataset(_Repacked):
     """Sentence i carries ``terms[i]``: their ids after its source, and their text beside it.
 
-    Ids may lose a term's spacing or case. The text goes under ``constraints``, as code points,
+    Ids may lose a term's spacing or case. The text goes under ``constraints``, as JSON bytes,
     because that is the only other thing that ``fairseq-interactive`` hands to a generator.
     """
 
@@ -46,14 +49,18 @@ class GivenConstraintsDataset(_Repacked):
     def __getitem__(self, index: int) -> dict[str, Any]:
         item, terms = self._pairs[index], self._terms[index]
         source = pack(item["source"][:-1].tolist(), terms.ids, self._sep)
-        text = torch.tensor(list(map(ord, "\t".join(terms.texts))), dtype=torch.long)
+        fields = terms.request.terms, terms.request.avoid, sorted(terms.request.openers)
+        text = torch.tensor(list(json.dumps(fields).encode()))
         return {**item, "source": torch.tensor(source), "constraints": text}
 
 
-def term_texts(constraints: torch.Tensor) -> list[list[str]]:
+def requests_of(constraints: torch.Tensor) -> list[Request]:
     """The terms of each sentence in a batch from `GivenConstraintsDataset`."""
-    lines = ("".join(map(chr, filter(None, row))) for row in constraints.tolist())
-    return [line.split("\t") if line else [] for line in lines]
+    rows = (json.loads(bytes(filter(None, row))) for row in constraints.tolist())
+    return [
+        Request("", tuple(map(tuple, terms)), tuple(avoid), frozenset(openers))
+        for terms, avoid, openers in rows
+    ]
 
 
 class SampledConstraintsDataset(_Repacked):

@@ -13,7 +13,8 @@ from sacrebleu.metrics.chrf import CHRF
 from case_nmt.scoring import restoration_scores, same_but_for_case
 from leca.errors import InputError, LecaError, SentenceError
 from leca.text.files import read_parallel
-from leca.text.terms import Term, first_present, locate, terms_of_line
+from leca.text.glossary import Glossary
+from leca.text.terms import Request, Term, first_present, locate
 from leca.text.tokenizers import make_tokenizer
 from leca.text.words import is_chinese, looks_chinese, words_of
 
@@ -27,18 +28,24 @@ def score_files(
     language: str | None = None,
     tokenized: bool = False,
     restoration: bool = False,
+    glossary: tuple[Glossary, Path] | None = None,
 ) -> dict[str, Any]:
-    rows = list(read_parallel(hypotheses, references, *filter(None, [constraints])))
+    """`glossary` comes with the file of sources in which to match it."""
+    extras = filter(None, [constraints, glossary and glossary[1]])
+    rows = list(read_parallel(hypotheses, references, *extras))
     if not rows:
         raise InputError(hypotheses, None, "is empty")
-    terms = []
-    for number, row in enumerate(rows if constraints else [], 1):
+    terms, chinese = [], is_chinese(language or "")
+    for number, row in enumerate(rows, 1):
         try:
-            terms.append([(phrase,) for phrase in terms_of_line(row[2])])
+            request = Request.of(row[-1], row[2].split("\t") if constraints else ())
         except LecaError as error:
             raise InputError(str(constraints), number, str(error)) from None
+        if glossary:
+            request = glossary[0].applied(request, chinese).for_translation(row[0], chinese)
+        terms.append(request.terms)
     texts = [row[0] for row in rows], [row[1] for row in rows]
-    scores = score(*texts, terms or None, language)
+    scores = score(*texts, terms, language)
     if tokenized:
         if language is None:
             raise LecaError("--tokenized needs the language: give -t")

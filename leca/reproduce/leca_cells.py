@@ -149,7 +149,7 @@ def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, l
         examples["iate"] = sets.terminology(column.news)
 
     outputs = {name: system.translate(own) for name, own in examples.items()}
-    measured = {}
+    measured: dict[str, dict[str, Any]] = {}
     for name, own in examples.items():
         terms = [[(term,) for term in example.terms] for example in own]
         scores = score(outputs[name], [e.reference for e in own], terms, column.languages[1])

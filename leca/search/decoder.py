@@ -20,7 +20,7 @@ from leca.search.scorer import make_scorer
 from leca.search.spelling import pattern_against, patterns_of, symbol_edges
 from leca.search.workers import map_batches
 from leca.text.pipeline import Pipeline
-from leca.text.terms import Request, Term, first_present, locate, pack
+from leca.text.terms import Request, Term, check_length, first_present, locate, opened, pack
 from leca.text.vocabulary import BOS, EOS, UNK
 
 # The most rows and source tokens in a batch, as multiples of the batch size.
@@ -38,7 +38,11 @@ class Job:
     #: The terms as the model sees them: one spelling of each.
     shown: tuple[list[int], ...] = ()
     avoid: tuple[str, ...] = ()
+    openers: frozenset[str] = frozenset()
     prefix: Sequence[int] = ()
+
+    def has_choice(self, term: Term) -> bool:
+        return len(set(term) - self.openers) > 1
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Decoder:
         settings = [network.settings for network in networks]
         if len({(n.settings.reads_constraints, n.symbol_count) for n in networks}) > 1:
             raise LecaError("an ensemble cannot mix LeCA models, plain ones and stock fairseq ones")
-        self._networks, self.pipeline, self.device = networks, pipeline, networks[0].device
+        self.networks, self.pipeline, self.device = networks, pipeline, networks[0].device
         self.reads_constraints = settings[0].reads_constraints
         self._longest_source = min(s.max_source_positions for s in settings)
         self.longest_target = min(s.max_target_positions for s in settings) - 1
@@ -76,7 +80,7 @@ class Decoder:
 
     @cached_property
     def _alphabet(self) -> Alphabet:
-        edges = symbol_edges(self.pipeline.target, self._networks[0].symbol_count)
+        edges = symbol_edges(self.pipeline.target, self.networks[0].symbol_count)
         return Alphabet(edges, self.device)
 
     def job(self, request: Request) -> Job:
@@ -86,14 +90,12 @@ class Decoder:
         spelled = [[target.encode_term(text) for text in term] for term in terms]
         source = self.pipeline.source.encode(request.text.strip())
         longest = [max(map(len, spellings)) for spellings in spelled]
-        length = len(source) + 1 + (sum(longest) + len(terms)) * self.reads_constraints
-        if length > self._longest_source:
-            what = "the sentence and its terms have" if terms else "the sentence has"
-            raise LecaError(f"{what} {length} subwords, but the model takes {self._longest_source}")
+        check_length(len(source) + 1, longest * self.reads_constraints, self._longest_source)
         if sum(longest) >= self.longest_target:
             limit = self.longest_target - 1
             raise LecaError(f"the terms have {sum(longest)} subwords, but the model writes {limit}")
-        return Job(source, terms, tuple(spellings[0] for spellings in spelled), request.avoid)
+        shown = tuple(spellings[0] for spellings in spelled)
+        return Job(source, terms, shown, request.avoid, request.openers)
 
     def decode(
         self, jobs: Sequence[Job], enforce: str, options: SearchOptions
@@ -108,6 +110,31 @@ class Decoder:
         jobs = self._with_best_spellings_shown(jobs, options)
         pending = {index: job for index, job in enumerate(jobs) if job.source or job.terms}
         results: dict[int, list[Output]] = {}
+        while pending:
+            results.update(self._enforced(pending, enforce, options))
+            narrowed = {i: self._without_misplaced(job, results[i]) for i, job in pending.items()}
+            pending = {
+                index: job
+                for index, job in narrowed.items()
+                if not all(self._meets(job, output, enforce) for output in results[index])
+            }
+        return [results.get(index, [_EMPTY]) for index in range(len(jobs))]
+
+    def _without_misplaced(self, job: Job, outputs: Sequence[Output]) -> Job:
+        """The search lets a capitalised opener stand anywhere. Inside a sentence it is no use."""
+        request, target = Request("", job.terms, openers=job.openers), self.pipeline.target
+        for output in outputs:
+            request = request.for_translation(output.text, target.unspaced)
+        if request.openers == job.openers:
+            return job
+        spelled = (list(map(target.encode_term, term)) for term in request.terms)
+        shown = (ids if ids in own else own[0] for ids, own in zip(job.shown, spelled, strict=True))
+        return replace(job, terms=request.terms, shown=tuple(shown), openers=request.openers)
+
+    def _enforced(
+        self, pending: dict[int, Job], enforce: str, options: SearchOptions
+    ) -> dict[int, list[Output]]:
+        results: dict[int, list[Output]] = {}
         if enforce != "grid":
             results = self._search(pending, dict.fromkeys(pending, ()), options)
             pending = {
@@ -116,8 +143,7 @@ class Decoder:
                 if not results[index]
                 or not all(self._meets(job, output, enforce) for output in results[index])
             }
-        results.update(self._search_until_met(pending, enforce, options))
-        return [results.get(index, [_EMPTY]) for index in range(len(jobs))]
+        return results | self._search_until_met(pending, enforce, options)
 
     def _meets(self, job: Job, output: Output, enforce: str) -> bool:
         anywhere = self.pipeline.target.unspaced
@@ -130,15 +156,18 @@ class Decoder:
         drafts = {
             index: replace(
                 job,
-                shown=tuple(s for s, t in zip(job.shown, job.terms, strict=True) if len(t) == 1),
+                shown=tuple(
+                    s for s, t in zip(job.shown, job.terms, strict=True) if not job.has_choice(t)
+                ),
             )
             for index, job in enumerate(jobs)
-            if self.reads_constraints and any(len(term) > 1 for term in job.terms)
+            if self.reads_constraints and any(map(job.has_choice, job.terms))
         }
         chosen, target = list(jobs), self.pipeline.target
         for index, outputs in self._search(drafts, dict.fromkeys(drafts, ()), options).items():
             job, text = jobs[index], outputs[0].text if outputs else ""
-            texts = (first_present(term, text, target.unspaced) or term[0] for term in job.terms)
+            terms = self._without_misplaced(job, outputs[:1]).terms
+            texts = (first_present(term, text, target.unspaced) or term[0] for term in terms)
             chosen[index] = replace(job, shown=tuple(map(target.encode_term, texts)))
         return chosen
 
@@ -211,7 +240,10 @@ class Decoder:
 
     def _outputs(self, job: Job, hypotheses: Sequence[Hypothesis], limit: int) -> list[Output]:
         decode, texts = self.pipeline.target.decode, [text for term in job.terms for text in term]
-        return [Output(decode(h.symbols, texts), h, len(h.symbols) > limit) for h in hypotheses]
+        return [
+            Output(opened(decode(h.symbols, texts), job.openers), h, len(h.symbols) > limit)
+            for h in hypotheses
+        ]
 
     @torch.inference_mode()
     def run(
@@ -223,7 +255,7 @@ class Decoder:
         options: SearchOptions,
     ) -> list[list[Hypothesis]]:
         """Search one batch of packed sources."""
-        scorer = make_scorer(self._networks, padded(sources, self.device), options.temperature)
+        scorer = make_scorer(self.networks, padded(sources, self.device), options.temperature)
         return search(scorer, chooser, limits, prefixes, self._banned, options)
 
 

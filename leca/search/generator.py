@@ -11,7 +11,7 @@ from fairseq import utils
 from fairseq.data.data_utils import collate_tokens
 from torch import Tensor
 
-from leca.data.dataset import term_texts
+from leca.data.dataset import requests_of
 from leca.errors import LecaError, SentenceError
 from leca.nn.settings import ModelSettings
 from leca.search.decoder import Decoder, Job, Output
@@ -19,7 +19,7 @@ from leca.search.layers import PRECISIONS, Weights
 from leca.search.network import Network
 from leca.search.options import SearchOptions
 from leca.text.pipeline import Pipeline
-from leca.text.terms import pack, unpack
+from leca.text.terms import Request, pack, unpack
 from leca.text.vocabulary import EOS, PAD
 
 
@@ -70,8 +70,8 @@ class Generator:
         sources = sample["net_input"]["src_tokens"].tolist()
         prefixes = [[]] * len(sources) if prefix_tokens is None else prefix_tokens.tolist()
         constraints = sample.get("constraints", constraints)
-        texts = [None] * len(sources) if constraints is None else term_texts(constraints)
-        jobs = list(map(self._job, sources, prefixes, texts))
+        requests = [None] * len(sources) if constraints is None else requests_of(constraints)
+        jobs = list(map(self._job, sources, prefixes, requests))
         try:
             results = self._decoder.decode(jobs, self._enforce, self._options)
         except SentenceError as error:
@@ -85,10 +85,12 @@ class Generator:
             hypotheses.append(own)
         return hypotheses
 
-    def _job(self, packed: list[int], prefix: list[int], texts: list[str] | None) -> Job:
+    def _job(self, packed: list[int], prefix: list[int], request: Request | None) -> Job:
         source, shown = unpack(packed, self._pipeline.sep)
-        terms = tuple((text,) for text in texts or map(self._pipeline.target.decode, shown))
-        return Job(source, terms, tuple(shown), prefix=[id_ for id_ in prefix if id_ != PAD])
+        if request is None:
+            request = Request("", tuple((self._pipeline.target.decode(ids),) for ids in shown))
+        prefix = [id_ for id_ in prefix if id_ != PAD]
+        return Job(source, request.terms, tuple(shown), request.avoid, request.openers, prefix)
 
     def _hypothesis(self, output: Output) -> dict[str, Any]:
         symbols, running = output.hypothesis.symbols, output.hypothesis.running_scores

@@ -72,6 +72,9 @@ class _RunningLayers:
 
 
 class NetworkScorer:
+    #: Of the last step and layer: [sentences, heads, rows, source].
+    attention: Tensor
+
     def __init__(self, network: Network, source: Tensor) -> None:
         self._network, self._step = network, -1
         encoded, mask, _ = network.encode(source)
@@ -86,13 +89,13 @@ class NetworkScorer:
         network, decoder = self._network, self._network.decoder
         self._step += 1
         x = functional.embedding(last.flatten(), decoder.tokens).add_(decoder.positions[self._step])
-        x, attention = self._words.step(decoder.first_norm(x))
+        x, self.attention = self._words.step(decoder.first_norm(x))
         state = network.project_out(decoder.last_norm(x)).float()
         values = self._predicted(state).view(*last.shape, -1)
         copied = None
         offset: Tensor | float = 0.0
         if self._pointer is not None:
-            copied, offset = self._pointer.copied(attention.mean(1), state)
+            copied, offset = self._pointer.copied(self.attention.mean(1), state)
         # Only in CP-pre does the predicted part of the mix depend on the case.
         mixes_last = network.case is not None and network.case.method == "pre"
         if self._pointer is not None and copied is not None and not mixes_last:

@@ -48,7 +48,7 @@ class TrainingTask(TranslationTask):
 
     def _use_case(self, method: str) -> None:
         self.pipeline = self.pipeline.for_method(method)
-        self._constraints = ConstraintInput(self.pipeline)
+        self._constraints = ConstraintInput(self.pipeline, self.cfg)
         if self._takes_raw_text:
             self.src_dict.codec, self.tgt_dict.codec = self.pipeline.source, self.pipeline.target
 
@@ -104,8 +104,10 @@ class TrainingTask(TranslationTask):
             if self._reads_constraints:
                 self.datasets[split] = self._with_sampled_constraints(pairs)
             self._training_data = self.datasets[split]
-        elif path := self.cfg.constraints_file:
-            constraints = self._constraints.of_file(path, pairs.src_sizes, self._limits[0])
+        elif self.cfg.constraints_file or self.cfg.glossary:
+            constraints = self._constraints.of_split(
+                split, pairs.src, pairs.src_sizes, self._limits[0]
+            )
             self.datasets[split] = GivenConstraintsDataset(pairs, self._sep, constraints)
 
     def _with_sampled_constraints(self, pairs: Any) -> SampledConstraintsDataset:

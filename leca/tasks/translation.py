@@ -43,7 +43,7 @@ class LecaTranslationTask(TrainingTask):
         self._stock_search_reason = reason
         enforce = cfg.enforce
         if getattr(args, "constraints", None):
-            if self.datasets and not cfg.constraints_file:
+            if self.datasets and not (cfg.constraints_file or cfg.glossary):
                 raise LecaError("--constraints reads no file here: use --constraints-file FILE")
             if self.datasets or reason is None or self._reads_constraints:
                 logger.warning("--constraints: LeCA enforces the terms itself, in any order")
@@ -111,7 +111,7 @@ class LecaTranslationTask(TrainingTask):
     ) -> Any:
         pairs = super().build_dataset_for_inference(src_tokens, src_lengths, constraints)
         terms, self._typed_terms = self._typed_terms, []
-        if not any(own.texts for own in terms):
+        if not any(own.ids or own.request.avoid for own in terms):
             return pairs
         return GivenConstraintsDataset(pairs, self._sep, terms)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from case_nmt.methods import SCHEMES, is_lossless
 from case_nmt.rules import CaseRules
@@ -86,10 +87,7 @@ class Pipeline:
 
     @classmethod
     def load(cls, folder: Path) -> Pipeline:
-        if not cls.is_stored_in(folder):
-            cause = f"has no {SETTINGS_FILE}: expected a folder from `leca prepare` or `leca pack`"
-            raise InputError(folder, None, cause)
-        settings = read_versioned_json(folder / SETTINGS_FILE, FORMAT_VERSION)
+        settings = _read_settings(folder)
         try:
             kind = SUBWORDS[settings["subwords"]]
             sides = [(settings[s]["tokenizer"], settings[s]["language"]) for s in _SIDES]
@@ -135,6 +133,21 @@ class Pipeline:
                 f"data with --case {self.casing.method} works only from {target} to {source}"
             )
         return Pipeline(self.target, self.source)
+
+
+def _read_settings(folder: Path) -> dict[str, Any]:
+    if not Pipeline.is_stored_in(folder):
+        cause = f"has no {SETTINGS_FILE}" if folder.is_dir() else "is not a folder"
+        raise InputError(folder, None, f"{cause}: expected one from `leca prepare` or `leca pack`")
+    return read_versioned_json(folder / SETTINGS_FILE, FORMAT_VERSION)
+
+
+def stored_languages(folder: Path) -> list[str]:
+    """The source and target language, without loading the rest."""
+    try:
+        return [_read_settings(folder)[side]["language"] for side in _SIDES]
+    except (KeyError, TypeError) as error:
+        raise InputError(folder / SETTINGS_FILE, None, f"is damaged at {error}") from None
 
 
 def read_subwords(kind: type[Subwords], path: Path) -> Subwords:

@@ -1,11 +1,11 @@
-"""The input of ``leca translate``: its two line formats, and reading it as it arrives."""
+"""The input of ``leca translate``: its line formats, and reading it as it arrives."""
 
 from __future__ import annotations
 
 import json
 import queue
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from leca.errors import LecaError
 from leca.text.terms import Request
@@ -30,7 +30,11 @@ def request_of_json(line: str) -> Request:
     return Request.of(fields["text"], *lists)
 
 
-INPUT_FORMATS = {"tsv": Request.from_tabs, "jsonl": request_of_json}
+INPUT_FORMATS: dict[str, Callable[[str], Request]] = {
+    "tsv": Request.from_tabs,
+    "text": Request,
+    "jsonl": request_of_json,
+}
 
 
 def as_they_come(lines: Iterable[str], most: int) -> Iterator[list[str]]:

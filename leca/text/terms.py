@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from leca.errors import LecaError
 from leca.text.vocabulary import EOS, PAD
 from leca.text.words import occurrences
 
 MAX_TERMS = 50
-_LONGEST_PHRASE = 2000
+LONGEST_PHRASE = 2000
+#: What may stand before a sentence's first word.
+_BEFORE_A_SENTENCE = re.compile(r"(^|[.!?:…\n„“\"«»])\W*$")
 
 #: The spellings of a constraint, of which any one will do.
 Term = tuple[str, ...]
@@ -24,6 +27,8 @@ class Request:
     text: str
     terms: tuple[Term, ...] = ()
     avoid: tuple[str, ...] = ()
+    #: Those of the terms' spellings that count only as a sentence's first words.
+    openers: frozenset[str] = frozenset()
 
     @classmethod
     def of(
@@ -55,8 +60,24 @@ class Request:
         text, *constraints = line.split("\t")
         return cls.of(text, constraints)
 
+    def for_translation(self, text: str, anywhere: bool) -> Request:
+        """This request, less the openers that stand inside a sentence of `text`."""
+        misplaced = {
+            opener
+            for opener in self.openers
+            for start, _ in occurrences(opener, text, anywhere)
+            if not _BEFORE_A_SENTENCE.search(text, 0, start)
+        }
+        terms = tuple(tuple(s for s in term if s not in misplaced) for term in self.terms)
+        return replace(self, terms=terms, openers=self.openers - misplaced)
+
     def allowed_terms(self, anywhere: bool) -> tuple[Term, ...]:
         """The terms, less the spellings that hold something to avoid."""
+        if len(self.terms) > MAX_TERMS:  # Only a glossary gets past `of` with so many.
+            raise LecaError(
+                f"a sentence has {len(self.terms)} terms with the glossary's, but the most is "
+                f"{MAX_TERMS}; keep the longest with --most-terms"
+            )
         allowed = []
         for term in self.terms:
             clashes = {s: found for s in term if (found := first_present(self.avoid, s, anywhere))}
@@ -81,17 +102,10 @@ def _phrases(values: object, what: str) -> tuple[str, ...]:
             raise LecaError(f"{what} must be strings, not {value!r}")
         if set(value.strip()) & set("\n\r\0"):
             raise LecaError(f"the term {value!r} holds a line break or NUL")
-        if len(value) > _LONGEST_PHRASE:
-            raise LecaError(
-                f"a term has {len(value)} characters, but the most is {_LONGEST_PHRASE}"
-            )
+        if len(value) > LONGEST_PHRASE:
+            raise LecaError(f"a term has {len(value)} characters, but the most is {LONGEST_PHRASE}")
         phrases.append(value.strip())
     return tuple(dict.fromkeys(filter(None, phrases)))
-
-
-def terms_of_line(line: str) -> list[str]:
-    """The phrases on one line of a constraints file."""
-    return [term[0] for term in Request.of("", line.split("\t")).terms]
 
 
 def first_present(phrases: Iterable[str], text: str, anywhere: bool) -> str | None:
@@ -112,6 +126,21 @@ def locate(terms: Sequence[Term], text: str, anywhere: bool) -> list[tuple[int, 
         seen[frozenset(term)] += 1
         located.append(places[repeat] if repeat < len(places) else None)
     return located
+
+
+def opened(text: str, openers: Iterable[str]) -> str:
+    """`text` with a capital, if that makes it begin with one of `openers`."""
+    capitalised = text[:1].title() + text[1:]
+    starts = (next(occurrences(opener, capitalised), None) for opener in openers)
+    return capitalised if any(place and place[0] == 0 for place in starts) else text
+
+
+def check_length(source: int, terms: Sequence[int], limit: int) -> None:
+    """Refuse what `pack` would make too long. `source` counts its end token."""
+    size = source + sum(terms) + len(terms)
+    if size > limit:
+        what = "the sentence and its terms have" if terms else "the sentence has"
+        raise LecaError(f"{what} {size} subwords, but the model takes {limit}")
 
 
 def pack(source: Sequence[int], terms: Iterable[Sequence[int]], sep: int) -> list[int]:

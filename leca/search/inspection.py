@@ -1,0 +1,62 @@
+"""What a model attended to while it wrote a translation."""
+
+from __future__ import annotations
+
+import codecs
+from dataclasses import dataclass
+
+import torch
+
+from leca.search.decoder import Decoder, Job, Output
+from leca.search.scorer import NetworkScorer
+from leca.text.codec import Codec
+from leca.text.terms import pack
+from leca.text.vocabulary import EOS
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """Attention is the last layer's, averaged over its heads."""
+
+    translation: str
+    #: The encoder's subwords, with any terms after their ``<sep>``, and the decoder's.
+    source: list[str]
+    target: list[str]
+    #: [source][source] and [target][source]. Each row sums to 1.
+    self_attention: list[list[float]]
+    cross_attention: list[list[float]]
+    #: For each target subword, the g of equation 5: 0 copies, 1 predicts. None without a pointer.
+    gate: list[float] | None
+
+
+@torch.inference_mode()
+def inspect(decoder: Decoder, job: Job, output: Output) -> Inspection:
+    """One more pass over the finished text, so that the search need not keep attention."""
+    network, pipeline = decoder.networks[0], decoder.pipeline
+    packed = pack(job.source, job.shown if decoder.reads_constraints else (), pipeline.sep)
+    source, symbols = torch.tensor([packed], device=decoder.device), output.hypothesis.symbols
+    scorer, attention, gate = NetworkScorer(network, source), [], []
+    for previous in (EOS, *symbols[:-1]):
+        log_gate = scorer.step(source.new_tensor([[previous]])).offset
+        attention.append(scorer.attention[0, :, 0].float().mean(0).tolist())
+        gate.append(torch.as_tensor(log_gate).exp().item())
+    end = len(job.source)
+    return Inspection(
+        output.text,
+        _labels(packed[:end], pipeline.source) + _labels(packed[end:], pipeline.target),
+        _labels(symbols, pipeline.target),
+        network.encode(source)[2][0].float().mean(0).tolist(),
+        attention,
+        gate if network.settings.pointer else None,
+    )
+
+
+def _labels(symbols: list[int], codec: Codec) -> list[str]:
+    names = codec.vocabulary.symbols
+    # A letter that is spelled in bytes stands at its last one.
+    spell = codecs.getincrementaldecoder("utf-8")("replace").decode
+    surfaces = [codec.surfaces[symbol] for symbol in symbols]
+    return [
+        spell(surface).strip() or ("·" if surface.strip() else names[symbol % len(names)])
+        for symbol, surface in zip(symbols, surfaces, strict=True)
+    ]

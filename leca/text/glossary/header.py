@@ -1,0 +1,109 @@
+"""What the cells of a table's header say about its columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from leca.errors import LecaError
+from leca.text.glossary.entries import tidied
+from leca.text.glossary.languages import Language, language_named
+
+_SOURCE, _TARGET = "(source|src|from|original)", "(target|tgt|trg|to|translated)"
+_TERM = "(terms?|text|string|phrase|word)"
+#: Tried in order on a cell's letters, in lowercase.
+_ROLES = {
+    "source language": f"{_SOURCE}(language|lang|lng|locale)(code)?|sl",
+    "target language": f"{_TARGET}(language|lang|lng|locale)(code)?|tl",
+    "source": f"{_SOURCE}{_TERM}?|{_TERM}|quelle|quell(text|begriff)|begriff|terme|原文|术语|源文",
+    "target": f"{_TARGET}{_TERM}?|translations?|ziel(text|begriff)?"
+    "|übersetzung|traduction|译文|翻译",
+    "status": "(term|usage|administrative)?status|usage",
+    "forbidden": "forbidden|deprecated",
+    "keep": "dnt|donottranslate|untranslatable",
+    "translatable": "translatable",
+    "other": "(string|concept|entry|term)?id|no|nr|pos|partofspeech|notes?|comments?|description"
+    "|definition|context|domain|category|example|casesensitive|tags?|beschreibung|kommentar",
+}
+_LONGEST_HEADING = 60
+
+
+def _role(text: str) -> str | None:
+    letters = "".join(filter(str.isalpha, text.lower()))
+    return next((role for role, words in _ROLES.items() if re.fullmatch(words, letters)), None)
+
+
+def _read(cell: str, wanted: Sequence[Language]) -> tuple[str | None, Language | None]:
+    """The role and language in ``de``, ``Term:English``, ``Notes [fr]`` or ``German term``."""
+    cell = tidied(cell)
+    if len(cell) > _LONGEST_HEADING:
+        return None, None
+
+    def language_of(text: str) -> Language | None:
+        own = next((own for own in wanted if str(own).lower() == text.lower()), None)
+        language = own or language_named(text)
+        # Half of all short words are the code or the name of some rare language.
+        common = language and (len(language.code) == 2 or language.among(wanted))
+        return language if common else None
+
+    language, role = language_of(cell), _role(cell)
+    if language and (not role or language.among(wanted)):
+        return None, language
+    if role:
+        return role, None
+    for cut in re.finditer(r"[\s:_(\[-]+", cell):
+        before, after = cell[: cut.start()], cell[cut.end() :]
+        for word, name in ((before, after), (after, before)):
+            if (role := _role(word)) and (language := language_of(name.strip("[]) "))):
+                return role, language
+    return None, None
+
+
+@dataclass
+class Header:
+    cells: Sequence[str]
+    #: The columns that hold terms, by language.
+    languages: dict[Language, list[int]] = field(default_factory=dict)
+    #: Other columns by role, with the language that they are about, if any.
+    roles: dict[str, list[tuple[int, Language | None]]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, cells: Sequence[str], wanted: Sequence[Language]) -> Header:
+        header = cls(cells)
+        for index, cell in enumerate(cells):
+            role, language = _read(cell, wanted)
+            if language and role in (None, "source", "target"):
+                header.languages.setdefault(language, []).append(index)
+            elif role:
+                header.roles.setdefault(role, []).append((index, language))
+        return header
+
+    def column(self, role: str, about: Language | None = None) -> int | None:
+        own = self.roles.get(role, ())
+        return next((i for i, of in own if of is None or (about and of.code == about.code)), None)
+
+    def term_columns(
+        self, source: Language, target: Language
+    ) -> tuple[list[int], list[int]] | None:
+        """None if this row does not name both sides."""
+        sides = []
+        for role, language in (("source", source), ("target", target)):
+            meant, plain = language.among(self.languages), self.column(role)
+            if len(meant) > 1 and any(
+                other.among(self.languages) for other in {source, target} - {language}
+            ):
+                choices = " and ".join(map(str, meant))
+                raise LecaError(
+                    f"has columns for {choices}; choose one with -{role[0]} or --columns"
+                )
+            sides.append(self.languages[meant[0]] if meant else [] if plain is None else [plain])
+        return (sides[0], sides[1]) if all(sides) and sides[0] != sides[1] else None
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether the row is a header even though it lacks a side."""
+        known = sum(map(len, self.languages.values())) + sum(map(len, self.roles.values()))
+        filled = sum(1 for cell in self.cells if cell.strip())
+        kinds = len({language.code for language in self.languages}) + len(self.roles)
+        return known == filled and kinds > 1 and bool(self.languages or "source" in self.roles)

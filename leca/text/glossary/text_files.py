@@ -1,0 +1,164 @@
+"""Rows from TSV, CSV and ``source = target`` lists, as spreadsheets and editors save them."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from leca.errors import InputError, LecaError
+from leca.text.glossary.entries import Gathered
+from leca.text.glossary.tables import Languages, Row, filled_row, names_both
+
+_MARKED = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+#: In the order that breaks a tie.
+_SEPARATORS = ("\t", " = ", "=>", "->", "→", ";", ",", "|", "=")
+_QUOTING = ("\t", ";", ",", "|")
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
+_SAMPLE_ROWS = 500
+
+
+def decoded(path: Path, content: bytes, languages: Languages, into: Gathered) -> str:
+    """Unmarked text that is not UTF-8 is in one of the languages' own legacy encodings."""
+    encoding = into.options.encoding or next(
+        (name for mark, name in _MARKED.items() if content.startswith(mark)), None
+    )
+    if encoding is None and (b"\0" in content or not _is_utf8(content)):
+        from charset_normalizer import from_bytes
+
+        pages = ["utf_16_le", "utf_16_be"]
+        if b"\0" not in content:
+            own = {language.code_page for language in languages} - {"cp1252"}
+            pages = sorted(own or {"cp1252"})
+        best = from_bytes(
+            content, cp_isolation=pages, threshold=1, preemptive_behaviour=False
+        ).best()
+        if best is None:
+            cause = f"is not text in UTF-8 or {' or '.join(pages)}; if it is text, give --encoding"
+            raise InputError(path, None, cause)
+        encoding = best.encoding
+        into.remarks.append(f"not UTF-8, so read as {encoding}; --encoding names another")
+    try:
+        text = content.decode(encoding or "utf-8")
+    except LookupError:
+        raise LecaError(f"--encoding: there is no text encoding {encoding!r}") from None
+    except UnicodeError as error:
+        line = content[: getattr(error, "start", 0)].count(b"\n") + 1
+        raise InputError(path, line, f"is not valid {encoding}; see --encoding") from None
+    if "\0" in text:
+        raise InputError(path, None, "is not a text file: it holds NUL characters")
+    return text.removeprefix("\ufeff")
+
+
+def _is_utf8(content: bytes) -> bool:
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def text_rows(path: Path, text: str, languages: Languages, into: Gathered) -> list[Row]:
+    text = re.sub("\r+\n|\r", "\n", text)
+    separator = _NAMED.get(into.options.separator or "", into.options.separator)
+    if hint := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.I):
+        separator, text = separator or hint[1], text[hint.end() - 1 :]
+    separator = separator or _likeliest_separator(path, text, languages, into)
+    return _rows(path, text, separator)
+
+
+def _rows(path: Path, text: str, separator: str, most: int | None = None) -> list[Row]:
+    if separator not in _QUOTING:
+        return list(islice(_unquoted_rows(text, separator), most))
+    try:
+        return list(islice(_quoted_rows(path, text, separator), most))
+    except InputError:
+        if separator != "\t" and '\\"' in text:  # As some exporters write a quote.
+            return list(islice(_quoted_rows(path, text.replace('\\"', '""'), separator), most))
+        if separator in ",;":
+            raise
+        # Tab-separated files often have no quoting at all, and then a quote is text.
+        return list(islice(_unquoted_rows(text, separator), most))
+
+
+def _unquoted_rows(text: str, separator: str) -> Iterator[Row]:
+    for number, line in enumerate(io.StringIO(text), 1):
+        if separator == " ":
+            cells = line.split()
+        elif separator in _QUOTING:
+            cells = line.split(separator)
+        elif line.startswith(("# ", "// ")):
+            continue
+        else:  # In a list, only the first one separates, and its spaces may be missing.
+            cells = line.split(separator if separator in line else separator.strip(), 1)
+        if row := filled_row(number, cells):
+            yield row
+
+
+def _quoted_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1
+    try:
+        for cells in reader:
+            if row := filled_row(start, cells):
+                # Two stray quotes, which would swallow the rows between them.
+                if (
+                    separator == "\t"
+                    and reader.line_num > start
+                    and any("\t" in cell for cell in cells)
+                ):
+                    raise csv.Error
+                yield row
+            start = reader.line_num + 1
+    except csv.Error:
+        cause = 'has a stray or unclosed quote; quote the whole cell, and write " inside it as ""'
+        raise InputError(path, start, cause) from None
+
+
+def _likeliest_separator(path: Path, text: str, languages: Languages, into: Gathered) -> str:
+    """The one under which there is a header or, failing that, most rows have one width."""
+
+    def sample(separator: str) -> list[Row]:
+        try:
+            return _rows(path, text, separator, _SAMPLE_ROWS)
+        except InputError:
+            return list(islice(_unquoted_rows(text, separator), _SAMPLE_ROWS))
+
+    head = "".join(islice(filter(str.strip, io.StringIO(text)), _SAMPLE_ROWS))
+    samples = {separator: sample(separator) for separator in _SEPARATORS if separator in head}
+    for separator, rows in samples.items():
+        if names_both([row for row in rows if len(row[1]) > 1], languages):
+            return separator
+
+    def evenness(rows: list[Row]) -> float:
+        widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+        return max(widths.values()) / len(rows) if widths else 0.0
+
+    shares = {separator: evenness(rows) for separator, rows in samples.items()}
+    if shares.get("\t", 0) >= 0.5:  # No term holds a tab.
+        return "\t"
+    best = max(shares.values(), default=0.0)
+    if best < 0.5 and not into.options.keep_untranslated:
+        words = sample(" ")
+        if len(words) > 1 and sum(len(cells) == 2 for _, cells in words) >= 0.95 * len(words):
+            into.remarks.append("read as two words a line, with a space between them")
+            return " "
+    if best == 0 or (best < 0.5 and into.options.keep_untranslated):
+        return "\t"
+    tied = [separator for separator, share in shares.items() if share == best]
+    # A comma with a space after it is likelier text.
+    if tied[:2] == [";", ","] and re.search(r",\S", head):
+        cause = "could have ; or , between its columns; choose with --separator"
+        raise InputError(path, None, cause)
+    return tied[0]

@@ -1,0 +1,111 @@
+"""Entries from TBX 2, TBX 3 and TMX. Nothing is fetched, and no entity is expanded."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from leca.errors import InputError
+from leca.text.glossary.entries import Gathered, is_deprecated
+from leca.text.glossary.languages import Language, language_named
+from leca.text.glossary.tables import Languages
+
+_ROOTS = ("martif", "tbx", "TBX", "tmx")
+_CONCEPTS = ("{*}termEntry", "{*}conceptEntry", "{*}entry", "{*}tu")
+_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_STATUSES = ("administrativeStatus", "usageStatus", "normativeAuthorization", "termStatus")
+#: TMX keeps the original document's formatting codes in these.
+_CODES = ("bpt", "ept", "it", "ph", "ut")
+
+
+class _Term(NamedTuple):
+    language: Language
+    text: str
+    status: str
+
+
+def gather_xml(path: Path, content: bytes, languages: Languages, into: Gathered) -> None:
+    concepts = list(_concepts(path, content))
+    found = {term.language for _, terms, _ in concepts for term in terms}
+    meant = [language.among(found) for language in languages]
+    if not meant[0] or not (meant[1] or into.options.keep_untranslated):
+        names = ", ".join(sorted(map(str, found))) or "none"
+        cause = f"has no {languages[bool(meant[0])]} terms; its languages are {names}"
+        raise InputError(path, None, cause)
+    if len(meant[1]) > 1:
+        cause = f"has terms in {' and '.join(map(str, meant[1]))}; choose one with -t"
+        raise InputError(path, None, cause)
+    source, target = languages
+    for line, terms, translatable in concepts:
+        # Any region's spelling may turn up in a source, and so may a deprecated term.
+        sources = [
+            term.text
+            for term in terms
+            if term.language.code == source.code and term.language not in meant[1]
+        ]
+        own = [term for term in terms if term.language in meant[1] and term.text.strip()]
+        own = own or [t for t in terms if not target.variant and t.language.code == target.code]
+        avoid = [term.text for term in own if is_deprecated(term.status)]
+        allowed = [term for term in own if not is_deprecated(term.status)]
+        preferred = [term for term in allowed if "preferred" in term.status] or allowed
+        into.add(
+            line, sources, [term.text for term in preferred] if translatable else sources, avoid
+        )
+
+
+def _concepts(path: Path, content: bytes) -> Iterator[tuple[int, list[_Term], bool]]:
+    """Each concept's line and terms, and whether it is to be translated."""
+    from lxml import etree
+
+    # Before parsing, since the parser would report a bomb in words that help nobody.
+    if b"<!ENTITY" in content.replace(b"\0", b""):
+        raise InputError(path, None, "declares XML entities, which are never fetched or expanded")
+    safely: dict[str, Any] = {"resolve_entities": False, "load_dtd": False, "no_network": True}
+    elements = etree.iterparse(
+        io.BytesIO(content), tag=_CONCEPTS, remove_comments=True, remove_pis=True, **safely
+    )
+    try:
+        for _, concept in elements:
+            yield concept.sourceline, *_read_concept(path, concept)
+            concept.clear()
+    except etree.XMLSyntaxError as error:
+        cause = str(error.msg).partition(", line ")[0].partition(", use XML_")[0].strip()
+        raise InputError(path, error.lineno or None, f"is not whole XML: {cause}") from None
+    if (root := _name(elements.root)) not in _ROOTS:
+        raise InputError(path, None, f"is XML with the root <{root}>, but neither TBX nor TMX")
+
+
+def _name(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def _read_concept(path: Path, concept: Any) -> tuple[list[_Term], bool]:
+    """In one pass: a language precedes its terms, and a term its notes."""
+    terms: list[_Term] = []
+    language, translatable = None, concept.get("translate") != "no"
+    for element in concept.iter():
+        name = _name(element)
+        if name in ("langSet", "langSec", "tuv"):
+            code = element.get(_LANG) or element.get("lang") or ""
+            language = language_named(code) or Language(code.lower())
+        elif name in ("term", "seg") and language:
+            terms.append(_Term(language, _text(path, element), ""))
+        elif element.text and (kind := element.get("type", name)):
+            value = element.text.strip().lower()
+            if kind in _STATUSES and terms and terms[-1].language == language:
+                terms[-1] = terms[-1]._replace(status=f"{terms[-1].status} {value}")
+            elif kind == "translatable" and value in ("no", "false"):
+                translatable = False
+    return terms, translatable
+
+
+def _text(path: Path, element: Any) -> str:
+    parts = [element.text or ""]
+    for child in element:
+        if not isinstance(child.tag, str):
+            cause = f"uses the entity {child.text}, which is never expanded"
+            raise InputError(path, element.sourceline, cause)
+        parts += ["" if _name(child) in _CODES else _text(path, child), child.tail or ""]
+    return "".join(parts)

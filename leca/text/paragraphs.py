@@ -1,0 +1,51 @@
+"""A line of input as the sentences to translate, each with its own glossary terms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from leca.errors import LecaError
+from leca.text.glossary import Glossary
+from leca.text.sentences import Sentence, split_sentences
+from leca.text.terms import Request
+from leca.text.words import is_chinese, words_of
+
+#: With this many matches in some lines, on this share of their words, it is no glossary.
+_DICTIONARY_MATCHES, _DICTIONARY_SHARE, _LINES_CHECKED = 500, 0.7, 200
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    sentences: Sequence[Request]
+    #: The white space after each.
+    gaps: Sequence[str]
+
+    @classmethod
+    def of(
+        cls, request: Request, languages: tuple[str, str], glossary: Glossary | None, split: bool
+    ) -> Paragraph:
+        """A line with terms of its own stays whole, since nothing says where they belong."""
+        parts = [Sentence(request.text)]
+        if split and not request.terms:
+            whole = [m.entry.source for m in glossary.matches(request.text)] if glossary else ()
+            parts = split_sentences(request.text, languages[0], whole)
+        sentences = [replace(request, text=part.text) for part in parts]
+        if glossary is not None:
+            sentences = [glossary.applied(own, is_chinese(languages[1])) for own in sentences]
+        return cls(sentences, [part.gap for part in parts])
+
+
+def refuse_dictionaries(glossary: Glossary, requests: Sequence[Request]) -> None:
+    """Forcing nearly every word takes hours, and gives a word-for-word gloss."""
+    texts = [request.text for request in requests[:_LINES_CHECKED]]
+    words = sum(len(words_of(text)) for text in texts)
+    if glossary.options.most_terms or words < _DICTIONARY_MATCHES:
+        return
+    matches = sum(len(glossary.matches(text)) for text in texts)
+    if matches >= max(_DICTIONARY_MATCHES, _DICTIONARY_SHARE * words):
+        raise LecaError(
+            f"the glossary matches {min(1, matches / words):.0%} of the words, so it is a "
+            "dictionary, and forcing it would give a slow word-for-word gloss. Keep only the "
+            "terms that matter, or give --most-terms 2 to force each sentence's 2 longest"
+        )

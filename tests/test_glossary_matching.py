@@ -1,0 +1,124 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leca import Glossary, GlossaryOptions, LecaError
+from leca.text.sentences import joined, split_sentences
+from leca.text.terms import Request
+
+
+def matched(sources, text, **options):
+    glossary = Glossary.of(dict.fromkeys(sources, "x"), GlossaryOptions(**options))
+    return [match.entry.source for match in glossary.matches(text)]
+
+
+@pytest.mark.parametrize(
+    ("sources", "text", "expected"),
+    [
+        (["bank"], "the bank", ["bank"]),
+        (["bank"], "banking, embank, bank2", []),
+        (["cat", "cat flap"], "the cat flap and the cat", ["cat flap", "cat"]),
+        (["red cat", "cat flap hinge"], "a red cat flap hinge", ["cat flap hinge"]),
+        (["dog"], "Dogs bark", []),
+        (["dog"], "Dog food", ["dog"]),
+        (["IT", "Apple"], "It is an apple, not it", []),
+        (["IT", "it", "Apple", "apple"], "IT at Apple. It!", ["IT", "Apple", "it"]),
+        (["who"], "The WHO said", []),
+        (["who", "warning"], "WHO IS IT?", ["who"]),
+        (["warning"], "WARNING: hot", ["warning"]),
+        (["new COVID case"], "New COVID case, new covid case", ["new COVID case"]),
+        (["自行车", "车", "GPU"], "我的自行车和车没有GPU芯片", ["自行车", "车", "GPU"]),
+        (["C++", ".NET", "C"], "C++ and .NET, not ASP.NET or C++x", ["C++", ".NET", "C"]),
+        (["café's door"], "the cafe\u0301’s \xa0door", ["café's door"]),
+        (["İzmir", "port"], "İzmir port", ["İzmir", "port"]),
+        (["क"], "कि", []),
+    ],
+)
+def test_matches(sources, text, expected):
+    assert matched(sources, text) == expected
+
+
+def test_plurals_are_an_option():
+    sources = ["dog", "box", "city", "brake pad", "a"]
+    assert matched(sources, "Dogs as boxes, cities, brake pads", plurals=True) == sources[:4]
+
+
+def test_most_terms_keeps_the_longest():
+    assert matched(["a", "bicycle", "red"], "a red bicycle", most_terms=2) == ["red", "bicycle"]
+
+
+@given(st.sets(st.text("ab -", min_size=1, max_size=5), max_size=6), st.text("ab -", max_size=16))
+def test_matching_agrees_with_trying_every_span(sources, text):
+    sources, text = {" ".join(s.split()) for s in sources} - {""}, " ".join(text.split())
+    spans = [
+        (start, end)
+        for start in range(len(text))
+        for end in range(start + 1, len(text) + 1)
+        if text[start:end] in sources
+        and not re.search("[ab]$", text[:start])
+        and not re.match("[ab]", text[end:])
+    ]
+    kept = []
+    for start, end in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):
+        if all(end <= a or b <= start for a, b in kept):
+            kept.append((start, end))
+    assert matched(sources, text) == [text[a:b] for a, b in sorted(kept)]
+
+
+def test_a_capital_counts_only_where_a_sentence_opens():
+    glossary = Glossary.of({"eat": "essen", "phone": "iPhone"})
+    request = glossary.applied(Request("We eat the phone."), anywhere=False)
+    assert request.terms == (("essen", "Essen"), ("iPhone",))
+    assert request.for_translation("Gut. „Essen wir?“", False).terms[0] == ("essen", "Essen")
+    assert request.for_translation("Das Essen.", False).terms[0] == ("essen",)
+
+
+def test_what_is_needed_is_never_avoided(tmp_path):
+    (tmp_path / "a").write_text(
+        "en,de,status\nwheel,Laufrad,\nwheel,Rad,deprecated\nbike,Rad,\n", encoding="utf-8"
+    )
+    glossary = Glossary.load(tmp_path / "a", "en", "de")
+    assert glossary.applied(Request("A wheel."), False).avoid == ("Rad",)
+    assert glossary.applied(Request("A bike wheel."), False).avoid == ()
+
+
+def test_a_lines_own_terms_win():
+    glossary = Glossary.of({"dog": ["Hund", "Köter"], "cat": "Katze"})
+    request = glossary.applied(Request.of("Dog and cat.", ["Köter"], ["Katze"]), False)
+    assert request.terms == (("Köter",),)
+
+
+@pytest.mark.parametrize("entries", [{"a": 1}, {"a": [None]}, {"a": ""}, {2: "b"}])
+def test_a_bad_mapping_is_refused(entries):
+    with pytest.raises(LecaError, match="glossary"):
+        Glossary.of(entries)
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", 'It rains.| "Really?"| Yes!| 20 came.'),
+        ("en", "Dr. Lee met J. Smith of the U.S. Army at No. 5.| It cost 3.50.| Fine."),
+        ("en", "1. Open it.| Wait... then go.| Is it on? she asked."),
+        ("en", "Fit the part. Two bolts hold it."),
+        ("de", "Am 3. Mai kam er.| Es war 1990.| Gut."),
+        ("zh", "下雨了。|“真的？”|是的"),
+        ("en", "a heading|\n\nand a line"),
+    ],
+)
+def test_sentences(language, text):
+    sentences = split_sentences(text.replace("|", ""), language, whole=["part. two"])
+    assert [s.text for s in sentences] == [part.strip() for part in text.split("|")]
+
+
+@given(st.text('aA1 .!"\n。\t', max_size=30))
+def test_splitting_loses_nothing(text):
+    sentences = split_sentences(text, "en")
+    assert "".join(s.text + s.gap for s in sentences) == text.strip()
+
+
+def test_joining_suits_the_targets_script():
+    assert joined(["甲。", "乙。"], [" ", ""], unspaced=True) == "甲。乙。"
+    assert joined(["A.", "B.", "C."], ["", "\n", ""], unspaced=False) == "A. B.\nC."

@@ -1,0 +1,180 @@
+"""A slice of ``scripts/reproduce.sh --scale smoke``, in folders with spaces."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from leca.evaluation.significance import p_values
+from leca.report import claims, leca_tables
+from leca.report.picture import draw
+from leca.reproduce.results import Results
+from leca.reproduce.rows import CASE_METHODS, TABLES
+from leca.reproduce.scales import make_scale
+from leca.reproduce.steps import Plan
+from leca.reproduce.workspace import Workspace
+from tests import toy
+from tests.commands import ROOT, run
+
+
+def command(runs, *arguments):
+    script = ROOT / "scripts/reproduce.sh"
+    return list(map(str, ["bash", script, "--scale", "smoke", "--runs", runs, *arguments]))
+
+
+def reproduce(runs, *arguments, status=0):
+    done = subprocess.run(command(runs, *arguments), capture_output=True, text=True, check=False)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def summary(done):
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reproduce") / "my runs $(x)"
+    done = reproduce(folder, "leca-en-de/cs", "leca-en-de/gbs", "case-zh-en/lc", "leca-4")
+    assert summary(done) == {"cells": 4, "failed": 0}
+    assert "Kleinkinder" in done.stdout
+    return folder
+
+
+def test_cells_hold_scores_translations_and_their_command(runs):
+    results = Results(runs / "results-test")
+    grid, switched, lower = map(results.get, ("leca-en-de/gbs", "leca-en-de/cs", "case-zh-en/lc"))
+    assert grid["command"] == "bash scripts/reproduce.sh --scale smoke leca-en-de/gbs"
+    for name in ("dictionary", "reference", "iate"):
+        assert grid["sets"][name]["term_use"] == 100
+        assert (
+            grid["sets"][name]["terms_fingerprint"] == switched["sets"][name]["terms_fingerprint"]
+        )
+    seeds = grid["sets"]["interactive"]["bleu_by_seed"]
+    assert grid["sets"]["interactive"]["bleu"] == pytest.approx(sum(seeds) / 5, abs=0.002)
+    outputs = results.outputs("leca-en-de/cs")
+    assert len(outputs["none"]) == 16
+    assert outputs["dictionary"] != outputs["none"]
+    assert lower["restoration"]["test"]["case_recall"] == 0
+
+
+def test_done_work_is_skipped_and_a_changed_setting_is_noticed(runs, tmp_path):
+    cells = ("leca-en-de/cs", "leca-en-de/gbs")
+    assert reproduce(runs, *cells).stderr.count("done before") == 2
+    configs = shutil.copytree(ROOT / "configs", tmp_path / "my configs")
+    with (configs / "methods/cs.flags").open("a") as flags:
+        flags.write("--activation-fn gelu\n")
+    states = reproduce(runs, "--dry-run", "--configs", configs, *cells, "leca-en-de/leca").stdout
+    assert states.splitlines()[:3] == [
+        "leca-en-de/cs: out of date",
+        "leca-en-de/gbs: done",
+        "leca-en-de/leca: to run",
+    ]
+
+
+def test_a_dry_run_writes_nothing(tmp_path):
+    assert summary(reproduce(tmp_path / "new", "--dry-run", "all"))["cells"] > 70
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_killed_run_resumes_from_a_whole_checkpoint(runs):
+    arguments = ("--train-flags=--max-update 120", "case-en-de/rc")
+    with subprocess.Popen(command(runs, *arguments), start_new_session=True) as process:
+        while not (found := list(runs.glob("training-en-de-trans-*/checkpoint_*_40.pt"))):
+            assert process.poll() is None
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGKILL)
+    assert not (runs / "results-test/case-en-de").exists()
+    (found[0].parent / "checkpoint_last.pt").write_bytes(b"PK half of a copy")
+    assert summary(reproduce(runs, *arguments)) == {"cells": 1, "failed": 0}
+    assert "Loaded checkpoint" in (found[0].parent / "train.log").read_text()
+
+
+def test_a_failure_is_counted_and_named(runs):
+    done = reproduce(runs, "--train-flags=--no-such-flag", "case-en-fr/rc", status=1)
+    assert summary(done) == {"cells": 1, "failed": 1}
+    assert "--no-such-flag" in done.stderr
+    assert "neither a table nor a cell" in reproduce(runs, "leca-9", status=2).stderr
+
+
+def test_compare_mt_reports_on_two_cells(runs):
+    done = reproduce(runs, "--compare", "reference", "leca-en-de/cs", "leca-en-de/gbs")
+    with open(done.stdout.strip(), encoding="utf-8") as page:
+        assert "gbs" in page.read()
+
+
+def test_the_bootstrap_tells_a_gain_from_noise(tmp_path):
+    references = [target for _, target, _ in toy.pairs(60, seed=1)]
+    good = [text.replace("rote", "blaue") for text in references]
+    outputs = {"good": good, "alike": ["Nein.", *good[1:]], "bad": [t.lower() for t in good]}
+    p = p_values(outputs, references, chinese=False)
+    assert p["good"]["bad"] < 0.01 < 0.05 < p["good"]["alike"] < p["bad"]["good"]
+    files = [toy.write_lines(tmp_path / name, outputs[name]) for name in ("good", "bad")]
+    done = run("leca", "compare", *files, "--ref", toy.write_lines(tmp_path / "r", references))
+    assert done.out.splitlines()[0].endswith("above B with p = 0.000")
+
+
+def write(folder, name, record):
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / f"{name}.json").write_text(json.dumps({"fingerprint": "f", **record}))
+
+
+@pytest.mark.parametrize(
+    ("bleu", "p", "verdict", "marked"),
+    [
+        (30.0, (0.01, 0.99), "held", False),
+        (33.0, (0.99, 0.01), "failed", False),
+        (31.5, (0.3, 0.7), "within noise", True),
+    ],
+)
+def test_tables_mark_and_claims_follow_significance(tmp_path, bleu, p, verdict, marked):
+    for row, own in (("leca_ptr", 32.0), ("gbs", bleu)):
+        sets = {name: {"bleu": own, "term_use": 99.0} for name in ("none", *leca_tables.TERM_SETS)}
+        write(tmp_path, f"leca-en-de/{row}", {"sets": sets})
+    tested = {"leca_ptr": {"gbs": p[0]}, "gbs": {"leca_ptr": p[1]}}
+    cells = {"leca_ptr": "f", "gbs": "f"}
+    write(tmp_path, "leca-en-de/significance", {"p": {"reference": tested}, "cells": cells})
+    results = Results(tmp_path)
+    assert (f"{bleu}\\* (32.4)" in leca_tables.bleu(results)) == marked
+    assert f"{verdict} ({32 - bleu:+.1f})" in claims.leca_claims(results)
+    write(tmp_path, "leca-en-de/gbs", {"sets": sets, "fingerprint": "newer"})
+    assert verdict not in claims.leca_claims(results)
+    speeds = {"gbs": {"words_per_second": 9}, "leca_ptr": {"words_per_second": 90}}
+    write(tmp_path, "leca-speed", {"column": "leca-en-de", "systems": speeds})
+    assert draw(results, tmp_path / "a.png")
+
+
+def plan_of(scale, folder):
+    return Plan(scale, Workspace(folder, ROOT / "configs", folder, folder))
+
+
+def test_the_best_case_method_is_chosen_on_validation(tmp_path):
+    for name in CASE_METHODS:
+        scores = {"valid_bleu": 20 + (name == "pos_as"), "bleu": 20 + (name == "lct")}
+        write(tmp_path, f"case-zh-en/{name}", scores)
+    row = plan_of(make_scale("cpu"), tmp_path).training(("leca-zh-en", "best_case")).row
+    assert (row.case, row.flags) == ("pos", ("--case", "pos", "--adaptive-scaling"))
+
+
+def test_a_paper_config_trains_on_two_ranks(runs):
+    launcher = f"{sys.executable} -m torch.distributed.run --nproc-per-node 2 --no-python"
+    launcher += " --master-addr 127.0.0.1 --master-port " + str(20000 + os.getpid() % 9000)
+    flags = "--cpu --distributed-backend gloo --ddp-backend legacy_ddp --num-workers 0"
+    flags += " --encoder-layers 1 --decoder-layers 1 --encoder-embed-dim 32"
+    arguments = ("--scale", "paper", "--trial", "--launcher", launcher, f"--train-flags={flags}")
+    reproduce(runs, *arguments, "leca-en-de/leca_ptr")
+    [log] = runs.glob("trial-*/train.log")
+    assert "training on 2 devices" in log.read_text()
+
+
+def test_the_published_results_are_of_todays_settings(corpora):
+    results = ROOT / "results"
+    plan = Plan(make_scale("cpu"), Workspace(corpora, ROOT / "configs", results, results))
+    steps = [step for step in plan.steps(TABLES, []) if plan.results.get(step.name)]
+    assert steps
+    assert [step.name for step in steps if not plan.is_done(step)] == []
