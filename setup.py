@@ -38,6 +38,7 @@ setup(
         "matplotlib",
         "numpy",
         "openpyxl",
+        "python-calamine",
         "regex",
         "sacrebleu>=2",
         "sacremoses",

@@ -115,6 +115,7 @@ SAME_ENTRIES = {
     ),
     "language columns": table([("source", "target", "tgt_lng"), ("a", "b", "fr")])
     + table((*pair, "de") for pair in PAIRS),
+    "notes without header": table((*pair, "noun") for pair in PAIRS),
     "codes without header": table((*pair, "EN", "DE") for pair in PAIRS),
     "xlsx": workbook(
         notes=[["Read me"]],
@@ -140,6 +141,12 @@ def test_gb18030_in_either_order(load, rows):
 def test_terms_stay_text(load, write):
     rows = [("NA", "null"), ("1.0", "007"), ("=SUM", "=SUMME"), ("true", "#N/A")]
     assert pairs_of(load(write(rows))) == rows
+
+
+@pytest.mark.parametrize("far_cell", [[], [None] * 30 + ["note"]])
+def test_both_workbook_readers_give_numbers_as_shown(load, far_cell):
+    content = workbook(terms=[far_cell, ["en", "de"], [404, 1.5], [True, "wahr"]])
+    assert pairs_of(load(content)) == [("404", "1.5"), ("TRUE", "wahr")]
 
 
 @pytest.mark.parametrize("first", [("source", "Quelle"), ("English", "Englisch"), ("note", "Note")])
@@ -180,6 +187,7 @@ def test_columns_for_status_and_for_keeping(load):
 DOUBTS = {
     "--columns 1,2": ("bell,Glocke,noun\nrim,Felge,part\n", {"columns": "1,2"}),
     "--columns 2,1": ("Glocke,bell\nFelge,rim\n", {"columns": "2,1", "name": "words-de-en.csv"}),
+    "letters": ("Glocke,bell\nGröße,size\nÖl,oil\n", {"columns": "2,1"}),
     "--separator": ("bell;Glocke,Klingel\n", {"separator": ";", "synonyms": ","}),
     "--no-header": ("it\tes\nbell\tGlocke\n", {"no_header": True}),
     "--sheet": (workbook(a=[["bell", "Glocke"]], b=[["rim", "Felge"]]), {"sheet": "a"}),
@@ -202,7 +210,7 @@ def test_a_plain_list_can_be_kept_untranslated(load):
     assert pairs_of(load("Acme\nNew York\n", keep_untranslated=True))[1] == ("New York", "New York")
 
 
-BOMB = "".join(f'<!ENTITY a{i + 1} "{f"&a{i};" * 10}">' for i in range(12))
+BOMB = "".join(f'<!ENTITY a{i + 1} "{f"&a{i};" * 10}">' for i in range(13))
 
 
 @pytest.mark.parametrize(
@@ -220,8 +228,9 @@ BOMB = "".join(f'<!ENTITY a{i + 1} "{f"&a{i};" * 10}">' for i in range(12))
         ('Term:English,Description:English\nbell,"It rings."\n', "terms:1: .* no translations"),
         ('bell,Glocke\n"rim,Felge\nhub,Nabe\n', "terms:2: has a stray or unclosed quote"),
         ("", "no entries"),
+        ("bell,Glocke\nrim,Fel\0ge\n", "terms:2: holds a NUL"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_refusals(load, content, cause):
     with pytest.raises(InputError, match=cause):

@@ -85,8 +85,11 @@ def _cpu() -> Scale:
     for paper, pair in _PAIRS:
         name, folder = ("Tatoeba", "tatoeba-en-zh") if "zh" in pair else ("Multi30k", "multi30k")
         news = "ntrex/test" if paper == "case" else _IATE.get((paper, pair))
-        flags = ("cpu", f"cpu-{name.lower()}")
-        columns.append(Column(paper, pair, Corpus.of_folder(name, folder), flags, 7000, news=news))
+        flags = ("cpu", "cpu-tatoeba" if "zh" in pair else f"cpu-multi30k-{paper}")
+        # LeCA's paper has BPE, but that cannot spell the Chinese that a small corpus lacks.
+        subwords = "subword-nmt" if paper == "leca" and "zh" not in pair else "sentencepiece"
+        corpus = Corpus.of_folder(name, folder)
+        columns.append(Column(paper, pair, corpus, flags, 7000, subwords, news=news))
     return Scale("cpu", _by_name(columns), "en-de", 5, 300)
 
 

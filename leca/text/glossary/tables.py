@@ -165,6 +165,7 @@ def _bare_layout(path: Path, rows: Sequence[Row], into: Gathered) -> _Layout:
     columns = [[c[i].strip() for c in sample if len(c) == width] for i in range(width)]
     filled = [index for index, cells in enumerate(columns) if any(cells)]
     worded = [index for index in filled if not _is_bookkeeping(columns[index])]
+    worded = worded[:2] + [index for index in worded[2:] if not _is_notes(columns[index])]
     sides = filled if len(filled) == 2 else worded
     if len(sides) != 2:
         cause = (
@@ -179,6 +180,11 @@ def _is_bookkeeping(cells: list[str]) -> bool:
     """Row numbers, or one language code all the way down, as DeepL's files have."""
     same = len(set(cells)) == 1 and len(cells[0]) <= 5 and language_named(cells[0]) is not None
     return same or all(cell.isdecimal() for cell in cells)
+
+
+def _is_notes(cells: list[str]) -> bool:
+    """Unlike a third language, notes are long, or are few and repeat."""
+    return len(set(cells)) <= len(cells) / 2 or sum(c.count(" ") for c in cells) >= 5 * len(cells)
 
 
 def _chosen_layout(
@@ -210,19 +216,16 @@ def _is_swapped(path: Path, rows: Sequence[Row], layout: _Layout, languages: Lan
         for side in (layout.sources, layout.targets)
     ]
     straight, swapped = (sum(map(Language.misfits, languages[::way], columns)) for way in (1, -1))
-    codes = [language.code for language in languages]
-    backwards = re.search(
-        rf"(?<![a-z]){re.escape(codes[1])}[-_2.]{re.escape(codes[0])}(?![a-z])", path.name.lower()
-    )
+    source, target = (re.escape(language.code) for language in languages)
+    named = re.search(rf"(?<![a-z]){target}[-_2.]{source}(?![a-z])", path.name.lower())
     # English borrows a few accents (café), so a few words prove nothing.
-    if straight > 4 * swapped and (
-        backwards or straight >= max(len(columns[0]) / 20, min(len(columns[0]), 5))
-    ):
+    hinted = straight > 4 * swapped and straight >= len(columns[0]) / 20
+    if hinted and (named or straight >= min(len(columns[0]), 5) > 1):
         return True
-    if backwards and straight >= swapped:
+    if (hinted and straight > 1) or (named and straight >= swapped):
         cause = (
-            f"is named for {codes[1]} to {codes[0]}, and has no header; give --columns 2,1 if "
-            f"{codes[0]} is its second column, or --columns 1,2"
+            f"does not name its languages, and by its {'name' if named else 'letters'} "
+            f"{languages[1]} may come first; give --columns 2,1 if so, or else --columns 1,2"
         )
         raise InputError(path, None, cause)
     return False

@@ -34,11 +34,12 @@ def decoded(path: Path, content: bytes, languages: Languages, into: Gathered) ->
     encoding = into.options.encoding or next(
         (name for mark, name in _MARKED.items() if content.startswith(mark)), None
     )
-    if encoding is None and (b"\0" in content or not _is_utf8(content)):
+    wide = content.count(b"\0") > len(content) / 10
+    if encoding is None and (wide or not _is_utf8(content)):
         from charset_normalizer import from_bytes
 
         pages = ["utf_16_le", "utf_16_be"]
-        if b"\0" not in content:
+        if not wide:
             own = {language.code_page for language in languages} - {"cp1252"}
             pages = sorted(own or {"cp1252"})
         best = from_bytes(
@@ -57,7 +58,8 @@ def decoded(path: Path, content: bytes, languages: Languages, into: Gathered) ->
         line = content[: getattr(error, "start", 0)].count(b"\n") + 1
         raise InputError(path, line, f"is not valid {encoding}; see --encoding") from None
     if "\0" in text:
-        raise InputError(path, None, "is not a text file: it holds NUL characters")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(path, line, "holds a NUL character, so this is not a text file")
     return text.removeprefix("\ufeff")
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import io
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,17 @@ from leca.text.glossary.entries import Gathered
 from leca.text.glossary.tables import Languages, Row, filled_row, names_both
 
 _MOST_UNPACKED_MB, _MOST_COLUMNS = 500, 1000
+#: calamine is several times as fast as openpyxl, but loses the text of formulas and errors, and
+#: makes room for every cell up to the farthest one.
+_NOT_PLAIN = re.compile(rb'<(?:\w+:)?f[ >]| t="e"| r="(?:[A-Z]{2}|[A-Z]?(?:\d{7}|[3-9]\d{5}))')
 
 
 def workbook_rows(path: Path, content: bytes, languages: Languages, into: Gathered) -> list[Row]:
     try:
-        _check_archive(path, content)
+        read = _plain_sheets if _is_plain(path, content) else _sheets
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About styles and extensions, which we do not read.
-            sheets = {name: rows for name, rows in _sheets(content, into.options.sheet) if rows}
+            sheets = {name: rows for name, rows in read(content, into.options.sheet) if rows}
     except InputError:
         raise
     except Exception:  # openpyxl raises nearly anything for a broken file.
@@ -39,15 +43,30 @@ def workbook_rows(path: Path, content: bytes, languages: Languages, into: Gather
     return sheets[names[0]] if names else next(iter(sheets.values()), [])
 
 
-def _check_archive(path: Path, content: bytes) -> None:
+def _is_plain(path: Path, content: bytes) -> bool:
+    """Whether the fast reader will do. An archive that is unsafe to read is refused."""
+    plain = True
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if "content.xml" in archive.namelist():
             raise InputError(path, None, "is an OpenDocument file; save it as .xlsx or CSV")
         if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED_MB << 20:
             raise InputError(path, None, f"unpacks to over {_MOST_UNPACKED_MB} MB")
         for name in archive.namelist():
-            if b"<!DOCTYPE" in archive.read(name).replace(b"\0", b""):
+            member = archive.read(name)
+            if b"<!DOCTYPE" in member.replace(b"\0", b""):
                 raise InputError(path, None, "declares XML entities, which are never expanded")
+            plain = plain and not ("sheet" in name and _NOT_PLAIN.search(member))
+    return plain
+
+
+def _plain_sheets(content: bytes, wanted: str | None) -> Iterator[tuple[str, list[Row]]]:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    for sheet in book.sheets_metadata:
+        if sheet.name == wanted or (wanted is None and sheet.visible == SheetVisibleEnum.Visible):
+            table = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            yield sheet.name, _rows(table, repeat(repeat(None)))
 
 
 def _sheets(content: bytes, wanted: str | None) -> Iterator[tuple[str, list[Row]]]:
@@ -65,14 +84,20 @@ def _sheets(content: bytes, wanted: str | None) -> Iterator[tuple[str, list[Row]
             table = cells(sheet.title, computed=False)
             formulas = any(str(value).startswith("=") for row in table for value in row)
             results = cells(sheet.title, computed=True) if formulas else repeat(repeat(None))
-            rows = (
-                filled_row(number, list(map(_text, row, computed)))
-                for number, (row, computed) in enumerate(zip(table, results, strict=False), 1)
-            )
-            yield sheet.title, list(filter(None, rows))
+            yield sheet.title, _rows(table, results)
+
+
+def _rows(table: Iterable[Iterable[object]], results: Iterable[Iterable[object]]) -> list[Row]:
+    rows = (
+        filled_row(number, list(map(_text, row, computed)))
+        for number, (row, computed) in enumerate(zip(table, results, strict=False), 1)
+    )
+    return list(filter(None, rows))
 
 
 def _text(typed: object, computed: object) -> str:
     """A formula's result if it has one. Otherwise ``=SUM`` was meant as text."""
     value = typed if computed is None or str(computed).startswith("#") else computed
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return "" if value is None else str(value).upper() if isinstance(value, bool) else str(value)

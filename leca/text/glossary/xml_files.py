@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,8 +48,8 @@ def gather_xml(path: Path, content: bytes, languages: Languages, into: Gathered)
         ]
         own = [term for term in terms if term.language in meant[1] and term.text.strip()]
         own = own or [t for t in terms if not target.variant and t.language.code == target.code]
-        avoid = [term.text for term in own if is_deprecated(term.status)]
-        allowed = [term for term in own if not is_deprecated(term.status)]
+        avoid = [term.text for term in own if term.status and is_deprecated(term.status)]
+        allowed = [term for term in own if term.text not in avoid]
         preferred = [term for term in allowed if "preferred" in term.status] or allowed
         into.add(
             line, sources, [term.text for term in preferred] if translatable else sources, avoid
@@ -73,12 +74,13 @@ def _concepts(path: Path, content: bytes) -> Iterator[tuple[int, list[_Term], bo
     except etree.XMLSyntaxError as error:
         cause = str(error.msg).partition(", line ")[0].partition(", use XML_")[0].strip()
         raise InputError(path, error.lineno or None, f"is not whole XML: {cause}") from None
-    if (root := _name(elements.root)) not in _ROOTS:
+    if (root := _name(elements.root.tag)) not in _ROOTS:
         raise InputError(path, None, f"is XML with the root <{root}>, but neither TBX nor TMX")
 
 
-def _name(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
+@lru_cache(256)
+def _name(tag: object) -> str:
+    return str(tag).rpartition("}")[2]
 
 
 def _read_concept(path: Path, concept: Any) -> tuple[list[_Term], bool]:
@@ -86,7 +88,7 @@ def _read_concept(path: Path, concept: Any) -> tuple[list[_Term], bool]:
     terms: list[_Term] = []
     language, translatable = None, concept.get("translate") != "no"
     for element in concept.iter():
-        name = _name(element)
+        name = _name(element.tag)
         if name in ("langSet", "langSec", "tuv"):
             code = element.get(_LANG) or element.get("lang") or ""
             language = language_named(code) or Language(code.lower())
@@ -102,10 +104,12 @@ def _read_concept(path: Path, concept: Any) -> tuple[list[_Term], bool]:
 
 
 def _text(path: Path, element: Any) -> str:
+    if len(element) == 0:
+        return element.text or ""
     parts = [element.text or ""]
     for child in element:
         if not isinstance(child.tag, str):
             cause = f"uses the entity {child.text}, which is never expanded"
             raise InputError(path, element.sourceline, cause)
-        parts += ["" if _name(child) in _CODES else _text(path, child), child.tail or ""]
+        parts += ["" if _name(child.tag) in _CODES else _text(path, child), child.tail or ""]
     return "".join(parts)
