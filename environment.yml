@@ -7,4 +7,18 @@ dependencies:
   - fairseq=0.12.3
   - pytorch>=2.6=cpu*
   - pip
-  - pip: [jieba, sacrebleu>=2, sacremoses, safetensors, sentencepiece, subword-nmt, tqdm]
+  - pip:
+      - charset-normalizer
+      - jieba
+      - langcodes[data]
+      - lxml
+      - matplotlib
+      - openpyxl
+      - python-calamine
+      - regex
+      - sacrebleu>=2
+      - sacremoses
+      - safetensors
+      - sentencepiece
+      - subword-nmt
+      - tqdm

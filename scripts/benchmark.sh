@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Measures LeCA against its peers. Run nothing else meanwhile.
 #
-#   bash scripts/benchmark.sh [--quick | --scaling | --training | --quality] [--device D] [--record]
+#   bash scripts/benchmark.sh [--quick | --scaling | …] [--device D] [--record]
 #
 # By default: decoding speed on Tatoeba, found under LECA_DATA. The last line holds the ratios.
 #   --quick      decoding speed alone, on the example corpus, in a few minutes
 #   --scaling    time and memory of `leca translate` as its input grows
 #   --training   training speed against stock fairseq
 #   --quality    the bundled model's scores
+#   --glossary   loading and matching a large glossary, on news
 #   --record     also write results/*.json, and rebuild the docs' tables from it
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
@@ -18,10 +19,10 @@ what=decoding quick="" record="" arguments=(--command "$command")
 while (($#)); do
   case $1 in
   --quick) quick=1 ;;
-  --scaling | --training | --quality) what=${1#--} ;;
+  --scaling | --training | --quality | --glossary) what=${1#--} ;;
   --record) record=1 ;;
   --device) arguments+=(--device "${2:?--device takes a value}") && shift ;;
-  -h | --help) sed -n '2,11s/^# \{0,1\}//p' "$0" && exit ;;
+  -h | --help) sed -n '2,12s/^# \{0,1\}//p' "$0" && exit ;;
   *) fail "unknown argument '$1'; see --help" ;;
   esac
   shift

@@ -17,7 +17,7 @@ from leca.report.benchmark_tables import TABLES
 
 def main() -> int:
     parser = ArgumentParser("python -m leca.benchmark", description=__doc__)
-    parser.add_argument("what", choices=["decoding", "training", "scaling", "quality"])
+    parser.add_argument("what", choices=["decoding", "training", "scaling", "quality", "glossary"])
     parser.add_argument("--model", help="a model folder (default: the bundled one)")
     parser.add_argument("--plain", type=Path, help="a plain model of the same size, for a full run")
     parser.add_argument("--split", choices=["valid", "test"], default="test")
@@ -40,6 +40,10 @@ def main() -> int:
             from leca.benchmark.scaling import measure_scaling
 
             measured = measure_scaling()
+        elif args.what == "glossary":
+            from leca.benchmark.glossary import measure_glossaries
+
+            measured = measure_glossaries()
         else:
             from leca.benchmark.quality import measure_quality
 
@@ -50,7 +54,7 @@ def main() -> int:
     if args.record:
         write_record(args.record, args.command, SEED, measured)
     for name, table in TABLES.items():
-        if name.startswith(args.what):
+        if name.startswith(args.what) and name != "decoding.speeds":
             print(table(measured), end="\n\n")
     if "ratios" in measured:
         print(json.dumps({name: round(ratio, 2) for name, ratio in measured["ratios"].items()}))

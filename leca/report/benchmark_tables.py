@@ -55,9 +55,17 @@ def _unseen(record: Record) -> str:
     return markdown(["unseen terms", "count", "term use", "window overlap", "BLEU"], rows)
 
 
-def _ratios(record: Record) -> str:
-    rows = [[f"`{key}`", f"{ratio:.2f}", _RATIOS[key]] for key, ratio in record["ratios"].items()]
+def _ratios(record: Record, keys: Iterable[str] = _RATIOS) -> str:
+    rows = [
+        [f"`{key}`", f"{record['ratios'][key]:.2f}", _RATIOS[key]]
+        for key in keys
+        if key in record["ratios"]
+    ]
     return markdown(["key", "speed ratio", "of"], rows)
+
+
+def _speeds(record: Record) -> str:
+    return _ratios(record, ("beam_vs_fairseq", "grid_vs_fairseq", "beam_vs_ctranslate2"))
 
 
 def _systems(record: Record) -> str:
@@ -109,6 +117,26 @@ def _scaling(record: Record) -> str:
     return markdown(["input", "seconds", "peak MB"], rows)
 
 
+def _glossary(record: Record) -> str:
+    rows = [[name, own] for name, own in record["load_seconds"].items()]
+    return markdown([f"{record['entries']:,} entries as", "seconds to load and index"], rows)
+
+
+def _documents(record: Record) -> str:
+    rows = [
+        [
+            name,
+            own["lines"],
+            own["terms"],
+            own["present"],
+            own["seconds"],
+            f"{own['matching_share']:.1%}",
+        ]
+        for name, own in record["documents"].items()
+    ]
+    return markdown(["glossary", "lines", "terms", "present", "seconds", "of which matching"], rows)
+
+
 def _training(record: Record) -> str:
     speeds = record["target_tokens_per_second"]
     rows = [
@@ -137,6 +165,9 @@ TABLES: dict[str, Callable[[Record], str]] = {
     "decoding.base": _base_size,
     "decoding.case": _case_speed,
     "decoding.ratios": _ratios,
+    "decoding.speeds": _speeds,
+    "glossary": _glossary,
+    "glossary.documents": _documents,
     "scaling": _scaling,
     "training": _training,
     "training.sampling": _sampling,
