@@ -2,10 +2,10 @@
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
-import sys
 import time
 
 import pytest
@@ -161,10 +161,18 @@ def test_the_best_case_method_is_chosen_on_validation(tmp_path):
     assert (row.case, row.flags) == ("pos", ("--case", "pos", "--adaptive-scaling"))
 
 
-def test_a_paper_config_trains_on_two_ranks(runs):
-    launcher = f"{sys.executable} -m torch.distributed.run --nproc-per-node 2 --no-python"
-    launcher += " --master-addr 127.0.0.1 --master-port " + str(20000 + os.getpid() % 9000)
-    flags = "--cpu --distributed-backend gloo --ddp-backend legacy_ddp --num-workers 0"
+TWO_RANKS = """
+meeting=$1 && shift
+start() { "${@:2}" --distributed-rank "$1" --distributed-init-method "file://$meeting"; }
+start 1 "$@" & start 0 "$@" && wait $!
+"""
+
+
+def test_a_paper_config_trains_on_two_ranks(tmp_path):
+    runs = tmp_path / "runs"
+    launcher = shlex.join(["bash", "-c", TWO_RANKS, "two-ranks", str(tmp_path / "meeting")])
+    flags = "--cpu --distributed-world-size 2 --distributed-no-spawn --distributed-backend gloo"
+    flags += " --ddp-backend legacy_ddp --num-workers 0"
     flags += " --encoder-layers 1 --decoder-layers 1 --encoder-embed-dim 32"
     arguments = ("--scale", "paper", "--trial", "--launcher", launcher, f"--train-flags={flags}")
     reproduce(runs, *arguments, "leca-en-de/leca_ptr")

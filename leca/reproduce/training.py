@@ -16,7 +16,8 @@ from leca.reproduce.rows import Row
 from leca.reproduce.workspace import fingerprint
 
 _AVERAGED, _LOG = 5, "train.log"
-_TRIAL = ("--max-update", "3", "--batch-size", "8", "--no-save", "--disable-validation")
+#: Without the last, fairseq's fp16 optimizer cannot run on a CPU.
+_TRIAL = "--max-update 3 --batch-size 8 --no-save --disable-validation --fp16-no-flatten-grads"
 _PLUGIN = ("--user-dir", str(PACKAGE), "--task", "leca_translation", "--log-format", "json")
 
 
@@ -62,7 +63,7 @@ class Training:
 
     def try_out(self) -> None:
         """A few small updates, to see that the flags work."""
-        self._train(self.datasets.workspace.runs / f"trial-{self.name}", *_TRIAL)
+        self._train(self.datasets.workspace.runs / f"trial-{self.name}", *_TRIAL.split())
 
     def _train(self, folder: Path, *last_flags: str) -> None:
         folder.mkdir(exist_ok=True)
@@ -71,8 +72,8 @@ class Training:
         if run_training(
             self.datasets.workspace.launcher, [*command, "--save-dir", str(folder)], log
         ):
-            last_line = log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
-            raise LecaError(f"fairseq-train failed: {last_line[:300]} (see {log})")
+            errors = re.findall(r".*[Ee]rror: .*", log.read_text("utf-8", "replace")) or ["killed?"]
+            raise LecaError(f"fairseq-train failed: {errors[-1][:300]} (see {log})")
 
 
 def _saved(folder: Path) -> dict[int, Path]:
