@@ -38,10 +38,12 @@ class Scale:
     latency_sentences: int
     long_inputs: int
     base_sentences: int
+    #: These runs are short, so the median needs more of them.
+    case_runs: int
     case_sentences: int = 256
 
 
-FULL, QUICK = Scale((32, 64, 128), 3, 20, 8, 16), Scale((32, 64), 3, 8, 4, 8)
+FULL, QUICK = Scale((32, 64, 128), 3, 20, 8, 16, 9), Scale((32, 64), 3, 8, 4, 8, 3)
 
 
 def measure_decoding(
@@ -70,7 +72,7 @@ def measure_decoding(
         cased = case_entrants(
             setup, sample.without_terms().first(scale.case_sentences), Path(scratch)
         )
-        case = race(cased, [SearchOptions.batch_size], scale.runs, scored=False)
+        case = race(cased, [SearchOptions.batch_size], scale.case_runs, scored=False)
         if plain is None:
             longer = replace(_OPTIONS, min_len=48, max_len_b=48)
             leca, setup = replace(leca, options=longer), replace(setup, options=longer)
