@@ -17,6 +17,8 @@ import pytest
 import torch
 
 from leca import Glossary, GlossaryOptions, LecaError, SentenceError, Translator
+from leca.text.paragraphs import refuse_dictionaries
+from leca.text.terms import Request
 from tests.commands import ROOT, generate, interactive, refusal, run
 from tests.test_translate import has
 from tests.toy import lines_of, write_lines
@@ -92,6 +94,13 @@ def test_a_dictionary_is_refused_with_what_to_do(model, tmp_path):
     text = "The dog sees the car.\n" * 120
     assert "--most-terms 2" in refusal(*command, write_lines(tmp_path / "a", text.splitlines()))
     assert len(run(*command, "--most-terms", 2, stdin=text).out.splitlines()) == 120
+
+
+def test_a_list_of_terms_is_no_dictionary():
+    glossary = Glossary.of({"rear": "hinten", "brake": "Bremse", "pad": "Belag"})
+    refuse_dictionaries(glossary, [Request("rear brake pad")] * 200)
+    with pytest.raises(LecaError, match="100% of the words"):
+        refuse_dictionaries(glossary, [Request("rear brake pad, rear brake pad")] * 200)
 
 
 def test_too_many_matches_name_the_text(bundled):

@@ -11,8 +11,10 @@ from leca.text.sentences import Sentence, split_sentences
 from leca.text.terms import Request
 from leca.text.words import is_chinese, words_of
 
-#: With this many matches in some lines, on this share of their words, it is no glossary.
-_DICTIONARY_MATCHES, _DICTIONARY_SHARE, _LINES_CHECKED = 500, 0.7, 200
+#: A dictionary has this many matches: in all, for each word, and for each line. The last lets
+#: through a list of parts, in which every word is a term.
+_DICTIONARY_MATCHES, _FOR_A_WORD, _FOR_A_LINE = 500, 0.5, 4
+_LINES_CHECKED = 200
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def refuse_dictionaries(glossary: Glossary, requests: Sequence[Request]) -> None
     if glossary.options.most_terms or words < _DICTIONARY_MATCHES:
         return
     matches = sum(len(glossary.matches(text)) for text in texts)
-    if matches >= max(_DICTIONARY_MATCHES, _DICTIONARY_SHARE * words):
+    if matches >= max(_DICTIONARY_MATCHES, _FOR_A_WORD * words, _FOR_A_LINE * len(texts)):
         raise LecaError(
             f"the glossary matches {min(1, matches / words):.0%} of the words, so it is a "
             "dictionary, and forcing it would give a slow word-for-word gloss. Keep only the "
