@@ -35,7 +35,7 @@ def terms(tmp_path):
 def test_leca_glossary_shows_what_was_read(terms):
     done = run("leca", "glossary", terms, *LANGUAGES)
     assert done.out == "dog\tRüde\nboat\tKahn\nboat\tSchiff\n"
-    assert "3 entries, with 1 terms to avoid" in done.err
+    assert "3 entries, with 1 term to avoid" in done.err
     assert "skipped 1 row with no translation (line 6)" in done.err
     printed = run("leca", "glossary", terms, *LANGUAGES, "--json").out.splitlines()
     assert json.loads(printed[1]) == {"source": "car", "targets": [], "avoid": ["Auto"]}

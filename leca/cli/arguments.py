@@ -13,6 +13,7 @@ from leca.errors import LecaError
 from leca.search.options import ENFORCE_MODES
 from leca.text.files import atomic_file
 from leca.text.glossary import Glossary, GlossaryOptions
+from leca.text.words import counted
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -63,7 +64,9 @@ def load_glossary(path: Path, args: Namespace, model: Path | None = None) -> Glo
         raise LecaError("give the glossary's languages with -s and -t")
     glossary = Glossary.load(path, languages[0], languages[1], GlossaryOptions.of_flags(args))
     avoided = sum(len(entry.avoid) for entry in glossary.entries)
-    count = f"{len(glossary.entries)} entries" + f", with {avoided} terms to avoid" * bool(avoided)
+    count = counted(len(glossary.entries), "entry", "entries")
+    if avoided:
+        count += f", with {counted(avoided, 'term')} to avoid"
     for note in (count, *glossary.notes):
         tell(f"{path}: {note}")
     return glossary

@@ -30,6 +30,7 @@ from leca.paths import model_path
 from leca.search.options import SearchOptions
 from leca.text.files import STDIN, read_lines
 from leca.text.requests import INPUT_FORMATS, as_they_come
+from leca.text.words import counted
 
 if TYPE_CHECKING:
     from leca.translator import Translation
@@ -112,7 +113,9 @@ def run(args: Namespace) -> None:
             done += len(lines)
             bar.update(len(lines))
     if glossary:
-        tell(f"{terms[True]} of {terms.total()} terms applied, in {done} lines")
+        tell(
+            f"{terms[True]} of {counted(terms.total(), 'term')} applied, in {counted(done, 'line')}"
+        )
 
 
 def _shows_bar(path: Path | None) -> bool:

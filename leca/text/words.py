@@ -59,3 +59,7 @@ def words_of(text: str) -> list[str]:
 def looks_chinese(lines: Iterable[str]) -> bool:
     words = [word for line in islice(lines, 1000) for word in words_of(line)]
     return sum(map(is_han, words)) > len(words) / 2
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"

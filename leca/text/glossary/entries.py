@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from leca.text.glossary.options import GlossaryOptions
 from leca.text.terms import LONGEST_PHRASE, MAX_TERMS
+from leca.text.words import counted
 
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1b\xad\u200b\u200e\u200f\u2060\ufeff]")
 _DEPRECATED = re.compile(
@@ -83,7 +84,7 @@ class Gathered:
 
     def account(self) -> list[str]:
         skips = [
-            f"skipped {len(lines)} {'row' if len(lines) == 1 else 'rows'} with {reason} "
+            f"skipped {counted(len(lines), 'row')} with {reason} "
             f"(line {', '.join(map(str, lines[:3]))}{', …' * (len(lines) > 3)})"
             for reason, lines in self.skipped.items()
         ]
