@@ -112,7 +112,9 @@ def test_the_bootstrap_tells_a_gain_from_noise(tmp_path):
     references = [target for _, target, _ in toy.pairs(60, seed=1)]
     good = [text.replace("rote", "blaue") for text in references]
     outputs = {"good": good, "alike": ["Nein.", *good[1:]], "bad": [t.lower() for t in good]}
+    outputs["stops"] = [". . . . . . . ."] * len(good)  # No bigram of it matches.
     p = p_values(outputs, references, chinese=False)
+    assert p["bad"]["stops"] == 0
     assert p["good"]["bad"] < 0.01 < 0.05 < p["good"]["alike"] < p["bad"]["good"]
     files = [toy.write_lines(tmp_path / name, outputs[name]) for name in ("good", "bad")]
     done = run("leca", "compare", *files, "--ref", toy.write_lines(tmp_path / "r", references))

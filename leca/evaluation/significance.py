@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from itertools import permutations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU
@@ -20,12 +21,25 @@ from leca.text.files import atomic_folder
 RESAMPLES, LEVEL = 1000, 0.05
 
 
-def _tokenized(lines: Sequence[str], chinese: bool) -> list[list[str]]:
-    """As sacreBLEU cuts them, so that compare-mt's BLEU is the one that we report."""
+def _metric(chinese: bool) -> BLEU:
     if not (find_spec("compare_mt") and find_spec("six")):
         raise LecaError("this needs compare-mt: pip install 'leca[reproduce]'")
-    tokenizer = BLEU(tokenize="zh" if chinese else "13a").tokenizer
-    return [tokenizer(line).split() for line in lines]
+    return BLEU(tokenize="zh" if chinese else "13a", effective_order=True)
+
+
+class _SacreBleuScorer:
+    """For compare-mt, whose own BLEU rewards a sample in which no 4-gram matches."""
+
+    def __init__(self, metric: BLEU) -> None:
+        self._metric = metric
+
+    def cache_stats(self, ref: Sequence[str], out: Sequence[str], src: None) -> list[Any]:
+        scores = (self._metric.sentence_score(o, [r]) for o, r in zip(out, ref, strict=True))
+        return [np.array([[*s.counts, *s.totals, s.sys_len, s.ref_len] for s in scores])]
+
+    def score_cached_corpus(self, sentences: Any, stats: list[Any]) -> tuple[float, None]:
+        sums = stats[0][sentences].sum(0).tolist()
+        return BLEU.compute_bleu(sums[:4], sums[4:8], sums[8], sums[9], "exp").score, None
 
 
 def p_values(
@@ -34,15 +48,14 @@ def p_values(
     """``result[a][b]`` is the share of paired resamples in which `a` does not beat `b`."""
     names = list(outputs)
     directions = list(permutations(range(len(names)), 2))
-    texts = [_tokenized(lines, chinese) for lines in (references, *outputs.values())]
-    from compare_mt.scorers import BleuScorer
+    scorer = _SacreBleuScorer(_metric(chinese))
     from compare_mt.sign_utils import eval_with_paired_bootstrap
 
     state = np.random.get_state()
     np.random.seed(seed)  # compare-mt draws from numpy's global stream.
     try:
         wins, _ = eval_with_paired_bootstrap(
-            texts[0], texts[1:], None, BleuScorer(), directions, RESAMPLES
+            references, list(outputs.values()), None, scorer, directions, RESAMPLES
         )
     finally:
         np.random.set_state(state)
@@ -56,10 +69,11 @@ def write_report(
     outputs: Mapping[str, Sequence[str]], references: Sequence[str], chinese: bool, folder: Path
 ) -> None:
     """compare-mt's HTML report, as ``index.html`` in a new `folder`."""
+    tokenize = _metric(chinese).tokenizer
     with tempfile.TemporaryDirectory() as scratch, atomic_folder(folder) as staged:
         files = [os.path.join(scratch, str(index)) for index in range(1 + len(outputs))]
         for path, lines in zip(files, (references, *outputs.values()), strict=True):
-            text = "".join(" ".join(words) + "\n" for words in _tokenized(lines, chinese))
+            text = "".join(" ".join(tokenize(line).split()) + "\n" for line in lines)
             Path(path).write_text(text, "utf-8")
         command = [sys.executable, "-X", "utf8", "-m", "compare_mt.compare_mt_main", *files]
         command += ["--compare_scores", f"score_type=bleu,bootstrap={RESAMPLES}", "--seed", "1"]
