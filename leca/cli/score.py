@@ -37,7 +37,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--restoration", action="store_true", help="add P, R and F1 for the output of `leca recase`"
     )
-    add("--src", type=Path, metavar="FILE", help="the sources, in which --glossary is matched")
+    add(
+        "--src",
+        "--source",
+        type=Path,
+        metavar="FILE",
+        help="the sources, in which --glossary is matched",
+    )
     add("-s", "--source-lang", metavar="LANG", help="in the glossary")
     add_glossary(parser)
     add("--json", action="store_true", help="print one JSON object")

@@ -1,4 +1,4 @@
-"""Both papers' speed tables, and LeCA's examples: the tables that need the models themselves."""
+"""Both papers' speed tables."""
 
 from __future__ import annotations
 
@@ -10,17 +10,12 @@ from typing import Any
 
 import torch
 
-from leca.paths import PACKAGE
 from leca.reproduce import case_cells
 from leca.reproduce.leca_cells import System, TermSets
 from leca.reproduce.scales import Scale
 from leca.reproduce.training import Training
-from leca.text.files import read_lines
-from leca.text.terms import Request
 from leca.text.words import words_of
 from leca.translator import Translator
-
-EXAMPLES = PACKAGE.parent / "examples" / "captions.tsv"
 
 
 def _race(systems: Mapping[str, Callable[[], list[str]]], runs: int) -> dict[str, Any]:
@@ -66,20 +61,3 @@ def case_speed(trainings: Mapping[str, Training], scale: Scale) -> dict[str, Any
         for name, training in trainings.items()
     }
     return _race(searches, scale.speed_runs)
-
-
-def examples(trainings: Mapping[str, Training], scale: Scale) -> dict[str, Any]:
-    """Each example without terms, then with one more at a time."""
-    [system] = map(System, trainings.values())
-    requests = [
-        Request(full.text, full.terms[:count])
-        for full in map(Request.from_tabs, read_lines(EXAMPLES))
-        for count in range(len(full.terms) + 1)
-    ]
-    rows = zip(requests, system.search(requests), strict=True)
-    return {
-        "examples": [
-            {"source": request.text, "terms": [t[0] for t in request.terms], "translation": text}
-            for request, text in rows
-        ]
-    }

@@ -6,7 +6,8 @@ import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from importlib import import_module
+from pkgutil import resolve_name
+from typing import Any
 
 from leca.errors import LecaError
 from leca.evaluation.records import write_record
@@ -14,16 +15,16 @@ from leca.evaluation.significance import p_values
 from leca.reproduce.datasets import SEED, Datasets
 from leca.reproduce.results import Record, Results
 from leca.reproduce.rows import CASE_METHODS, CASE_ROWS, ROWS, Cell, Row, cells_of
-from leca.reproduce.scales import Scale
+from leca.reproduce.scales import EXAMPLES, Scale
 from leca.reproduce.training import Training
-from leca.reproduce.workspace import Workspace, fingerprint
+from leca.reproduce.workspace import Workspace, file_fingerprint, fingerprint
 from leca.text.words import is_chinese
 
 #: The tables that are not built from cells' scores: their result's name, and its function's.
 _OWN_RUNS = {
-    "leca-3": ("leca-speed", "leca_speed"),
-    "leca-4": ("leca-examples", "examples"),
-    "case-4": ("case-speed", "case_speed"),
+    "leca-3": ("leca-speed", "speed:leca_speed"),
+    "leca-4": ("leca-examples", "examples:examples"),
+    "case-4": ("case-speed", "speed:case_speed"),
 }
 #: The sets that are tested for significance. Five seeds of one text are not five samples.
 _TESTED_SETS = {
@@ -113,9 +114,7 @@ class Plan:
 
         def measure() -> Record:
             training = self.training(cell)
-            # Imported late, so that a dry run need not load torch.
-            module = import_module(f"leca.reproduce.{column.paper}_cells")
-            scores, outputs = module.measure(training, self.split)
+            scores, outputs = _late(f"{column.paper}_cells:measure")(training, self.split)
             self.results.path(name).unlink(missing_ok=True)  # Old scores, new text: never.
             self.results.write_outputs(name, outputs)
             settings = {"corpus": column.corpus.name, "flags": " ".join(training.flags)}
@@ -155,14 +154,20 @@ class Plan:
 
         def measure() -> Record:
             trainings = {cell[1]: self.training(cell) for cell in cells}
-            run = getattr(import_module("leca.reproduce.speed"), function)
+            run = _late(function)
             return {"column": cells[0][0], **run(trainings, self.scale)}
 
         def stamp() -> str:
             timing = self.scale.speed_runs, self.scale.speed_sentences, self.workspace.device
-            return fingerprint([self._cell_fingerprint(cell) for cell in cells], timing)
+            inputs = file_fingerprint(EXAMPLES) if table == "leca-4" else timing
+            return fingerprint([self._cell_fingerprint(cell) for cell in cells], inputs)
 
         return Step(name, table, stamp, measure)
+
+
+def _late(function: str) -> Any:
+    """``module:name`` in this package. Imported only now, so that a dry run need not load torch."""
+    return resolve_name(f"{__package__}.{function}")
 
 
 def _check_same_terms(name: str, records: dict[str, Record]) -> None:

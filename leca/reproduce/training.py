@@ -17,7 +17,7 @@ from leca.reproduce.workspace import fingerprint
 
 _AVERAGED, _LOG = 5, "train.log"
 #: Without the last, fairseq's fp16 optimizer cannot run on a CPU.
-_TRIAL = "--max-update 3 --batch-size 8 --no-save --disable-validation --fp16-no-flatten-grads"
+_TRIAL = "--max-update 3 --batch-size 1 --no-save --disable-validation --fp16-no-flatten-grads"
 _PLUGIN = ("--user-dir", str(PACKAGE), "--task", "leca_translation", "--log-format", "json")
 
 

@@ -34,6 +34,7 @@ _PLURALS = (
     ("oes", "o"),
     ("ies", "y"),
 )
+_FIRST_WORD = re.compile(r"[^\W_]")
 _DEFAULTS = GlossaryOptions()
 
 
@@ -131,12 +132,13 @@ class Glossary:
         entries = [match.entry for match in matches]
         is_sentence = not request.text.lstrip()[:1].islower()
         terms, openers = list(request.terms), set()
+        first_word = _FIRST_WORD.search(tidied(request.text))
         for start, _, entry in matches:
             targets = [t for t in entry.targets if not first_present(request.avoid, t, anywhere)]
             if targets and set(targets).isdisjoint(given):
                 capitals = [c for c in _capitalised(targets) if is_sentence and c not in targets]
                 # The model is shown the first spelling, and puts a capitalised one first.
-                opens = not any(map(str.isalnum, tidied(request.text)[:start]))
+                opens = first_word is None or start <= first_word.start()
                 terms.append((*capitals, *targets) if opens else (*targets, *capitals))
                 openers.update(capitals)
         # What one entry deprecates may be, or be part of, what another one needs.
