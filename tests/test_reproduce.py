@@ -41,7 +41,7 @@ def summary(done):
 def runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reproduce") / "my runs $(x)"
     done = reproduce(folder, "leca-en-de/cs", "leca-en-de/gbs", "case-zh-en/lc", "leca-4")
-    assert summary(done) == {"cells": 4, "failed": 0}
+    assert summary(done) == {"cells": 6, "failed": 0}
     assert "Kleinkinder" in done.stdout
     return folder
 
@@ -60,12 +60,13 @@ def test_cells_hold_scores_translations_and_their_command(runs):
     outputs = results.outputs("leca-en-de/cs")
     assert len(outputs["none"]) == 16
     assert outputs["dictionary"] != outputs["none"]
+    assert results.get("leca-en-de/significance")["p"]["reference"].keys() == {"cs", "gbs"}
     assert lower["restoration"]["test"]["case_recall"] == 0
 
 
 def test_done_work_is_skipped_and_a_changed_setting_is_noticed(runs, tmp_path):
     cells = ("leca-en-de/cs", "leca-en-de/gbs")
-    assert reproduce(runs, *cells).stderr.count("done before") == 2
+    assert reproduce(runs, *cells).stderr.count("done before") == 3
     configs = shutil.copytree(ROOT / "configs", tmp_path / "my configs")
     with (configs / "methods/cs.flags").open("a") as flags:
         flags.write("--activation-fn gelu\n")
@@ -91,13 +92,13 @@ def test_a_killed_run_resumes_from_a_whole_checkpoint(runs):
         os.killpg(process.pid, signal.SIGKILL)
     assert not (runs / "results-test/case-en-de").exists()
     (found[0].parent / "checkpoint_last.pt").write_bytes(b"PK half of a copy")
-    assert summary(reproduce(runs, *arguments)) == {"cells": 1, "failed": 0}
+    assert summary(reproduce(runs, *arguments)) == {"cells": 2, "failed": 0}
     assert "Loaded checkpoint" in (found[0].parent / "train.log").read_text()
 
 
 def test_a_failure_is_counted_and_named(runs):
     done = reproduce(runs, "--train-flags=--no-such-flag", "case-en-fr/rc", status=1)
-    assert summary(done) == {"cells": 1, "failed": 1}
+    assert summary(done) == {"cells": 2, "failed": 1}
     assert "--no-such-flag" in done.stderr
     assert "neither a table nor a cell" in reproduce(runs, "leca-9", status=2).stderr
 

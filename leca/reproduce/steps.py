@@ -76,9 +76,11 @@ class Plan:
 
     def steps(self, tables: Iterable[str], cells: Iterable[Cell]) -> list[Step]:
         """Cells first, then what is made of several cells."""
-        tables = list(tables)
+        tables, cells = list(tables), list(cells)
         scored = [cell for table in tables for cell in self._scored(table)]
-        columns = {column: table for table in tables[::-1] for column, _ in self._scored(table)}
+        # A new cell outdates its column's tests, so they follow whichever target brought it.
+        columns = {cell[0]: "/".join(cell) for cell in cells}
+        columns |= {column: table for table in tables[::-1] for column, _ in self._scored(table)}
         return [
             *map(self._cell, dict.fromkeys([*cells, *scored])),
             *(self._significance(*pair) for pair in sorted(columns.items())),
@@ -126,7 +128,7 @@ class Plan:
         column = self.scale.columns[column_name]
         return [p[1] for p in self.workspace.pairs(column, getattr(column.corpus, self.split))]
 
-    def _significance(self, column_name: str, table: str) -> Step:
+    def _significance(self, column_name: str, target: str) -> Step:
         column = self.scale.columns[column_name]
 
         def records() -> dict[str, Record]:
@@ -147,7 +149,7 @@ class Plan:
                     tested[name] = p_values(own, references, chinese, SEED)
             return {"p": tested, "cells": cells()}
 
-        return Step(f"{column_name}/significance", table, lambda: fingerprint(cells()), measure)
+        return Step(f"{column_name}/significance", target, lambda: fingerprint(cells()), measure)
 
     def _own_run(self, table: str) -> Step:
         (name, function), cells = _OWN_RUNS[table], cells_of(table, self.scale)
