@@ -1,6 +1,7 @@
 """Glossary files as people save them. Every file here is model-written."""
 
 import csv
+import gc
 import io
 import unicodedata
 import zipfile
@@ -328,3 +329,15 @@ def test_real_files(corpora, name, target, expected):
         entries = Glossary.load(path, "en", target).entries
         assert len(entries) == expected
         assert sum(entry.source.isascii() for entry in entries) > 0.95 * expected
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(tmp_path, collecting):
+    (gc.enable if collecting else gc.disable)()
+    try:
+        with pytest.raises(InputError):
+            Glossary.load(tmp_path / "missing.csv", "en", "de")
+        assert Glossary.of(dict(PAIRS)).matches("a bell")
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()

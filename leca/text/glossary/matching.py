@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -38,6 +40,18 @@ _FIRST_WORD = re.compile(r"[^\W_]")
 _DEFAULTS = GlossaryOptions()
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Entries form no cycles, and searching them for some takes a third of the time to load."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Match(NamedTuple):
     start: int
     end: int
@@ -62,7 +76,8 @@ class Glossary:
         options: GlossaryOptions = _DEFAULTS,
     ) -> Glossary:
         """Read TSV, CSV, a ``source = target`` list, XLSX, TBX or TMX, for two languages."""
-        return cls(read_glossary(Path(path), source, target, options))
+        with _collector_paused():
+            return cls(read_glossary(Path(path), source, target, options))
 
     @classmethod
     def of(
@@ -81,6 +96,7 @@ class Glossary:
         return cls(gathered)
 
     @cached_property
+    @_collector_paused()
     def _index(self) -> tuple[dict[str, list[Entry]], dict[str, int]]:
         """The entries by lowercased source, and the most tokens that each first token leads."""
         entries: dict[str, list[Entry]] = {}

@@ -39,21 +39,24 @@ def gather_xml(path: Path, content: bytes, languages: Languages, into: Gathered)
         cause = f"has terms in {' and '.join(map(str, meant[1]))}; choose one with -t"
         raise InputError(path, None, cause)
     source, target = languages
+    # Any region's spelling may turn up in a source, and so may a deprecated term.
+    of_source = {own for own in found if own.code == source.code} - set(meant[1])
+    stand_ins = {own for own in found if own.code == target.code and not target.variant}
     for line, terms, translatable in concepts:
-        # Any region's spelling may turn up in a source, and so may a deprecated term.
-        sources = [
-            term.text
-            for term in terms
-            if term.language.code == source.code and term.language not in meant[1]
-        ]
+        sources = [text for language, text, _ in terms if language in of_source]
         own = [term for term in terms if term.language in meant[1] and term.text.strip()]
-        own = own or [t for t in terms if not target.variant and t.language.code == target.code]
-        avoid = [term.text for term in own if term.status and is_deprecated(term.status)]
-        allowed = [term for term in own if term.text not in avoid]
-        preferred = [term for term in allowed if "preferred" in term.status] or allowed
-        into.add(
-            line, sources, [term.text for term in preferred] if translatable else sources, avoid
-        )
+        targets, avoid = _by_status(own or [t for t in terms if t.language in stand_ins])
+        into.add(line, sources, targets if translatable else sources, avoid)
+
+
+def _by_status(terms: list[_Term]) -> tuple[list[str], list[str]]:
+    """The terms to use, and those to avoid."""
+    if len(terms) == 1 and not terms[0].status:  # Most concepts, so worth a short cut.
+        return [terms[0].text], []
+    avoid = [term.text for term in terms if is_deprecated(term.status)]
+    allowed = [term for term in terms if term.text not in avoid]
+    preferred = [term for term in allowed if "preferred" in term.status] or allowed
+    return [term.text for term in preferred], avoid
 
 
 def _concepts(path: Path, content: bytes) -> Iterator[tuple[int, list[_Term], bool]]:
