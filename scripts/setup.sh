@@ -64,8 +64,10 @@ import subprocess
 import sys
 from importlib.metadata import requires
 
-lines = (line.partition(";") for line in requires("leca"))
-wanted = [name for name, _, marker in lines if not marker or marker.endswith(f'== "{sys.argv[1]}"')]
+# pip knows no extra here, but must still see the conditions on Python's version.
+extra = f'extra == "{sys.argv[1]}"'
+lines = (line.removesuffix(f" and {extra}").removesuffix(f"; {extra}") for line in requires("leca"))
+wanted = [line for line in lines if "extra ==" not in line and not line.startswith("fairseq")]
 sys.exit(subprocess.call([sys.executable, "-m", "pip", "install", "--quiet", *wanted]))
 PYTHON
 }
