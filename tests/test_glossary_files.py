@@ -331,6 +331,10 @@ def test_real_files(corpora, name, target, expected):
         assert sum(entry.source.isascii() for entry in entries) > 0.95 * expected
 
 
+def test_a_windows_file_need_not_look_like_prose(load):
+    assert pairs_of(load("de,en\n;,Ü\n;,ÜÜ\n".encode("cp1252"))) == [("Ü", ";"), ("ÜÜ", ";")]
+
+
 @pytest.mark.parametrize("collecting", [True, False])
 def test_the_garbage_collector_is_left_as_it_was(tmp_path, collecting):
     (gc.enable if collecting else gc.disable)()

@@ -1,5 +1,6 @@
 """When the world gives way under `leca translate`, it ends with one line."""
 
+import os
 import resource
 import signal
 import subprocess
@@ -53,11 +54,13 @@ def test_a_full_disk():
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):
     def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (40, 40))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))  # conda's OpenMP needs 1024.
 
     (tmp_path / "out").write_text("old")
-    with start("-o", tmp_path / "out", preexec_fn=limit_file_size) as process:
-        process.stdin.write(LINE * 9)
+    # The limit would also cut Python's cached bytecode.
+    env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
+    with start("-o", tmp_path / "out", preexec_fn=limit_file_size, env=env) as process:
+        process.stdin.write(LINE * 160)
         process.stdin.close()
         assert "File too large" in only_message(process)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

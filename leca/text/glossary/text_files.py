@@ -36,19 +36,9 @@ def decoded(path: Path, content: bytes, languages: Languages, into: Gathered) ->
     )
     wide = content.count(b"\0") > len(content) / 10
     if encoding is None and (wide or not _is_utf8(content)):
-        from charset_normalizer import from_bytes
-
-        pages = ["utf_16_le", "utf_16_be"]
-        if not wide:
-            own = {language.code_page for language in languages} - {"cp1252"}
-            pages = sorted(own or {"cp1252"})
-        best = from_bytes(
-            content, cp_isolation=pages, threshold=1, preemptive_behaviour=False
-        ).best()
-        if best is None:
-            cause = f"is not text in UTF-8 or {' or '.join(pages)}; if it is text, give --encoding"
-            raise InputError(path, None, cause)
-        encoding = best.encoding
+        own = {language.code_page for language in languages} - {"cp1252"}
+        pages = ["utf_16_le", "utf_16_be"] if wide else sorted(own or {"cp1252"})
+        encoding = pages[0] if len(pages) == 1 else _likeliest_encoding(path, content, pages)
         into.remarks.append(f"not UTF-8, so read as {encoding}; --encoding names another")
     try:
         text = content.decode(encoding or "utf-8")
@@ -61,6 +51,16 @@ def decoded(path: Path, content: bytes, languages: Languages, into: Gathered) ->
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(path, line, "holds a NUL character, so this is not a text file")
     return text.removeprefix("\ufeff")
+
+
+def _likeliest_encoding(path: Path, content: bytes, pages: list[str]) -> str:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(content, cp_isolation=pages, threshold=1, preemptive_behaviour=False).best()
+    if best is None:
+        cause = f"is not text in UTF-8 or {' or '.join(pages)}; if it is text, give --encoding"
+        raise InputError(path, None, cause)
+    return best.encoding
 
 
 def _is_utf8(content: bytes) -> bool:
