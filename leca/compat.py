@@ -94,9 +94,6 @@ def onednn_linear(x: Tensor, packed: Tensor, bias: Tensor | None, relu: bool) ->
     return result
 
 
-def batch_size_multiple(wanted: int, is_training: bool) -> int:
-    """Builds from fairseq's main branch silently drop a last batch that is no multiple of this.
-
-    It is only there for a GPU's speed, so everywhere else we keep every line instead.
-    """
-    return wanted if is_training and torch.cuda.is_available() else 1
+def keeping_every_line(batching: dict[str, Any]) -> dict[str, Any]:
+    """Builds from fairseq's main branch silently drop a last batch that is no such multiple."""
+    return {**batching, "required_batch_size_multiple": 1}

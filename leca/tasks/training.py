@@ -43,7 +43,6 @@ class TrainingTask(TranslationTask):
         # Every fairseq command builds its model before it loads data.
         self._reads_constraints = True
         self._stock_model = False
-        self._training_data = None
         self._limits: tuple[int, int] = self.max_positions()
 
     def _use_case(self, method: str) -> None:
@@ -103,7 +102,6 @@ class TrainingTask(TranslationTask):
         if split == self.cfg.train_subset and "task_cfg" not in kwargs:
             if self._reads_constraints:
                 self.datasets[split] = self._with_sampled_constraints(pairs)
-            self._training_data = self.datasets[split]
         elif self.cfg.constraints_file or self.cfg.glossary:
             constraints = self._constraints.of_split(
                 split, pairs.src, pairs.src_sizes, self._limits[0]
@@ -128,9 +126,7 @@ class TrainingTask(TranslationTask):
     def get_batch_iterator(self, dataset: Any, max_tokens: int | None = None, **kwargs: Any) -> Any:
         if isinstance(dataset, SampledConstraintsDataset) and max_tokens:
             dataset.limits = min(self._limits[0], max_tokens), min(self._limits[1], max_tokens)
-        key = "required_batch_size_multiple"
-        kwargs[key] = compat.batch_size_multiple(kwargs.get(key, 1), dataset is self._training_data)
-        return super().get_batch_iterator(dataset, max_tokens, **kwargs)
+        return super().get_batch_iterator(dataset, max_tokens, **compat.keeping_every_line(kwargs))
 
     def begin_epoch(self, epoch: int, model: Any) -> None:
         if next(model.parameters()).device.type == "cpu":
