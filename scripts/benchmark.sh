@@ -15,13 +15,13 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 command="bash scripts/benchmark.sh${*:+ $*}"
-what=decoding quick="" record="" arguments=(--command "$command")
+what=decoding quick="" record="" device=cpu arguments=(--command "$command")
 while (($#)); do
   case $1 in
   --quick) quick=1 ;;
   --scaling | --training | --quality | --glossary) what=${1#--} ;;
   --record) record=1 ;;
-  --device) arguments+=(--device "${2:?--device takes a value}") && shift ;;
+  --device) device=${2:?--device takes a value} && shift ;;
   -h | --help) sed -n '2,12s/^# \{0,1\}//p' "$0" && exit ;;
   *) fail "unknown argument '$1'; see --help" ;;
   esac
@@ -29,6 +29,7 @@ while (($#)); do
 done
 [[ -z $quick || ($what == decoding && -z $record) ]] ||
   fail "--quick goes only with --device"
+[[ $device == cpu || $what == decoding ]] || fail "only decoding is measured on another --device"
 [[ -n $quick ]] || find_corpus tatoeba-en-de
 set_up dev
 
@@ -46,6 +47,8 @@ if [[ $what == decoding && -z $quick ]]; then
   fi
   arguments+=(--plain "$work/plain")
 fi
-[[ -z $record ]] || arguments+=(--record "$ROOT/results/$what.json")
-python -m leca.benchmark "$what" "${arguments[@]}"
+result=$what
+[[ $device == cpu ]] || result=gpu-$what
+[[ -z $record ]] || arguments+=(--record "$ROOT/results/$result.json")
+python -m leca.benchmark "$what" --device "$device" "${arguments[@]}"
 [[ -z $record ]] || python -m leca.report

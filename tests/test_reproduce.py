@@ -185,7 +185,12 @@ def test_a_paper_config_trains_on_two_ranks(tmp_path):
 
 def test_the_published_results_are_of_todays_settings(corpora):
     results = ROOT / "results"
-    plan = Plan(make_scale("cpu"), Workspace(corpora, ROOT / "configs", results, results))
-    steps = [step for step in plan.steps(TABLES, []) if plan.results.get(step.name)]
-    assert steps
-    assert [step.name for step in steps if not plan.is_done(step)] == []
+    checked = []
+    for device in ("cpu", "cuda"):
+        workspace = Workspace(corpora, ROOT / "configs", results, results, device=device)
+        plan = Plan(make_scale("cpu"), workspace)
+        for step in plan.steps(TABLES, []):
+            if (plan.results.get(step.name) or {}).get("device") == device:
+                checked.append(step.name)
+                assert plan.is_done(step), step.name
+    assert checked

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import random
+import sys
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -44,6 +46,7 @@ class Scale:
 
 
 FULL, QUICK = Scale((32, 64, 128), 3, 20, 8, 16, 9), Scale((32, 64), 3, 8, 4, 8, 3)
+_GPU_BATCH_SIZES = (64, 256)
 
 
 def measure_decoding(
@@ -64,7 +67,7 @@ def measure_decoding(
         setup = replace(leca, model=stripped)
         rows = race(
             _entrants(leca, setup, sample),
-            scale.batch_sizes,
+            scale.batch_sizes if device == "cpu" else _GPU_BATCH_SIZES,
             scale.runs,
             plain is not None,
             scale.latency_sentences,
@@ -104,6 +107,9 @@ def _reduced_precision(device: str) -> str | None:
 
 def _ctranslate2(setup: Setup, sample: Sample) -> dict[str, Translate]:
     """Each compute type, with its threads on one batch or on a batch each, whichever is faster."""
+    if find_spec("ctranslate2") is None:
+        print("CTranslate2 is not installed, so it is left out.", file=sys.stderr)
+        return {}
     import ctranslate2
 
     supported = ctranslate2.get_supported_compute_types(torch.device(setup.device).type)
@@ -122,11 +128,19 @@ def _ctranslate2(setup: Setup, sample: Sample) -> dict[str, Translate]:
     return engines
 
 
+def _beam_searches(plain: Setup) -> dict[str, Translate]:
+    """fairseq's and ours, in fp32 and in what reduced precision each has on this device."""
+    systems = {"fairseq beam": plain.fairseq()}
+    if plain.device != "cpu":
+        systems["fairseq beam, fp16"] = plain.fairseq(precision="fp16")
+    for precision in filter(None, ["fp32", _reduced_precision(plain.device)]):
+        systems[f"our beam, {precision}"] = plain.ours(precision=precision)
+    return systems
+
+
 def _entrants(leca: Setup, plain: Setup, sample: Sample) -> dict[str, Entrant]:
-    bare = sample.without_terms()
-    beam = {"fairseq beam": plain.fairseq(), "our beam, fp32": plain.ours()}
-    if reduced := _reduced_precision(plain.device):
-        beam[f"our beam, {reduced}"] = plain.ours(precision=reduced)
+    bare, reduced = sample.without_terms(), _reduced_precision(plain.device)
+    beam = _beam_searches(plain)
     beam["our early stop"] = plain.ours(precision=reduced or "fp32", early_stop=True)
     beam.update(_ctranslate2(plain, bare))
     constrained = {
@@ -144,22 +158,24 @@ def _entrants(leca: Setup, plain: Setup, sample: Sample) -> dict[str, Entrant]:
 
 def _ratios(rows: dict[str, dict[str, Any]]) -> dict[str, float]:
     def fastest(family: str) -> float:
-        floor = rows[f"{family}, fp32"].get("bleu", 0) - BLEU_TOLERANCE
+        floor = (rows.get(family) or rows[f"{family}, fp32"]).get("bleu", 0) - BLEU_TOLERANCE
         own = (row for name, row in rows.items() if name.startswith(family))
         return float(max(row["sentences_per_second"] for row in own if row.get("bleu", 0) >= floor))
 
     speed = {name: row["sentences_per_second"] for name, row in rows.items()}
-    return {
-        "beam_vs_fairseq": fastest("our beam") / speed["fairseq beam"],
+    ratios = {
+        "beam_vs_fairseq": fastest("our beam") / fastest("fairseq beam"),
         "beam_vs_fairseq_fp32": speed["our beam, fp32"] / speed["fairseq beam"],
         "grid_vs_fairseq": fastest("our grid") / speed["fairseq constraints"],
         "grid_vs_fairseq_fp32": speed["our grid, fp32"] / speed["fairseq constraints"],
         "full_grid_vs_fairseq": speed["our full grid"] / speed["fairseq constraints"],
-        "beam_vs_ctranslate2": fastest("our beam") / fastest("CTranslate2"),
-        "beam_vs_ctranslate2_fp32": speed["our beam, fp32"] / speed["CTranslate2, fp32"],
         "leca_vs_plain": speed["LeCA soft"] / speed["our beam, fp32"],
         "hard_vs_soft": speed["LeCA hard"] / speed["LeCA soft"],
     }
+    if "CTranslate2, fp32" in rows:
+        ratios["beam_vs_ctranslate2"] = fastest("our beam") / fastest("CTranslate2")
+        ratios["beam_vs_ctranslate2_fp32"] = speed["our beam, fp32"] / speed["CTranslate2, fp32"]
+    return ratios
 
 
 def _growth(leca: Setup, plain: Setup, sample: Sample, scale: Scale) -> dict[str, Any]:
@@ -199,10 +215,7 @@ def _base_size(leca: Setup, sample: Sample, scale: Scale, folder: Path) -> dict[
     options = replace(_OPTIONS, min_len=_FORCED_LENGTH, max_len_b=_FORCED_LENGTH)
     base = Setup(folder, leca.device, options)
     own = sample.without_terms().first(scale.base_sentences)
-    systems = {"fairseq beam": base.fairseq(), "our beam, fp32": base.ours()}
-    if reduced := _reduced_precision(base.device):
-        systems[f"our beam, {reduced}"] = base.ours(precision=reduced)
-    systems.update(_ctranslate2(base, own))
+    systems = _beam_searches(base) | _ctranslate2(base, own)
     entrants = {name: Entrant(system, own) for name, system in systems.items()}
     return race(
         entrants, [min(32, scale.base_sentences)], scale.runs if scale is FULL else 1, False

@@ -53,12 +53,13 @@ class Setup:
 
         return translate
 
-    def fairseq(self, constrained: bool = False) -> Translate:
+    def fairseq(self, constrained: bool = False, precision: str = "fp32") -> Translate:
         """What ``fairseq-generate`` runs, or ``fairseq-interactive --constraints unordered``."""
         stored, pipeline = read_folder(self.model)
         model, dictionary = stock_transformer(stored.settings, pipeline)
         model.load_state_dict({**model.state_dict(), **stored.weights})
-        model.to(self.device).make_generation_fast_(beamable_mm_beam_size=self.options.beam)
+        model.to(self.device, PRECISIONS[precision])
+        model.make_generation_fast_(beamable_mm_beam_size=self.options.beam)
         generator = SequenceGenerator(
             [model],
             dictionary,

@@ -13,6 +13,8 @@ from statistics import median
 from time import perf_counter
 from typing import Any
 
+import torch
+
 from leca.benchmark.corpora import Sample
 from leca.benchmark.systems import Translate
 from leca.evaluation.scores import score
@@ -76,7 +78,13 @@ def race(
 
 
 def _with_peak_memory(function: Callable[..., Any], *arguments: Any) -> tuple[Any, int | None]:
-    """The result, and by how many MB the process grew at most. Only Linux with glibc can tell."""
+    """The result, and by how many MB the process grew at most. Only Linux with glibc can tell.
+
+    A process that has tensors on a GPU is measured there, as far as torch allocates them.
+    """
+    if torch.cuda.is_initialized() and (held := torch.cuda.memory_allocated()):
+        torch.cuda.reset_peak_memory_stats()
+        return function(*arguments), (torch.cuda.max_memory_allocated() - held) >> 20
 
     def megabytes(key: str) -> int:
         return int(re.findall(rf"{key}:\s+(\d+)", Path("/proc/self/status").read_text())[0]) // 1024

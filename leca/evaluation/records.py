@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import subprocess
+import sys
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,11 @@ def _hardware() -> str:
     text = info.read_text() if info.exists() else ""
     name = re.search(r"model name\s*: (.+)", text)
     bf16 = " with AVX512-BF16" if "avx512_bf16" in text else ""
-    return f"{name.group(1) if name else platform.processor()}{bf16}, {os.cpu_count()} cores"
+    processor = f"{name.group(1) if name else platform.processor()}{bf16}, {os.cpu_count()} cores"
+    torch = sys.modules.get("torch")  # What never loaded torch used no GPU.
+    if torch is not None and torch.cuda.is_available():
+        return f"{torch.cuda.get_device_name()} and {processor}"
+    return processor
 
 
 def _version(package: str) -> str | None:

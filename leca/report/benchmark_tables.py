@@ -13,9 +13,9 @@ _SETS = {
     "iate_news": "News with IATE terms",
 }
 _RATIOS = {
-    "beam_vs_fairseq": "our beam search, in its fastest precision, against fairseq's",
+    "beam_vs_fairseq": "our beam search, against fairseq's, each in its fastest precision",
     "beam_vs_fairseq_fp32": "the same, both fp32",
-    "grid_vs_fairseq": "our grid search, likewise, against fairseq's `--constraints unordered`",
+    "grid_vs_fairseq": "our fastest grid search against fairseq's `--constraints unordered`",
     "grid_vs_fairseq_fp32": "the same, both fp32",
     "full_grid_vs_fairseq": "the same in fp32, with `--full-grid`",
     "beam_vs_ctranslate2": "our fastest precision against CTranslate2's",

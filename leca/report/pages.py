@@ -41,7 +41,7 @@ def _table(name: str, results: Results) -> str:
         return PAPER_TABLES[name](results)
     stem, _, part = name.partition(".")
     builders = {"origin": _origin, "headline": benchmark_tables.headline}
-    build = builders.get(part) or benchmark_tables.TABLES[name]
+    build = builders.get(part) or benchmark_tables.TABLES[name.removeprefix("gpu-")]
     return build(record) if (record := results.get(stem)) else "Not run."
 
 

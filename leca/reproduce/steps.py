@@ -99,6 +99,8 @@ class Plan:
         command = ["bash", "scripts/reproduce.sh", "--scale", self.scale.name]
         if self.split != "test":
             command += ["--split", self.split]
+        if workspace.device != "cpu":
+            command += ["--device", workspace.device]
         if workspace.extra_flags:
             command += [f"--train-flags={shlex.join(workspace.extra_flags)}"]
         measured = {**step.measure(), "device": workspace.device, "fingerprint": stamp}
