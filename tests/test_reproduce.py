@@ -96,6 +96,14 @@ def test_a_killed_run_resumes_from_a_whole_checkpoint(runs):
     assert "Loaded checkpoint" in (found[0].parent / "train.log").read_text()
 
 
+def test_a_cell_is_held_only_against_runs_with_the_same_results_folder(tmp_path):
+    first, second = (Workspace(tmp_path, tmp_path, tmp_path, tmp_path / name) for name in "ab")
+    with first.result_lock("column/row"):
+        for other, expected in ((first, False), (second, True)):
+            with other.result_lock("column/row", wait=False) as won:
+                assert won == expected
+
+
 def test_a_failure_is_counted_and_named(runs):
     done = reproduce(runs, "--train-flags=--no-such-flag", "case-en-fr/rc", status=1)
     assert summary(done) == {"cells": 2, "failed": 1}

@@ -119,7 +119,7 @@ def _run_steps(plan: Plan, steps: list[Step]) -> list[bool]:
     independent = [s for s in steps if s.name == s.target and not s.name.endswith("/best_case")]
     for wait, own in ((False, independent), (True, steps)):
         for step in (step for step in own if step.name not in outcomes):
-            with plan.workspace.lock(step.name.replace("/", "-"), wait) as won:
+            with plan.workspace.result_lock(step.name, wait) as won:
                 if won:
                     outcomes[step.name] = _attempt(step.name, partial(run, step))
     return list(outcomes.values())

@@ -11,7 +11,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -77,6 +77,11 @@ class Workspace:
             except BlockingIOError:
                 won = False
             yield won
+
+    def result_lock(self, name: str, wait: bool = True) -> AbstractContextManager[bool]:
+        """Runs that try other settings write to other folders, and need not wait for this one."""
+        folder = fingerprint(str(self.results.resolve()))
+        return self.lock(f"{name.replace('/', '-')}-{folder}", wait)
 
     def made(self, name: str, make: Callable[[Path], object]) -> Path:
         """The product `name`. If it is missing, `make` must create it whole or not at all."""
