@@ -21,9 +21,13 @@ from leca.reproduce.scales import CASE_PAIRS, LECA_PAIRS
 Judge = Callable[[Results, str], str]
 
 
+def _signed(difference: float) -> str:
+    return f"{difference:+.1f}" if round(difference, 1) else "0.0"
+
+
 def _verdict(difference: float, significant: bool) -> str:
     word = "within noise" if not significant else "held" if difference > 0 else "failed"
-    return f"{word} ({difference:+.1f})"
+    return f"{word} ({_signed(difference)})"
 
 
 def _both(results: Results, column: str, rows: tuple[str, str]) -> tuple[Record, Record] | None:
@@ -75,7 +79,7 @@ def _f1_ahead(rows: tuple[str, str], results: Results, column: str) -> str:
         return NOT_RUN
     difference, noise = f1(records[0]) - f1(records[1]), _seed_range(results, column, f1)
     if noise is None:
-        return f"noise unknown ({difference:+.1f})"
+        return f"noise unknown ({_signed(difference)})"
     return _verdict(difference, abs(difference) > noise)
 
 
