@@ -70,10 +70,10 @@ def test_flags_that_we_lack_go_to_fairseq_or_are_refused(corpus, data, checkpoin
 
 
 def test_ngram_blocking_reaches_our_search(stock_data, stock_checkpoint):
-    outputs = generate(
-        stock_data, stock_checkpoint, "--min-len", 12, "--no-repeat-ngram-size", 1
-    ).field("H")
-    assert all(len(set(text.split())) == len(text.split()) >= 12 for text in outputs)
+    done = generate(stock_data, stock_checkpoint, "--min-len", 12, "--no-repeat-ngram-size", 1)
+    assert all(len(set(text.split())) == len(text.split()) for text in done.field("H"))
+    # fairseq prints no <s>, so we count the scores. The end token has one too.
+    assert min(len(scores.split()) for scores in done.field("P")) >= 12 + 1
 
 
 @pytest.mark.parametrize("enforce", [[], ["--enforce", "hard"]])

@@ -95,6 +95,7 @@ def test_nothing_is_kept_for_each_line(tmp_path, data):
         tracemalloc.stop()
         return peak
 
+    objects_at_peak(500)  # Fills the caches, which would count against the first measurement.
     assert objects_at_peak(20_000) < 1.2 * objects_at_peak(5_000)
 
 
