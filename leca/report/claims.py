@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from statistics import NormalDist
+from statistics import NormalDist, harmonic_mean
 
 from leca.evaluation.significance import LEVEL
 from leca.report.leca_tables import TERM_SETS
@@ -83,15 +83,20 @@ def _f1_ahead(rows: tuple[str, str], results: Results, column: str) -> str:
     return _verdict(difference, abs(difference) > noise)
 
 
+def _speeds_of_runs(system: Record) -> list[float]:
+    """Times alone do not compare, since each system writes its own number of words."""
+    words = system["words_per_second"] * harmonic_mean(system["seconds"])
+    return [words / seconds for seconds in system["seconds"]]
+
+
 def _faster(name: str, rows: tuple[str, str], results: Results, column: str) -> str:
     """Significant if no run of one was as fast as any run of the other."""
     record = results.get(name)
     if not record or record["column"] != column:
         return NOT_RUN
     first, second = (record["systems"][row] for row in rows)
-    apart = max(first["seconds"]) < min(second["seconds"]) or min(first["seconds"]) > max(
-        second["seconds"]
-    )
+    slower, faster = sorted(map(_speeds_of_runs, (first, second)), key=min)
+    apart = max(slower) < min(faster)
     ratio = first["words_per_second"] / second["words_per_second"]
     return f"{_verdict(ratio - 1, apart).partition(' (')[0]} (×{ratio:.2f})"
 
