@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+from statistics import mean
 
 import pytest
 
@@ -111,6 +112,15 @@ def test_a_failure_is_counted_and_named(runs):
     assert "neither a table nor a cell" in reproduce(runs, "leca-9", status=2).stderr
 
 
+def test_the_case_speed_table_times_each_method_and_scores_its_text(runs):
+    done = reproduce(runs, "case-4")
+    systems = Results(runs / "results-test").get("case-speed")["systems"]
+    assert list(systems) == ["rc", "lct", "rct", "pre", "pos", "syn"]
+    [row] = [line for line in done.stdout.splitlines() if line.startswith("| CP-syn")]
+    ratio = systems["syn"]["words_per_second"] / systems["rc"]["words_per_second"]
+    assert row.replace("|", " ").split()[2:] == [f"{ratio:.2f}", f"{systems['syn']['bleu']:.1f}"]
+
+
 def test_compare_mt_reports_on_two_cells(runs):
     done = reproduce(runs, "--compare", "reference", "leca-en-de/cs", "leca-en-de/gbs")
     with open(done.stdout.strip(), encoding="utf-8") as page:
@@ -158,6 +168,23 @@ def test_tables_mark_and_claims_follow_significance(tmp_path, bleu, p, verdict, 
     speeds = {"gbs": {"words_per_second": 9}, "leca_ptr": {"words_per_second": 90}}
     write(tmp_path, "leca-speed", {"column": "leca-en-de", "systems": speeds})
     assert draw(results, tmp_path / "a.png")
+
+
+@pytest.mark.parametrize(
+    ("words", "seconds", "verdict"),
+    [
+        (200, (2.0, 2.2), "within noise (×1.00)"),  # Twice the time, for twice the words.
+        (50, (1.0, 1.1), "held (×2.00)"),
+        (200, (1.0, 1.1), "failed (×0.50)"),
+    ],
+)
+def test_speeds_are_judged_in_words_a_second(tmp_path, words, seconds, verdict):
+    def timed(words, seconds):
+        return {"words_per_second": mean(words / own for own in seconds), "seconds": seconds}
+
+    systems = {"rc": timed(100, (1.0, 1.1)), "pre": timed(words, seconds)}
+    write(tmp_path, "case-speed", {"column": "case-zh-en", "systems": systems})
+    assert verdict in claims.case_claims(Results(tmp_path))
 
 
 def plan_of(scale, folder):

@@ -61,6 +61,9 @@ def speed(results: Results) -> str:
     record = results.get("case-speed")
     if record is None:
         return "Not run."
-    speeds = {name: own["words_per_second"] for name, own in record["systems"].items()}
-    rows = [[CASE_ROWS[n].label, round(s), f"{s / speeds['rc']:.2f}"] for n, s in speeds.items()]
-    return markdown([timed_title(record["column"], record), "words/s", "ratio"], rows)
+    plain = record["systems"]["rc"]["words_per_second"]
+    rows = []
+    for name, system in record["systems"].items():
+        own = system["words_per_second"]
+        rows.append([CASE_ROWS[name].label, round(own), f"{own / plain:.2f}", system.get("bleu")])
+    return markdown([timed_title(record["column"], record), "words/s", "ratio", "BLEU"], rows)

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from leca.evaluation.scores import score
 from leca.reproduce import case_cells
 from leca.reproduce.leca_cells import System, TermSets
 from leca.reproduce.scales import Scale
@@ -51,13 +52,17 @@ def leca_speed(trainings: Mapping[str, Training], scale: Scale) -> dict[str, Any
 
 
 def case_speed(trainings: Mapping[str, Training], scale: Scale) -> dict[str, Any]:
-    """On the validation set, as in the paper."""
+    """On the validation set, as in the paper. BLEU shows what kind of text was timed."""
     datasets = next(iter(trainings.values())).datasets
     pairs = datasets.workspace.pairs(datasets.column, datasets.column.corpus.valid)
-    sources = [pair[0] for pair in pairs[: scale.speed_sentences]]
+    sources, references = zip(*pairs[: scale.speed_sentences], strict=True)
     load = partial(Translator.load, device=datasets.workspace.device)
     searches = {
         name: partial(case_cells.translate, load(training.model()), sources)
         for name, training in trainings.items()
     }
-    return _race(searches, scale.speed_runs)
+    record = _race(searches, scale.speed_runs)
+    for name, system in record["systems"].items():
+        scores = score(searches[name](), references, language=datasets.column.languages[1])
+        system["bleu"] = scores["bleu"]
+    return record
