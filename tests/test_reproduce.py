@@ -229,3 +229,13 @@ def test_the_published_results_are_of_todays_settings(corpora):
                 checked.append(step.name)
                 assert plan.is_done(step), step.name
     assert checked
+
+
+@pytest.mark.parametrize("name", leca_tables.OTHER_TRAININGS)
+def test_the_other_trainings_differ_only_by_their_recorded_flags(corpora, tmp_path, name):
+    record = Results(ROOT / "results").get(f"leca-csr/{name}")
+    given = [word for word in shlex.split(record["command"]) if word.startswith("--train-flags=")]
+    flags = tuple(flag for word in given for flag in shlex.split(word.partition("=")[2]))
+    workspace = Workspace(corpora, ROOT / "configs", tmp_path, tmp_path, flags)
+    cell, _ = Plan(make_scale("cpu"), workspace, "valid").steps([], [("leca-en-de", "leca_ptr")])
+    assert record["fingerprint"] == cell.fingerprint()

@@ -12,6 +12,12 @@ from leca.reproduce.rows import ABLATION, LECA_ROWS, OWN_SYSTEMS, PAPER_SYSTEMS
 from leca.reproduce.scales import LECA_PAIRS
 
 TERM_SETS = ("dictionary", "reference", "interactive")
+#: LeCA+Ptr's En→De cell on validation text, trained in other ways: files of ``leca-csr/``.
+OTHER_TRAININGS = {
+    "tabled": "as in the tables",
+    "longer": "three times the updates",
+    "term_weight": "`--term-weight 3`",
+}
 
 
 def _cell(results: Results, pair: str, row: str, test_set: str, score: str) -> str:
@@ -44,6 +50,17 @@ def bleu(results: Results) -> str:
 
 def csr(results: Results) -> str:
     return _by_pair(results, "csr", TERM_SETS, ("trans", "gbs", "hard"))
+
+
+def csr_by_training(results: Results) -> str:
+    rows: list[list[object]] = []
+    for name, label in OTHER_TRAININGS.items():
+        record = results.get(f"leca-csr/{name}")
+        keys = (("none", "bleu"), ("reference", "bleu"), ("reference", "csr"))
+        scores = [record["sets"][own][key] for own, key in keys] if record else [NOT_RUN]
+        rows.append([label, *scores])
+    header = ["LeCA+Ptr, En→De validation", "BLEU, no terms", "BLEU, reference terms", "CSR"]
+    return markdown(header, rows)
 
 
 def _table(results: Results, pair: str, names: Sequence[str], cells: dict[str, str]) -> str:

@@ -17,6 +17,7 @@ PAPER_TABLES: dict[str, Callable[[Results], str]] = {
     "leca-3": leca_tables.speed,
     "leca-4": leca_tables.examples,
     "leca-5": leca_tables.ablation,
+    "leca-csr": leca_tables.csr_by_training,
     "leca-iate": leca_tables.terminology,
     "leca-headline": leca_tables.headline,
     "leca-claims": claims.leca_claims,
