@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from leca.errors import InputError, LecaError, SentenceError
 
 if TYPE_CHECKING:
-    from leca.text.glossary import Glossary, GlossaryOptions
+    from leca.terms.glossary import Glossary, GlossaryOptions
     from leca.translator import Translation, Translator
 
 __version__ = "0.1.0"
@@ -31,5 +31,5 @@ def __getattr__(name: str) -> Any:
     if name in ("Translation", "Translator"):
         return getattr(import_module("leca.translator"), name)
     if name in ("Glossary", "GlossaryOptions"):
-        return getattr(import_module("leca.text.glossary"), name)
+        return getattr(import_module("leca.terms.glossary"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

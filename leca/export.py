@@ -10,14 +10,14 @@ import torch
 
 from case_nmt.methods import predicts_labels
 from leca.errors import InputError, LecaError
+from leca.inference.layers import Weights
+from leca.inference.network import Network
 from leca.nn.positions import segment_ids, steps_since_sep
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import OUTPUT_TABLE, read_folder
-from leca.search.layers import Weights
-from leca.search.network import Network
 from leca.text.files import atomic_folder
+from leca.text.packed import pack
 from leca.text.pipeline import Pipeline
-from leca.text.terms import pack
 
 _FEATURE_SEPARATOR = "￨"  # CTranslate2's own.
 _ACTIVATIONS = {

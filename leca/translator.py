@@ -11,19 +11,19 @@ from typing import Any
 
 import torch
 
+from leca.documents.paragraphs import Paragraph, refuse_dictionaries
+from leca.documents.sentences import joined
+from leca.engine.engine import Decoder, Output
+from leca.engine.inspection import Inspection, inspect
+from leca.engine.recasing import recase
 from leca.errors import InputError, LecaError, SentenceError, each_sentence
+from leca.inference.layers import PRECISIONS, Weights
+from leca.inference.network import Network
 from leca.nn.stored_model import read_folder
 from leca.paths import model_path
-from leca.search.decoder import Decoder, Output
-from leca.search.inspection import Inspection, inspect
-from leca.search.layers import PRECISIONS, Weights
-from leca.search.network import Network
 from leca.search.options import SearchOptions
-from leca.search.recasing import recase
-from leca.text.glossary import Glossary
-from leca.text.paragraphs import Paragraph, refuse_dictionaries
-from leca.text.sentences import joined
-from leca.text.terms import Request, locate
+from leca.terms.glossary import Glossary
+from leca.terms.term import Request, locate
 
 # Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
 _LENGTH_LIMITS: dict[str, Any] = {"max_len_a": 3.0, "max_len_b": 20}

@@ -9,7 +9,7 @@ import leca.tasks  # noqa: F401 (registers the architectures)
 from leca.nn.model import LecaTransformer
 from leca.search.loop import padded
 from leca.tasks.dictionary import LecaDictionary
-from leca.text.terms import pack
+from leca.text.packed import pack
 from leca.text.vocabulary import EOS, PAD
 
 CPU = torch.device("cpu")

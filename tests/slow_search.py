@@ -9,7 +9,7 @@ import torch
 
 from leca.search.automaton import Edges
 from leca.search.scorer import Scores
-from leca.text.terms import first_present, locate
+from leca.terms.term import first_present, locate
 from leca.text.vocabulary import EOS
 
 #: Ids 0, 1 and 3 are fairseq's special symbols, and never said.

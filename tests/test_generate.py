@@ -2,7 +2,7 @@
 
 import pytest
 
-from leca.text.terms import locate
+from leca.terms.term import locate
 from tests.commands import STOCK, decoding, generate, interactive, refusal, run, train
 from tests.conftest import STOCK_TINY, preprocess
 from tests.toy import lines_of, write_lines

@@ -17,8 +17,8 @@ import pytest
 import torch
 
 from leca import Glossary, GlossaryOptions, LecaError, SentenceError, Translator
-from leca.text.paragraphs import refuse_dictionaries
-from leca.text.terms import Request
+from leca.documents.paragraphs import refuse_dictionaries
+from leca.terms.term import Request
 from tests.commands import ROOT, generate, interactive, refusal, run
 from tests.test_translate import has
 from tests.toy import lines_of, write_lines

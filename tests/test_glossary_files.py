@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leca import Glossary, GlossaryOptions, InputError, LecaError
-from leca.text.glossary import reading
+from leca.terms.glossary import reading
 
 PAIRS = [
     ("bell", "Glocke"),

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leca import Glossary, GlossaryOptions, LecaError
-from leca.text.sentences import joined, split_sentences
-from leca.text.terms import Request
+from leca.documents.sentences import joined, split_sentences
+from leca.terms.term import Request
 
 
 def matched(sources, text, **options):

@@ -5,13 +5,13 @@ import torch
 
 from leca import compat
 from leca.export import source_tokens
+from leca.inference.layers import Weights
+from leca.inference.network import Network
+from leca.inference.scorer import make_scorer
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import StoredModel, write_folder
-from leca.search.layers import Weights
-from leca.search.network import Network
-from leca.search.scorer import make_scorer
+from leca.text.packed import pack
 from leca.text.pipeline import Pipeline
-from leca.text.terms import pack
 from leca.text.vocabulary import EOS, PAD
 from tests.commands import refusal, run
 from tests.models import CPU, batch, log_probs, untrained

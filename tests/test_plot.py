@@ -6,7 +6,7 @@ import torch
 
 from leca import Translator
 from leca.evaluation import plots
-from leca.text.terms import pack
+from leca.text.packed import pack
 from leca.text.vocabulary import EOS
 from tests.commands import refusal, run
 

@@ -21,7 +21,11 @@ LAYERS = [
     ],
     ["leca.translator", "leca.packing", "leca.export", "leca.evaluation"],
     ["leca.tasks", "leca.models"],
+    ["leca.engine"],
+    ["leca.inference", "leca.convert"],
     ["leca.nn", "leca.search", "leca.data"],
+    ["leca.documents"],
+    ["leca.terms"],
     ["leca.text", "leca.compat", "leca.paths"],
     ["leca.errors"],
     ["case_nmt"],
@@ -69,7 +73,7 @@ def test_imports_run_one_way():
     ("code", "unwanted"),
     [
         ("import leca.cli, leca.evaluation.scores, case_nmt; leca.cli.build_parser()", "torch"),
-        ("import leca.data.prepare, leca.text.requests", "torch"),
+        ("import leca.data.prepare, leca.documents.requests", "torch"),
         ("import leca.translator, leca.packing", "fairseq"),
     ],
 )

@@ -9,8 +9,8 @@ import pytest
 from leca.data.samplers import Sampler
 from leca.data.word_index import Sentences, WordFinder, offsets_of
 from leca.evaluation.constraint_sets import WordSplitter, draw_constraints
+from leca.terms.term import MAX_TERMS, locate
 from leca.text.pipeline import Pipeline
-from leca.text.terms import MAX_TERMS, locate
 from leca.text.vocabulary import EOS
 from leca.text.words import word_spans
 from tests import toy

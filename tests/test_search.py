@@ -11,7 +11,7 @@ from leca.search.beam import Beam, best_extensions
 from leca.search.grid import Grid
 from leca.search.loop import search
 from leca.search.options import SearchOptions
-from leca.text.terms import locate
+from leca.terms.term import locate
 from leca.text.vocabulary import EOS
 from tests.slow_search import BANNED, EDGES, FakeScorer, exhaustive, repeats, slow_grid, text_of
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from leca import InputError, LecaError
 from leca.data.prepare import prepare
 from leca.data.prepare_settings import PrepareSettings
+from leca.terms.term import Request, locate
 from leca.text.files import atomic_file, atomic_folder, read_lines
 from leca.text.pipeline import Pipeline
-from leca.text.terms import Request, locate
 from leca.text.vocabulary import RESERVED_SYMBOLS, UNK
 from tests.toy import lines_of, write_lines
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from leca import LecaError, SentenceError, Translator
 from leca.benchmark.corpora import iate_news
 from leca.search.options import SearchOptions
-from leca.text.terms import Request, locate
+from leca.terms.term import Request, locate
 from tests import toy
 from tests.commands import ROOT, refusal, run, train
 from tests.test_text import ODD_TERMS, TYPED_SYMBOLS

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from leca.errors import LecaError
 from leca.evaluation.constraint_sets import WordSplitter, draw_constraints
+from leca.terms.term import Request, Term
 from leca.text.files import read_lines, read_parallel
-from leca.text.terms import Request, Term
 
 SEED = 1
 _FREQUENT_WORDS = 100

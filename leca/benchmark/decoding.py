@@ -23,7 +23,7 @@ from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import StoredModel, read_folder, write_folder
 from leca.paths import model_path
 from leca.search.options import SearchOptions
-from leca.text.terms import Request
+from leca.terms.term import Request
 
 BLEU_TOLERANCE = 0.3
 _OPTIONS = SearchOptions(beam=5, max_len_b=100)

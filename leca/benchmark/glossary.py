@@ -13,10 +13,10 @@ from typing import Any
 import openpyxl
 
 from leca.benchmark.corpora import SEED, corpus_folder
+from leca.documents.paragraphs import Paragraph
+from leca.terms.glossary import Glossary
+from leca.terms.term import Request, locate
 from leca.text.files import read_lines
-from leca.text.glossary import Glossary
-from leca.text.paragraphs import Paragraph
-from leca.text.terms import Request, locate
 from leca.text.words import words_of
 from leca.translator import Translator
 

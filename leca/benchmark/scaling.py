@@ -13,7 +13,7 @@ from typing import Any
 
 from leca.benchmark import corpora
 from leca.errors import LecaError
-from leca.text.terms import MAX_TERMS, Request
+from leca.terms.term import MAX_TERMS, Request
 
 _SENTENCES_JOINED = 50
 

@@ -18,15 +18,15 @@ from fairseq.token_generation_constraints import pack_constraints
 
 from leca import compat
 from leca.data.workers import chunked
+from leca.engine.engine import Decoder
 from leca.export import export_ctranslate2
+from leca.inference.layers import PRECISIONS, Weights
+from leca.inference.network import Network
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import read_folder
-from leca.search.decoder import Decoder
-from leca.search.layers import PRECISIONS, Weights
-from leca.search.network import Network
 from leca.search.options import SearchOptions
+from leca.terms.term import Request
 from leca.text.pipeline import Pipeline
-from leca.text.terms import Request
 from leca.text.vocabulary import EOS, PAD
 
 #: Raw sentences and a batch size in, raw translations out.

@@ -11,8 +11,8 @@ from typing import TextIO
 
 from leca.errors import LecaError
 from leca.search.options import ENFORCE_MODES
+from leca.terms.glossary import Glossary, GlossaryOptions
 from leca.text.files import atomic_file
-from leca.text.glossary import Glossary, GlossaryOptions
 from leca.text.words import counted
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from leca.cli.arguments import add_output, add_target_language, at_least, load_glossary, opened
 from leca.errors import LecaError
+from leca.terms.glossary import GlossaryOptions
+from leca.terms.term import MAX_TERMS
 from leca.text.files import read_lines, read_parallel
-from leca.text.glossary import GlossaryOptions
-from leca.text.terms import MAX_TERMS
 from leca.text.words import is_chinese, looks_chinese
 
 

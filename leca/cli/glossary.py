@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from leca.cli.arguments import add_output, load_glossary, opened
-from leca.text.glossary import GlossaryOptions
+from leca.terms.glossary import GlossaryOptions
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from leca.cli.arguments import add_enforce, add_model, tell
 from leca.errors import InputError
-from leca.text.terms import Request
+from leca.terms.term import Request
 
 _FORMATS = (".png", ".svg", ".pdf")
 

@@ -25,11 +25,11 @@ from leca.cli.arguments import (
     opened,
     tell,
 )
+from leca.documents.requests import INPUT_FORMATS, as_they_come
 from leca.errors import InputError, LecaError, SentenceError, each_sentence
 from leca.paths import model_path
 from leca.search.options import SearchOptions
 from leca.text.files import STDIN, read_lines
-from leca.text.requests import INPUT_FORMATS, as_they_come
 from leca.text.words import counted
 
 if TYPE_CHECKING:

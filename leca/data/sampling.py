@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leca.data.word_index import Array, WordIndex, expand, offsets_of
-from leca.text.terms import MAX_TERMS
+from leca.terms.term import MAX_TERMS
 
 #: Section 4.1 of the LeCA paper: the chance of 0, 1, 2, 3 and 4 constrained words.
 PAPER_WORD_COUNTS = (0.4, 0.1, 0.2, 0.2, 0.1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from leca.data.sampling import Candidates, paper_spans
 from leca.data.word_index import WordIndex, offsets_of
-from leca.text.terms import MAX_TERMS, first_present
+from leca.terms.term import MAX_TERMS, first_present
 from leca.text.tokenizers import JiebaTokenizer
 from leca.text.words import occurrences, word_spans
 

@@ -17,7 +17,7 @@ from leca.errors import InputError
 from leca.text.files import atomic_binary_file
 
 if TYPE_CHECKING:
-    from leca.search.inspection import Inspection
+    from leca.engine.inspection import Inspection
 
 _INCHES_A_SUBWORD, _MOST_SUBWORDS = 0.27, 200
 #: As in the paper. They draw so much attention that the rest would be too faint to see.

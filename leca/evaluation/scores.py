@@ -12,9 +12,9 @@ from sacrebleu.metrics.chrf import CHRF
 
 from case_nmt.scoring import restoration_scores, same_but_for_case
 from leca.errors import InputError, LecaError, SentenceError
+from leca.terms.glossary import Glossary
+from leca.terms.term import Request, Term, first_present, locate
 from leca.text.files import read_parallel
-from leca.text.glossary import Glossary
-from leca.text.terms import Request, Term, first_present, locate
 from leca.text.tokenizers import make_tokenizer
 from leca.text.words import is_chinese, looks_chinese, words_of
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from case_nmt.decoder import case_embedding
 from case_nmt.methods import predicts_labels
 from leca.nn.positions import segment_ids, sinusoids, steps_since_sep
-from leca.text.terms import MAX_TERMS
+from leca.terms.term import MAX_TERMS
 from leca.text.vocabulary import SEP_SYMBOL
 
 

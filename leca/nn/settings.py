@@ -52,6 +52,8 @@ class ModelSettings:
     constraint_positions: str = "consecutive"
     constraint_position_start: int = 1024
     case: str = "none"
+    #: Whether it has learned terms that stand beside their source words, and lemmas.
+    ties: bool = False
 
     @classmethod
     def of(cls, config: Any) -> ModelSettings:
@@ -77,7 +79,7 @@ class ModelSettings:
 
 LECA_SETTINGS = (
     "reads_constraints", "pointer", "segments", "constraint_positions", "constraint_position_start",
-    "case",
+    "case", "ties",
 )  # fmt: skip
 
 

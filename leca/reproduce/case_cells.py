@@ -9,7 +9,7 @@ from leca.evaluation.scores import case_restoration, score, tokenized_bleu
 from leca.reproduce.rows import CASE_ROWS
 from leca.reproduce.training import Training
 from leca.search.options import SearchOptions
-from leca.text.terms import Request
+from leca.terms.term import Request
 from leca.translator import Translator
 
 SEARCH = SearchOptions(beam=6, batch_size=32)

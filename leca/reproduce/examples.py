@@ -8,8 +8,8 @@ from typing import Any
 from leca.reproduce.leca_cells import System
 from leca.reproduce.scales import EXAMPLES, Scale
 from leca.reproduce.training import Training
+from leca.terms.term import Request
 from leca.text.files import read_lines
-from leca.text.terms import Request
 
 
 def examples(trainings: Mapping[str, Training], scale: Scale) -> dict[str, Any]:

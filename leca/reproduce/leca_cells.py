@@ -18,8 +18,8 @@ from leca.reproduce.datasets import SEED, Datasets
 from leca.reproduce.training import Training
 from leca.reproduce.workspace import fingerprint
 from leca.search.options import SearchOptions
+from leca.terms.term import Request
 from leca.text.files import read_parallel
-from leca.text.terms import Request
 from leca.translator import Translator
 
 #: The paper's beam and batch. Its GBS gives every bank a whole beam.

@@ -1,1 +1,1 @@
-"""One batched search loop, and what it needs."""
+"""Beam and grid search over symbols. It knows no model and no text."""

@@ -10,12 +10,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from leca.data.dataset import GivenTerms
 from leca.errors import InputError, LecaError
+from leca.tasks.dataset import GivenTerms
+from leca.terms.glossary import Glossary, GlossaryOptions
+from leca.terms.term import Request, check_length
 from leca.text.files import read_lines
-from leca.text.glossary import Glossary, GlossaryOptions
 from leca.text.pipeline import Pipeline
-from leca.text.terms import Request, check_length
 from leca.text.vocabulary import EOS
 
 logger = logging.getLogger(__name__)

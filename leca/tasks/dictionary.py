@@ -7,7 +7,7 @@ from typing import Any
 from fairseq.data import Dictionary
 
 from leca.text.codec import Codec
-from leca.text.terms import unpack
+from leca.text.packed import unpack
 from leca.text.vocabulary import RESERVED_SYMBOLS, SEP_SYMBOL, UNK_SYMBOL
 
 

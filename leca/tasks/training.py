@@ -13,13 +13,13 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks.translation import TranslationTask
 
 from leca import compat
-from leca.data.dataset import GivenConstraintsDataset, SampledConstraintsDataset
 from leca.data.samplers import Sampler
 from leca.data.word_index import Sentences, offsets_of
 from leca.errors import LecaError
 from leca.nn.model import LecaTransformer
 from leca.tasks.constraint_input import ConstraintInput
 from leca.tasks.cpu_training import tune_process
+from leca.tasks.dataset import GivenConstraintsDataset, SampledConstraintsDataset
 from leca.tasks.dictionary import LecaDictionary
 from leca.tasks.optimizer import mark_tables
 from leca.tasks.warm_start import WarmStart

@@ -10,12 +10,12 @@ import torch
 from fairseq.tasks import register_task
 
 from case_nmt.methods import predicts_labels
-from leca.data.dataset import GivenConstraintsDataset, GivenTerms
 from leca.errors import LecaError
-from leca.search.generator import Generator
 from leca.tasks import generation_flags
 from leca.tasks.config import LecaTranslationConfig
+from leca.tasks.dataset import GivenConstraintsDataset, GivenTerms
 from leca.tasks.dictionary import LecaDictionary
+from leca.tasks.generator import Generator
 from leca.tasks.training import TrainingTask
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import UNK

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from leca.errors import InputError
 from leca.text.files import read_lines
@@ -13,8 +14,22 @@ BOS, PAD, EOS, UNK = range(4)
 UNK_SYMBOL = FAIRSEQ_SYMBOLS[UNK]
 SEP_SYMBOL = "<sep>"
 # Appended to every dictionary as it loads. Stored models rely on this number and order.
-RESERVED_SYMBOLS = (SEP_SYMBOL, "<ca>", "<ab>", *(f"<spare{i}>" for i in range(5)))
+RESERVED_SYMBOLS = (SEP_SYMBOL, "<ca>", "<ab>", "<tie>", "<lemma>", "<exact>", "</tie>", "<spare>")
 SPECIAL_SYMBOLS = frozenset(FAIRSEQ_SYMBOLS + RESERVED_SYMBOLS)
+
+
+class Marks(NamedTuple):
+    """The ids of the symbols that tie a term to its source words; see `leca.text.packed`."""
+
+    tie: int
+    lemma: int
+    exact: int
+    tie_end: int
+
+    @classmethod
+    def after(cls, sep: int) -> Marks:
+        first = sep + RESERVED_SYMBOLS.index("<tie>")
+        return cls(*range(first, first + 4))
 
 
 class Vocabulary:
@@ -25,6 +40,7 @@ class Vocabulary:
         self.symbols = [*FAIRSEQ_SYMBOLS, *self.pieces, *RESERVED_SYMBOLS]
         self.index = {symbol: id_ for id_, symbol in enumerate(self.symbols)}
         self.sep = self.index[SEP_SYMBOL]
+        self.marks = Marks.after(self.sep)
         #: The size that stock fairseq gives the same file.
         self.stock_size = len(self.symbols) - len(RESERVED_SYMBOLS)
 

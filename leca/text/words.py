@@ -15,8 +15,13 @@ def is_han(character: str) -> bool:
     return _HAN.match(character) is not None
 
 
+def base_language(language: str) -> str:
+    """``de`` for ``de_CH``."""
+    return re.split("[-_]", language.lower())[0]
+
+
 def is_chinese(language: str) -> bool:
-    return re.split("[-_]", language.lower())[0] in {"zh", "zho", "chi", "cmn", "yue"}
+    return base_language(language) in {"zh", "zho", "chi", "cmn", "yue"}
 
 
 def is_word_character(character: str) -> bool:

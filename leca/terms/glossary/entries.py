@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from leca.text.glossary.options import GlossaryOptions
-from leca.text.terms import LONGEST_PHRASE, MAX_TERMS
+from leca.terms.glossary.options import GlossaryOptions
+from leca.terms.term import LONGEST_PHRASE, MAX_TERMS
 from leca.text.words import counted
 
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1b\xad\u200b\u200e\u200f\u2060\ufeff]")

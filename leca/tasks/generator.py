@@ -11,15 +11,16 @@ from fairseq import utils
 from fairseq.data.data_utils import collate_tokens
 from torch import Tensor
 
-from leca.data.dataset import requests_of
+from leca.engine.engine import Decoder, Job, Output
 from leca.errors import LecaError, SentenceError
+from leca.inference.layers import PRECISIONS, Weights
+from leca.inference.network import Network
 from leca.nn.settings import ModelSettings
-from leca.search.decoder import Decoder, Job, Output
-from leca.search.layers import PRECISIONS, Weights
-from leca.search.network import Network
 from leca.search.options import SearchOptions
+from leca.tasks.dataset import requests_of
+from leca.terms.term import Request
+from leca.text.packed import pack, unpack
 from leca.text.pipeline import Pipeline
-from leca.text.terms import Request, pack, unpack
 from leca.text.vocabulary import EOS, PAD
 
 

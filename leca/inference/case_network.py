@@ -5,10 +5,10 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
+from leca.inference.layers import Layer, Weights
 from leca.nn.positions import sinusoids
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import OUTPUT_TABLE
-from leca.search.layers import Layer, Weights
 
 _CPU_CHUNK_VALUES = 300_000
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from leca.errors import InputError, LecaError
-from leca.text.glossary.entries import Gathered, tidied
-from leca.text.glossary.header import Header
-from leca.text.glossary.languages import Language, language_named
+from leca.terms.glossary.entries import Gathered, tidied
+from leca.terms.glossary.header import Header
+from leca.terms.glossary.languages import Language, language_named
 
 #: A line number, and cells of which one at least is filled and the last one is.
 Row = tuple[int, list[str]]

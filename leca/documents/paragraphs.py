@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from leca.documents.sentences import Sentence, split_sentences
 from leca.errors import LecaError
-from leca.text.glossary import Glossary
-from leca.text.sentences import Sentence, split_sentences
-from leca.text.terms import Request
+from leca.terms.glossary import Glossary
+from leca.terms.term import Request
 from leca.text.words import is_chinese, words_of
 
 #: A dictionary has this many matches: in all, for each word, and for each line. The last lets

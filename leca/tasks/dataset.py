@@ -11,7 +11,8 @@ import torch
 from fairseq.data import LanguagePairDataset
 
 from leca.data.samplers import Draw, Sampler
-from leca.text.terms import Request, pack
+from leca.terms.term import Request
+from leca.text.packed import pack
 
 
 class _Repacked(LanguagePairDataset):

@@ -6,13 +6,13 @@ import re
 from pathlib import Path
 
 from leca.errors import InputError, LecaError
-from leca.text.glossary.entries import Gathered
-from leca.text.glossary.languages import given_language
-from leca.text.glossary.options import GlossaryOptions
-from leca.text.glossary.tables import gather_rows
-from leca.text.glossary.text_files import decoded, text_rows
-from leca.text.glossary.workbooks import workbook_rows
-from leca.text.glossary.xml_files import gather_xml
+from leca.terms.glossary.entries import Gathered
+from leca.terms.glossary.languages import given_language
+from leca.terms.glossary.options import GlossaryOptions
+from leca.terms.glossary.tables import gather_rows
+from leca.terms.glossary.text_files import decoded, text_rows
+from leca.terms.glossary.workbooks import workbook_rows
+from leca.terms.glossary.xml_files import gather_xml
 
 MOST_MB = 200
 _XML = re.compile(

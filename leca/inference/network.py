@@ -7,12 +7,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from case_nmt.methods import predicts_labels
+from leca.inference.case_network import CaseNetwork
+from leca.inference.layers import Function, Layer, Weights, packed, unchanged
+from leca.inference.linear import Linear
 from leca.nn.positions import FIRST_POSITION, segment_ids, sinusoids, steps_since_sep
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import OUTPUT_TABLE
-from leca.search.case_network import CaseNetwork
-from leca.search.layers import Function, Layer, Weights, packed, unchanged
-from leca.search.linear import Linear
 from leca.text.vocabulary import PAD
 
 

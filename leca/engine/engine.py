@@ -8,19 +8,20 @@ from functools import cached_property
 
 import torch
 
+from leca.engine.spelling import pattern_against, patterns_of, symbol_edges
+from leca.engine.workers import map_batches
 from leca.errors import LecaError, SentenceError
+from leca.inference.network import Network
+from leca.inference.scorer import make_scorer
 from leca.search.automaton import Pattern
 from leca.search.automaton_tables import Alphabet
 from leca.search.beam import Beam, Chooser
 from leca.search.grid import Grid
 from leca.search.loop import Hypothesis, padded, search
-from leca.search.network import Network
 from leca.search.options import ENFORCE_MODES, SearchOptions
-from leca.search.scorer import make_scorer
-from leca.search.spelling import pattern_against, patterns_of, symbol_edges
-from leca.search.workers import map_batches
+from leca.terms.term import Request, Term, check_length, first_present, locate, opened
+from leca.text.packed import pack
 from leca.text.pipeline import Pipeline
-from leca.text.terms import Request, Term, check_length, first_present, locate, opened, pack
 from leca.text.vocabulary import BOS, EOS, UNK
 
 # The most rows and source tokens in a batch, as multiples of the batch size.

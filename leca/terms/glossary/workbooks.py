@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from leca.errors import InputError
-from leca.text.glossary.entries import Gathered
-from leca.text.glossary.layout import Languages, Row, filled_row, names_both
+from leca.terms.glossary.entries import Gathered
+from leca.terms.glossary.layout import Languages, Row, filled_row, names_both
 
 _MOST_UNPACKED_MB, _MOST_COLUMNS = 500, 1000
 #: calamine is several times as fast as openpyxl, but loses the text of formulas and errors, and

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import torch
 
-from leca.search.decoder import Decoder, Job, Output
-from leca.search.scorer import NetworkScorer
+from leca.engine.engine import Decoder, Job, Output
+from leca.inference.scorer import NetworkScorer
 from leca.text.codec import Codec
-from leca.text.terms import pack
+from leca.text.packed import pack
 from leca.text.vocabulary import EOS
 
 

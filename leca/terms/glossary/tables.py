@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from leca.text.glossary.entries import Gathered, is_deprecated
-from leca.text.glossary.languages import Language, language_named
-from leca.text.glossary.layout import Languages, Row, find_layout, is_swapped
+from leca.terms.glossary.entries import Gathered, is_deprecated
+from leca.terms.glossary.languages import Language, language_named
+from leca.terms.glossary.layout import Languages, Row, find_layout, is_swapped
 
 _YES, _NO = (
     {"1", "x", "y", "yes", "true", "ja", "wahr"},

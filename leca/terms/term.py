@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from leca.errors import LecaError
-from leca.text.vocabulary import EOS, PAD
 from leca.text.words import occurrences
 
 MAX_TERMS = 50
@@ -141,19 +140,3 @@ def check_length(source: int, terms: Sequence[int], limit: int) -> None:
     if size > limit:
         what = "the sentence and its terms have" if terms else "the sentence has"
         raise LecaError(f"{what} {size} subwords, but the model takes {limit}")
-
-
-def pack(source: Sequence[int], terms: Iterable[Sequence[int]], sep: int) -> list[int]:
-    """Equation 4 of the LeCA paper: ``X <sep> C1 <sep> C2 … <eos>``. `source` has no end token."""
-    return [*source, *(id_ for term in terms for id_ in (sep, *term)), EOS]
-
-
-def unpack(packed: Iterable[int], sep: int) -> tuple[list[int], list[list[int]]]:
-    """The source and terms that `pack` put together. Padding is left out."""
-    parts: list[list[int]] = [[]]
-    for id_ in packed:
-        if id_ == sep:
-            parts.append([])
-        elif id_ not in (PAD, EOS):
-            parts[-1].append(id_)
-    return parts[0], parts[1:]

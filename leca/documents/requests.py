@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 
 from leca.errors import LecaError
-from leca.text.terms import Request
+from leca.terms.term import Request
 
 _JSON_KEYS = ("text", "constraints", "avoid")
 _GATHER_SECONDS = 0.02

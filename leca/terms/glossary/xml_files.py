@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from leca.errors import InputError
-from leca.text.glossary.entries import Gathered, is_deprecated
-from leca.text.glossary.languages import Language, language_named
-from leca.text.glossary.layout import Languages
+from leca.terms.glossary.entries import Gathered, is_deprecated
+from leca.terms.glossary.languages import Language, language_named
+from leca.terms.glossary.layout import Languages
 
 _ROOTS = ("martif", "tbx", "TBX", "tmx")
 _CONCEPTS = ("{*}termEntry", "{*}conceptEntry", "{*}entry", "{*}tu")

@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 
 from leca.errors import InputError, LecaError
-from leca.text.glossary.entries import Gathered
-from leca.text.glossary.layout import Languages, Row, filled_row, names_both
+from leca.terms.glossary.entries import Gathered
+from leca.terms.glossary.layout import Languages, Row, filled_row, names_both
 
 _MARKED = {
     codecs.BOM_UTF32_LE: "utf-32",

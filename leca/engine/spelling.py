@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from leca.errors import LecaError
 from leca.search.automaton import MARKER_AFTER, MARKER_BEFORE, Edges, Pattern, Spelling
+from leca.terms.term import Term
 from leca.text.codec import Codec
-from leca.text.terms import Term
 from leca.text.vocabulary import EOS, UNK
 
 _OPENS_A_WORD = re.compile(r"""["“„«»‚‘(\[{/]|(?<!\w)'""")

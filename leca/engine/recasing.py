@@ -10,9 +10,9 @@ from torch import Tensor
 
 from case_nmt.casing import Case, recased
 from case_nmt.rules import detruecase
+from leca.engine.engine import Decoder, Job
 from leca.errors import SentenceError
 from leca.search.beam import Choice
-from leca.search.decoder import Decoder, Job
 from leca.search.options import SearchOptions
 from leca.text.codec import Codec
 from leca.text.vocabulary import EOS, PAD

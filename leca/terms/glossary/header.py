@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from leca.errors import LecaError
-from leca.text.glossary.entries import tidied
-from leca.text.glossary.languages import Language, language_named
+from leca.terms.glossary.entries import tidied
+from leca.terms.glossary.languages import Language, language_named
 
 _SOURCE, _TARGET = "(source|src|from|original)", "(target|tgt|trg|to|translated)"
 _TERM = "(terms?|text|string|phrase|word)"

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import regex
 
 from leca.errors import LecaError
-from leca.text.glossary.entries import Entry, Gathered, tidied
-from leca.text.glossary.options import GlossaryOptions
-from leca.text.glossary.reading import read_glossary
-from leca.text.terms import Request, first_present
+from leca.terms.glossary.entries import Entry, Gathered, tidied
+from leca.terms.glossary.options import GlossaryOptions
+from leca.terms.glossary.reading import read_glossary
+from leca.terms.term import Request, first_present
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー"
 _SPACED_WORD = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
