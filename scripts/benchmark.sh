@@ -50,5 +50,5 @@ fi
 result=$what
 [[ $device == cpu ]] || result=gpu-$what
 [[ -z $record ]] || arguments+=(--record "$ROOT/results/$result.json")
-python -m leca.benchmark "$what" --device "$device" "${arguments[@]}"
-[[ -z $record ]] || python -m leca.report
+experiment benchmark "$what" --device "$device" "${arguments[@]}"
+[[ -z $record ]] || experiment report

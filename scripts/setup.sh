@@ -35,6 +35,14 @@ find_corpus() {
     fail "set LECA_DATA to the folder that holds $1/ (see docs/data.md)"
 }
 
+# Runs experiments/NAME with arguments. Unlike `python -m`, this finds the clone's package from
+# any directory, even one that has an `experiments` of its own.
+experiment() {
+  python -c 'import runpy, sys
+sys.path[0] = sys.argv.pop(1)
+runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)' "$ROOT" "experiments.$1" "${@:2}"
+}
+
 has_module() {
   python -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))' \
     "$1" 2>/dev/null

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leca.data import alignment
-from leca.data.code_switching import (
+from experiments.reproduce import alignment
+from experiments.reproduce.code_switching import (
     learn_dictionary,
     phrase_pairs,
     switched,

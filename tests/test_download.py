@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from sacrebleu.dataset import DATASETS
 
-from leca.download.__main__ import main
+from experiments.download.__main__ import main
 from tests.toy import lines_of
 
 

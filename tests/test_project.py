@@ -6,19 +6,13 @@ import sys
 
 import pytest
 
-from leca.report.pages import pages, rebuilt
+from experiments.report.pages import pages, rebuilt
 from tests.commands import ROOT, run
 
 # A module may import from its own layer and from those below it.
 LAYERS = [
-    [
-        "leca.cli",
-        "leca.__main__",
-        "leca.benchmark",
-        "leca.reproduce",
-        "leca.report",
-        "leca.download",
-    ],
+    ["experiments"],
+    ["leca.cli", "leca.__main__"],
     ["leca.translator", "leca.packing", "leca.export", "leca.evaluation"],
     ["leca.tasks", "leca.models"],
     ["leca.engine"],
@@ -107,4 +101,4 @@ def test_user_dir_prints_the_package():
 @pytest.mark.parametrize("page", pages(ROOT), ids=lambda page: page.name)
 def test_the_docs_tables_are_those_of_the_result_files(page):
     text = page.read_text(encoding="utf-8")
-    assert text == rebuilt(text, ROOT / "results"), "run: python -m leca.report"
+    assert text == rebuilt(text, ROOT / "results"), "run: bash scripts/report.sh"

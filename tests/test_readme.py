@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from leca.report.pages import pages
+from experiments.report.pages import pages
 from tests.commands import ROOT
 
 

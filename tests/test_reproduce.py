@@ -11,14 +11,14 @@ from statistics import mean
 
 import pytest
 
+from experiments.report import claims, leca_tables
+from experiments.report.picture import draw
+from experiments.reproduce.results import Results
+from experiments.reproduce.rows import CASE_METHODS, TABLES
+from experiments.reproduce.scales import make_scale
+from experiments.reproduce.steps import Plan
+from experiments.reproduce.workspace import Workspace
 from leca.evaluation.significance import p_values
-from leca.report import claims, leca_tables
-from leca.report.picture import draw
-from leca.reproduce.results import Results
-from leca.reproduce.rows import CASE_METHODS, TABLES
-from leca.reproduce.scales import make_scale
-from leca.reproduce.steps import Plan
-from leca.reproduce.workspace import Workspace
 from tests import toy
 from tests.commands import ROOT, run
 

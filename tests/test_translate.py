@@ -11,8 +11,8 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from experiments.benchmark.corpora import iate_news
 from leca import LecaError, SentenceError, Translator
-from leca.benchmark.corpora import iate_news
 from leca.search.options import SearchOptions
 from leca.terms.term import Request, locate
 from tests import toy

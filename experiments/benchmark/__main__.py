@@ -1,0 +1,65 @@
+"""Run a measurement, print its tables and, with --record, keep it. The scripts call this."""
+
+from __future__ import annotations
+
+import json
+import logging
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+
+from experiments.benchmark.corpora import SEED
+from experiments.records import write_record
+from experiments.report.benchmark_tables import TABLES
+from leca.errors import BAD_INPUT_STATUS, LecaError
+from leca.paths import PACKAGE
+
+
+def main() -> int:
+    parser = ArgumentParser("python -m experiments.benchmark", description=__doc__)
+    parser.add_argument("what", choices=["decoding", "training", "scaling", "quality", "glossary"])
+    parser.add_argument("--model", help="a model folder (default: the bundled one)")
+    parser.add_argument("--plain", type=Path, help="a plain model of the same size, for a full run")
+    parser.add_argument("--split", choices=["valid", "test"], default="test")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--record", type=Path, metavar="FILE")
+    parser.add_argument("--command", default="", help="how the user started this, for the record")
+    args = parser.parse_args()
+    logging.basicConfig(level=logging.WARNING)  # Before fairseq can set up its own chatter.
+    examples = PACKAGE.parent / "examples"
+    try:
+        if args.what == "decoding":
+            from experiments.benchmark.decoding import measure_decoding
+
+            measured = measure_decoding(args.model, args.plain, examples, args.device)
+        elif args.what == "training":
+            from experiments.benchmark.training import measure_training
+
+            measured = measure_training()
+        elif args.what == "scaling":
+            from experiments.benchmark.scaling import measure_scaling
+
+            measured = measure_scaling()
+        elif args.what == "glossary":
+            from experiments.benchmark.glossary import measure_glossaries
+
+            measured = measure_glossaries()
+        else:
+            from experiments.benchmark.quality import measure_quality
+
+            measured = measure_quality(args.model, args.split, examples)
+    except LecaError as error:
+        print(f"benchmark: error: {error}", file=sys.stderr)
+        return BAD_INPUT_STATUS
+    if args.record:
+        write_record(args.record, args.command, SEED, measured)
+    for name, table in TABLES.items():
+        if name.startswith(args.what) and name != "decoding.speeds":
+            print(table(measured), end="\n\n")
+    if "ratios" in measured:
+        print(json.dumps({name: round(ratio, 2) for name, ratio in measured["ratios"].items()}))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,96 @@
+"""Training speed against stock fairseq, and the time to sample constraints for a large corpus."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from fairseq.data.data_utils import load_indexed_dataset
+
+from experiments.benchmark.corpora import SEED, corpus_folder
+from leca import compat
+from leca.data.prepare import prepare
+from leca.data.prepare_settings import PrepareSettings
+from leca.data.samplers import SAMPLERS, Sampler
+from leca.data.word_index import Sentences, offsets_of
+from leca.errors import LecaError
+from leca.paths import PACKAGE
+from leca.text.pipeline import Pipeline
+
+_UPDATES, _WARM_UP = 40, 10
+_LARGE_CORPUS, _SENTENCES_JOINED = 4_500_000, 3
+_SHARED = (
+    "--encoder-layers 3 --decoder-layers 3 --encoder-embed-dim 256 --encoder-ffn-embed-dim 1024 "
+    "--encoder-attention-heads 4 --decoder-attention-heads 4 --encoder-normalize-before "
+    "--decoder-normalize-before --share-all-embeddings --dropout 0.1 --label-smoothing 0.1 "
+    "--optimizer adam --lr 5e-4 --max-tokens 4000 --cpu --num-workers 0 --no-save "
+    f"--disable-validation --log-format json --log-interval {_WARM_UP} --max-update {_UPDATES}"
+)
+_LECA = ["--user-dir", str(PACKAGE), "--task", "leca_translation", "--arch", "leca_transformer"]
+_SYSTEMS = {
+    "stock fairseq": ["--arch", "transformer", "--criterion", "label_smoothed_cross_entropy"],
+    "LeCA+Ptr": [*_LECA, "--criterion", "leca_cross_entropy"],
+}
+
+
+def measure_training() -> dict[str, Any]:
+    corpus = corpus_folder("tatoeba-en-de")
+    with TemporaryDirectory() as scratch:
+        data = Path(scratch, "data")
+        prepare(
+            {"train": (corpus / "train.en", corpus / "train.de")}, data, PrepareSettings("en", "de")
+        )
+        speeds = {name: _speed(data, flags) for name, flags in _SYSTEMS.items()}
+        sampling = _sampling_seconds(data)
+    return {
+        "target_tokens_per_second": speeds,
+        "ratios": {"training_vs_fairseq": speeds["LeCA+Ptr"] / speeds["stock fairseq"]},
+        "sampling": sampling,
+    }
+
+
+def _speed(data: Path, flags: list[str]) -> float:
+    command = [
+        "fairseq-train",
+        str(data),
+        "--save-dir",
+        str(data / "unused"),
+        *flags,
+        *_SHARED.split(),
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise LecaError(f"fairseq-train failed: {done.stderr[-2000:]}")
+    logs = [
+        json.loads(line)
+        for line in re.findall(r'\{"epoch": \d+, "update".*', done.stdout + done.stderr)
+    ]
+    timed = [(float(log["wpb"]), float(log["wps"])) for log in logs[1:]]
+    return sum(tokens for tokens, _ in timed) / sum(tokens / speed for tokens, speed in timed)
+
+
+def _sampling_seconds(data: Path) -> dict[str, Any]:
+    """The corpus, repeated and with its sentences run together, stands in for WMT."""
+
+    def enlarged(language: str) -> Sentences:
+        dataset = load_indexed_dataset(str(data / f"train.en-de.{language}"))
+        needed = _LARGE_CORPUS * _SENTENCES_JOINED
+        offsets = offsets_of(np.resize(dataset.sizes, needed))[::_SENTENCES_JOINED]
+        return Sentences(np.resize(compat.all_tokens(dataset), offsets[-1]), offsets)
+
+    sources, targets = enlarged("en"), enlarged("de")
+    seconds = {}
+    for name in SAMPLERS:
+        start = perf_counter()
+        sampler = Sampler(name, sources, targets, Pipeline.load(data), 100, SEED)
+        indexed = perf_counter()
+        sampler.draw(1).sizes()
+        seconds[name] = {"once": indexed - start, "each_epoch": perf_counter() - indexed}
+        del sampler
+    return {"pairs": len(targets), "target_tokens": len(targets.tokens), "seconds": seconds}

@@ -1,0 +1,138 @@
+"""What the papers claim, and whether our results bear it out.
+
+A claim says that one row is ahead of another. It *held* or *failed* if the difference is
+significant, and is otherwise *within noise*.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from statistics import NormalDist, harmonic_mean
+
+from experiments.report.leca_tables import TERM_SETS
+from experiments.report.markdown import NOT_RUN, direction, markdown
+from experiments.reproduce.results import Record, Results
+from experiments.reproduce.rows import CASE_ROWS, LECA_ROWS, RESEEDED
+from experiments.reproduce.scales import CASE_PAIRS, LECA_PAIRS
+from leca.evaluation.significance import LEVEL
+
+Judge = Callable[[Results, str], str]
+
+
+def _signed(difference: float) -> str:
+    return f"{difference:+.1f}" if round(difference, 1) else "0.0"
+
+
+def _verdict(difference: float, significant: bool) -> str:
+    word = "within noise" if not significant else "held" if difference > 0 else "failed"
+    return f"{word} ({_signed(difference)})"
+
+
+def _both(results: Results, column: str, rows: tuple[str, str]) -> tuple[Record, Record] | None:
+    first, second = (results.get(f"{column}/{row}") for row in rows)
+    return (first, second) if first and second else None
+
+
+def _seed_range(results: Results, column: str, score: Callable[[Record], float]) -> float | None:
+    records = [results.get(f"{column}/{row}") for row in ("rc", *RESEEDED)]
+    scores = [score(record) for record in records if record]
+    return max(scores) - min(scores) if len(scores) == len(records) else None
+
+
+def _bleu_ahead(rows: tuple[str, str], test_set: str, results: Results, column: str) -> str:
+    def bleu(record: Record) -> float:
+        return float(record["sets"][test_set]["bleu"] if "sets" in record else record["bleu"])
+
+    records, p = _both(results, column, rows), results.p_values(column, test_set, *rows)
+    if not records or not p:
+        return NOT_RUN
+    difference = bleu(records[0]) - bleu(records[1])
+    # The bootstrap sees only the test set's noise. Other seeds show training's.
+    noise = _seed_range(results, column, bleu) or 0.0
+    return _verdict(difference, p[difference < 0] < LEVEL and abs(difference) > noise)
+
+
+def _no_loss(results: Results, column: str) -> str:
+    verdict = _bleu_ahead(("leca_ptr", "trans"), "none", results, column)
+    return verdict.replace("within noise", "held")
+
+
+def _csr_ahead(rows: tuple[str, str], results: Results, column: str) -> str:
+    """By a one-sided test of two proportions."""
+    if not (records := _both(results, column, rows)):
+        return NOT_RUN
+    first, second = (record["sets"]["reference"] for record in records)
+    if not first["term_words"]:
+        return NOT_RUN
+    difference, mean = first["csr"] - second["csr"], (first["csr"] + second["csr"]) / 2
+    error = math.sqrt(2 * mean * (100 - mean) / first["term_words"])
+    return _verdict(difference, abs(difference) > NormalDist().inv_cdf(1 - LEVEL) * error)
+
+
+def _f1_ahead(rows: tuple[str, str], results: Results, column: str) -> str:
+    def f1(record: Record) -> float:
+        return float(record["restoration"]["test"]["case_f1"])
+
+    if not (records := _both(results, column, rows)):
+        return NOT_RUN
+    difference, noise = f1(records[0]) - f1(records[1]), _seed_range(results, column, f1)
+    if noise is None:
+        return f"noise unknown ({_signed(difference)})"
+    return _verdict(difference, abs(difference) > noise)
+
+
+def _speeds_of_runs(system: Record) -> list[float]:
+    """Times alone do not compare, since each system writes its own number of words."""
+    words = system["words_per_second"] * harmonic_mean(system["seconds"])
+    return [words / seconds for seconds in system["seconds"]]
+
+
+def _faster(name: str, rows: tuple[str, str], results: Results, column: str) -> str:
+    """Significant if no run of one was as fast as any run of the other."""
+    record = results.get(name)
+    if not record or record["column"] != column:
+        return NOT_RUN
+    first, second = (record["systems"][row] for row in rows)
+    slower, faster = sorted(map(_speeds_of_runs, (first, second)), key=min)
+    apart = max(slower) < min(faster)
+    ratio = first["words_per_second"] / second["words_per_second"]
+    return f"{_verdict(ratio - 1, apart).partition(' (')[0]} (×{ratio:.2f})"
+
+
+def _table(results: Results, columns: Sequence[str], claims: dict[str, Judge]) -> str:
+    rows = [[claim, *(judge(results, c) for c in columns)] for claim, judge in claims.items()]
+    return markdown(["claim", *map(direction, columns)], rows)
+
+
+def leca_claims(results: Results) -> str:
+    claims: dict[str, Judge] = {"LeCA+Ptr loses no BLEU without terms": _no_loss}
+    for rival in ("gbs", "cs", "cs_ptr"):
+        for test_set in TERM_SETS:
+            claim = f"LeCA+Ptr beats {LECA_ROWS[rival].label}, {test_set} terms"
+            claims[claim] = partial(_bleu_ahead, ("leca_ptr", rival), test_set)
+    claims |= {
+        "LeCA+Ptr has a higher CSR than CS+Ptr": partial(_csr_ahead, ("leca_ptr", "cs_ptr")),
+        "The pointer raises CSR": partial(_csr_ahead, ("leca_ptr", "leca")),
+        "Segments raise BLEU": partial(_bleu_ahead, ("leca", "no_segments"), "reference"),
+        "Restarted positions raise CSR": partial(_csr_ahead, ("no_segments", "consecutive")),
+        "LeCA+Ptr is faster than GBS": partial(_faster, "leca-speed", ("leca_ptr", "gbs")),
+    }
+    return _table(results, [f"leca-{pair}" for pair in LECA_PAIRS], claims)
+
+
+def case_claims(results: Results) -> str:
+    def said(rows: tuple[str, str], verb: str) -> str:
+        return f"{CASE_ROWS[rows[0]].label} {verb} {CASE_ROWS[rows[1]].label}"
+
+    ahead = [("pre_as", rival) for rival in ("rc", "tc", "nrc", "joint", "lct")]
+    ahead += [("lct", "rct"), ("pre", "pos"), *((f"{m}_as", m) for m in ("pre", "pos", "syn"))]
+    claims: dict[str, Judge] = {
+        said(rows, "has a higher cased BLEU than"): partial(_bleu_ahead, rows, "none")
+        for rows in ahead
+    }
+    for rows in (("pre_as", "lct"), ("pre_as", "pre")):
+        claims[said(rows, "restores case better than")] = partial(_f1_ahead, rows)
+    claims["RC is faster than CP-pre"] = partial(_faster, "case-speed", ("rc", "pre"))
+    return _table(results, [f"case-{pair}" for pair in CASE_PAIRS], claims)

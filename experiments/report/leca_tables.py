@@ -1,0 +1,144 @@
+"""The LeCA paper's tables. The paper's own figure, from other data, stands in brackets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from experiments.report.markdown import NOT_RUN, direction, markdown, shown
+from experiments.report.published import WORDS_PER_SECOND, published
+from experiments.reproduce.results import Results
+from experiments.reproduce.rows import ABLATION, LECA_ROWS, OWN_SYSTEMS, PAPER_SYSTEMS
+from experiments.reproduce.scales import LECA_PAIRS
+from leca.evaluation.significance import LEVEL
+
+TERM_SETS = ("dictionary", "reference", "interactive")
+#: LeCA+Ptr's En→De cell on validation text, trained in other ways: files of ``leca-csr/``.
+OTHER_TRAININGS = {
+    "tabled": "as in the tables",
+    "longer": "three times the updates",
+    "term_weight": "`--term-weight 3`",
+}
+
+
+def _cell(results: Results, pair: str, row: str, test_set: str, score: str) -> str:
+    """An asterisk means no significant difference from LeCA+Ptr, as in the paper."""
+    if LECA_ROWS[row].terms is None and test_set != "none":
+        return "–"
+    record = results.get(f"leca-{pair}/{row}")
+    text = shown(record["sets"].get(test_set, {}).get(score)) if record else NOT_RUN
+    if record and score == "bleu" and row != "leca_ptr":
+        p = results.p_values(f"leca-{pair}", test_set, row, "leca_ptr")
+        text += "\\*" if p and min(p) >= LEVEL else ""
+    theirs = published(score, pair, row, test_set)
+    return text if theirs is None else f"{text} ({theirs})"
+
+
+def _by_pair(results: Results, score: str, sets: Sequence[str], left_out: Sequence[str]) -> str:
+    rows = []
+    for pair in LECA_PAIRS:
+        names = [n for n in PAPER_SYSTEMS + OWN_SYSTEMS * (pair == "en-de") if n not in left_out]
+        title = results.title(f"leca-{pair}", direction(f"leca-{pair}"))
+        for name in names:
+            cells = [_cell(results, pair, name, test_set, score) for test_set in sets]
+            rows.append([title if name == names[0] else "", LECA_ROWS[name].label, *cells])
+    return markdown(["", {"bleu": "BLEU", "csr": "CSR"}[score], *sets], rows)
+
+
+def bleu(results: Results) -> str:
+    return _by_pair(results, "bleu", ("none", *TERM_SETS), ())
+
+
+def csr(results: Results) -> str:
+    return _by_pair(results, "csr", TERM_SETS, ("trans", "gbs", "hard"))
+
+
+def csr_by_training(results: Results) -> str:
+    rows: list[list[object]] = []
+    for name, label in OTHER_TRAININGS.items():
+        record = results.get(f"leca-csr/{name}")
+        keys = (("none", "bleu"), ("reference", "bleu"), ("reference", "csr"))
+        scores = [record["sets"][own][key] for own, key in keys] if record else [NOT_RUN]
+        rows.append([label, *scores])
+    header = ["LeCA+Ptr, En→De validation", "BLEU, no terms", "BLEU, reference terms", "CSR"]
+    return markdown(header, rows)
+
+
+def _table(results: Results, pair: str, names: Sequence[str], cells: dict[str, str]) -> str:
+    """`cells` maps a heading to a test set and a score, such as ``reference.bleu``."""
+    keys = [key.split(".") for key in cells.values()]
+    rows = [
+        [LECA_ROWS[name].label, *(_cell(results, pair, name, *key) for key in keys)]
+        for name in names
+    ]
+    return markdown([results.title(f"leca-{pair}", direction(f"leca-{pair}")), *cells], rows)
+
+
+def ablation(results: Results) -> str:
+    return _table(results, "en-de", ABLATION, {"BLEU": "reference.bleu", "CSR": "reference.csr"})
+
+
+def together(results: Results) -> str:
+    cells = {
+        "BLEU, no terms": "none.bleu",
+        "BLEU, reference terms": "reference.bleu",
+        "term use": "reference.term_use",
+    }
+    table = _table(results, "zh-en", ("leca_ptr", "best_case"), cells)
+    if record := results.get("leca-zh-en/best_case"):
+        flags = record["flags"][record["flags"].index("--case ") :].partition(" --frequent")[0]
+        table += f"\n\nThe best case method on validation was `{flags}`."
+    return table
+
+
+def terminology(results: Results) -> str:
+    rows: list[list[object]] = []
+    for name in PAPER_SYSTEMS + OWN_SYSTEMS:
+        record = results.get(f"leca-en-de/{name}")
+        own = record and record["sets"].get("iate")
+        scores = [own[key] for key in ("bleu", "term_use", "window_overlap")] if own else [NOT_RUN]
+        rows.append([LECA_ROWS[name].label, *scores])
+    return markdown(["news with IATE terms", "BLEU", "term use", "window overlap"], rows)
+
+
+def headline(results: Results) -> str:
+    rows: list[list[object]] = []
+    for name in ("trans", "gbs", "cs_ptr", "leca_ptr", "hard"):
+        record = results.get(f"leca-en-de/{name}")
+        sets = record["sets"] if record else None
+        terms = sets and [sets["reference"][key] for key in ("bleu", "term_use")]
+        scores = [sets["none"]["bleu"], *terms] if sets and terms else [NOT_RUN]
+        rows.append([LECA_ROWS[name].label, *scores])
+    title = results.title("leca-en-de", "En→De")
+    return markdown([title, "BLEU without terms", "BLEU with terms", "term use"], rows)
+
+
+def speed(results: Results) -> str:
+    record = results.get("leca-speed")
+    if record is None:
+        return "Not run."
+    speeds = {name: own["words_per_second"] for name, own in record["systems"].items()}
+    theirs = WORDS_PER_SECOND
+    rows = [
+        [
+            LECA_ROWS[name].label,
+            f"{own:.0f} ({theirs[name]})",
+            f"{own / speeds['trans']:.2f} ({theirs[name] / theirs['trans']:.2g})",
+        ]
+        for name, own in speeds.items()
+    ]
+    return markdown([timed_title(record["column"], record), "words/s", "ratio"], rows)
+
+
+def timed_title(column: str, record: dict[str, object]) -> str:
+    return f"{direction(column)}, {record['sentences']} sentences"
+
+
+def examples(results: Results) -> str:
+    record = results.get("leca-examples")
+    if record is None:
+        return "Not run."
+    rows = [
+        ["" if own["terms"] else own["source"], ", ".join(own["terms"]), own["translation"]]
+        for own in record["examples"]
+    ]
+    return markdown(["source", "terms", "LeCA+Ptr"], rows)

@@ -1,0 +1,55 @@
+"""The docs' tables. In a page, ``<!-- table: NAME -->`` and ``<!-- end -->`` enclose one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from experiments.report import benchmark_tables, case_tables, claims, leca_tables
+from experiments.reproduce.results import Record, Results
+
+_BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+PAPER_TABLES: dict[str, Callable[[Results], str]] = {
+    "leca-1": leca_tables.bleu,
+    "leca-2": leca_tables.csr,
+    "leca-3": leca_tables.speed,
+    "leca-4": leca_tables.examples,
+    "leca-5": leca_tables.ablation,
+    "leca-csr": leca_tables.csr_by_training,
+    "leca-iate": leca_tables.terminology,
+    "leca-headline": leca_tables.headline,
+    "leca-claims": claims.leca_claims,
+    "case-1": case_tables.cost_of_case,
+    "case-2": case_tables.bleu,
+    "case-3": case_tables.restoration,
+    "case-4": case_tables.speed,
+    "case-claims": claims.case_claims,
+    "together": leca_tables.together,
+}
+
+
+def _origin(record: Record) -> str:
+    versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
+    signature = f" BLEU: `{record['signatures']['bleu']}`." if "signatures" in record else ""
+    return f"Made by `{record['command']}` on {record['hardware']}; {versions}.{signature}"
+
+
+def _table(name: str, results: Results) -> str:
+    """Other than the papers' tables, the part of `name` before any dot is its result file."""
+    if name in PAPER_TABLES:
+        return PAPER_TABLES[name](results)
+    stem, _, part = name.partition(".")
+    builders = {"origin": _origin, "headline": benchmark_tables.headline}
+    build = builders.get(part) or benchmark_tables.TABLES[name.removeprefix("gpu-")]
+    return build(record) if (record := results.get(stem)) else "Not run."
+
+
+def rebuilt(page: str, results: Path) -> str:
+    """`page` with each table as the result files give it."""
+    return _BLOCK.sub(lambda m: f"{m[1]}{_table(m[2], Results(results))}\n{m[3]}", page)
+
+
+def pages(root: Path) -> list[Path]:
+    return [root / "README.md", *sorted(root.glob("docs/*.md")), *root.glob("leca/bundled/*.md")]

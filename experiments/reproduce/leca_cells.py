@@ -1,0 +1,169 @@
+"""A LeCA row on the paper's four test sets, and on real terminology."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import mean
+from typing import Any
+
+from experiments.reproduce.alignment import Links
+from experiments.reproduce.code_switching import (
+    switched,
+    switches_by_alignment,
+    switches_by_dictionary,
+)
+from experiments.reproduce.datasets import SEED, Datasets
+from experiments.reproduce.training import Training
+from experiments.reproduce.workspace import fingerprint
+from leca.errors import InputError, LecaError
+from leca.evaluation.constraint_sets import dictionary_constraints, draw_constraints
+from leca.evaluation.scores import score
+from leca.search.options import SearchOptions
+from leca.terms.term import Request
+from leca.text.files import read_parallel
+from leca.translator import Translator
+
+#: The paper's beam and batch. Its GBS gives every bank a whole beam.
+SEARCH = SearchOptions(beam=10, batch_size=100, full_grid=True)
+INTERACTIVE_SEEDS = range(1, 6)
+#: As many dictionary terms as code-switching is trained with.
+_DICTIONARY_TERMS = 2
+_SCORES = ("bleu", "chrf", "csr", "term_use", "window_overlap")
+
+
+@dataclass(frozen=True)
+class Example:
+    source: str
+    reference: str
+    terms: Sequence[str] = ()
+    #: What each term translates, if a dictionary says so. Otherwise `links` must tell.
+    term_sources: Sequence[str] | None = None
+    links: Links | None = None
+
+
+@dataclass(frozen=True)
+class TermSets:
+    datasets: Datasets
+    split: str
+
+    @cached_property
+    def _pairs(self) -> list[tuple[str, str]]:
+        column = self.datasets.column
+        return self.datasets.workspace.pairs(column, getattr(column.corpus, self.split))
+
+    def none(self) -> list[Example]:
+        return [Example(*pair) for pair in self._pairs]
+
+    def dictionary(self) -> list[Example]:
+        datasets = self.datasets
+        tokenized = datasets.tokenized(getattr(datasets.column.corpus, self.split))
+        seen = {word for pair in tokenized for word in " ".join(pair).lower().split()}
+        source, target = datasets.tokenizers
+        entries = [  # Most entries cannot match, and detokenizing is slow.
+            (source.detokenize(entry[0]), target.detokenize(entry[1]))
+            for entry in datasets.dictionary()
+            if seen.issuperset(" ".join(entry).lower().split())
+        ]
+        found = dictionary_constraints(
+            self._pairs, entries, datasets.splitters, SEED, _DICTIONARY_TERMS
+        )
+        return [_with_entries(*pair, own) for pair, own in zip(self._pairs, found, strict=True)]
+
+    def drawn(self, seed: int, drafts: Sequence[str] | None = None) -> list[Example]:
+        """The reference set or, given a system's own `drafts`, an interactive one."""
+        datasets, references = self.datasets, [pair[1] for pair in self._pairs]
+        terms = draw_constraints(references, datasets.splitters[1], datasets.frequent, seed, drafts)
+        rows = zip(self._pairs, terms, datasets.links(self.split), strict=True)
+        return [Example(*pair, own, links=links) for pair, own, links in rows]
+
+    def terminology(self, stem: str) -> list[Example]:
+        workspace, column = self.datasets.workspace, self.datasets.column
+        path, (source, target) = workspace.corpora / f"{stem}.terms.jsonl", column.languages
+        examples = []
+        for number, row in enumerate(read_parallel(*workspace.files(column, stem), path), 1):
+            try:
+                entries = [(term[source], term[target]) for term in json.loads(row[2])["terms"]]
+            except (ValueError, KeyError, TypeError):
+                expected = f'{{"terms": [{{"{source}": "…", "{target}": "…"}}]}}'
+                raise InputError(path, number, f"expected {expected}") from None
+            examples.append(_with_entries(row[0], row[1], entries))
+        return examples
+
+
+def _with_entries(source: str, reference: str, entries: list[tuple[str, str]]) -> Example:
+    return Example(source, reference, [e[1] for e in entries], [e[0] for e in entries])
+
+
+class System:
+    """A row's model, and its way of taking terms."""
+
+    def __init__(self, training: Training) -> None:
+        self._way, self._tokenizers = training.row.terms, training.datasets.tokenizers
+        device = training.datasets.workspace.device
+        self.translator = Translator.load(training.model(), device=device)
+        self._known: dict[Request, str] = {}
+
+    def request(self, example: Example) -> Request:
+        if self._way == "switch":
+            return Request(self._switched(example))
+        terms = filter(self._can_spell, example.terms if self._way else ())
+        return Request.of(example.source, list(terms))
+
+    def _switched(self, example: Example) -> str:
+        source_words, target_words = (tokenizer.tokenize for tokenizer in self._tokenizers)
+        source, terms = source_words(example.source), map(target_words, example.terms)
+        if example.term_sources is not None:
+            entries = zip(map(source_words, example.term_sources), terms, strict=True)
+            return switched(source, switches_by_dictionary(source, entries))
+        reference = target_words(example.reference)
+        return switched(source, switches_by_alignment(reference, example.links or [], terms))
+
+    def _can_spell(self, term: str) -> bool:
+        """BPE lacks letters that training did not show. Such a term counts as missed."""
+        try:
+            self.translator.pipeline.target.encode_term(term)
+        except LecaError:
+            return False
+        return True
+
+    def search(self, requests: Sequence[Request]) -> list[str]:
+        enforce = self._way if self._way in ("hard", "grid") else "soft"
+        return [r.text for r in self.translator.translate_requests(requests, enforce, SEARCH)]
+
+    def translate(self, examples: Sequence[Example]) -> list[str]:
+        """Many sentences draw no terms, or the same ones again, so answers are remembered."""
+        requests = [self.request(example) for example in examples]
+        new = [request for request in dict.fromkeys(requests) if request not in self._known]
+        self._known.update(zip(new, self.search(new), strict=True))
+        return [self._known[request] for request in requests]
+
+
+def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """The scores and the translations, by test set."""
+    column, system = training.datasets.column, System(training)
+    sets = TermSets(training.datasets, split)
+    examples = {"none": sets.none(), "dictionary": sets.dictionary(), "reference": sets.drawn(SEED)}
+    drafts = system.translate(examples["none"])
+    seeds = INTERACTIVE_SEEDS if training.row.terms and split == "test" else ()
+    examples |= {f"interactive{seed}": sets.drawn(seed, drafts) for seed in seeds}
+    if column.news and split == "test":
+        examples["iate"] = sets.terminology(column.news)
+
+    outputs = {name: system.translate(own) for name, own in examples.items()}
+    measured: dict[str, dict[str, Any]] = {}
+    for name, own in examples.items():
+        terms = [[(term,) for term in example.terms] for example in own]
+        scores = score(outputs[name], [e.reference for e in own], terms, column.languages[1])
+        measured[name] = {key: scores[key] for key in _SCORES} | {
+            "term_words": sum(len(term.split()) for example in own for term in example.terms),
+            "terms_fingerprint": fingerprint(terms),
+        }
+    if runs := [measured.pop(f"interactive{seed}") for seed in seeds]:
+        measured["interactive"] = {
+            key: mean(values) if (values := [r[key] for r in runs if r[key] is not None]) else None
+            for key in (*_SCORES, "term_words")
+        } | {"bleu_by_seed": [run["bleu"] for run in runs]}
+    return {"sets": measured, "signatures": scores["signatures"]}, outputs

@@ -1,0 +1,181 @@
+"""The work behind a table, as steps that each leave one result file."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pkgutil import resolve_name
+from typing import Any
+
+from experiments.records import write_record
+from experiments.reproduce.datasets import SEED, Datasets
+from experiments.reproduce.results import Record, Results
+from experiments.reproduce.rows import CASE_METHODS, CASE_ROWS, ROWS, Cell, Row, cells_of
+from experiments.reproduce.scales import EXAMPLES, Scale
+from experiments.reproduce.training import Training
+from experiments.reproduce.workspace import Workspace, file_fingerprint, fingerprint
+from leca.errors import LecaError
+from leca.evaluation.significance import p_values
+from leca.text.words import is_chinese
+
+#: The tables that are not built from cells' scores: their result's name, and its function's.
+_OWN_RUNS = {
+    "leca-3": ("leca-speed", "speed:leca_speed"),
+    "leca-4": ("leca-examples", "examples:examples"),
+    "case-4": ("case-speed", "speed:case_speed"),
+}
+#: The sets that are tested for significance. Five seeds of one text are not five samples.
+_TESTED_SETS = {
+    "none": "none",
+    "dictionary": "dictionary",
+    "reference": "reference",
+    "interactive": "interactive1",
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    #: What to give the script to run this step.
+    target: str
+    #: Of all that the result depends on. A result with another one is out of date.
+    fingerprint: Callable[[], str]
+    measure: Callable[[], Record]
+
+
+@dataclass(frozen=True)
+class Plan:
+    scale: Scale
+    workspace: Workspace
+    split: str = "test"
+
+    @cached_property
+    def results(self) -> Results:
+        return Results(self.workspace.results)
+
+    @cached_property
+    def _datasets(self) -> dict[str, Datasets]:
+        return {name: Datasets(self.workspace, own) for name, own in self.scale.columns.items()}
+
+    def training(self, cell: Cell) -> Training:
+        datasets = self._datasets[cell[0]]
+        row = ROWS[datasets.column.paper][cell[1]]
+        return Training(datasets, self._with_best_case(row) if cell[1] == "best_case" else row)
+
+    def _with_best_case(self, row: Row) -> Row:
+        records = {name: self.results.get(f"case-zh-en/{name}") for name in CASE_METHODS}
+        scores = {name: record["valid_bleu"] for name, record in records.items() if record}
+        if missing := records.keys() - scores.keys():
+            raise LecaError(f"the best case method is not known before case-zh-en/{min(missing)}")
+        best = max(scores, key=scores.__getitem__)
+        case = CASE_ROWS[best].case
+        scaling = ("--adaptive-scaling",) if best.endswith("_as") else ()
+        return replace(row, case=case, flags=("--case", case, *scaling))
+
+    def steps(self, tables: Iterable[str], cells: Iterable[Cell]) -> list[Step]:
+        """Cells first, then what is made of several cells."""
+        tables, cells = list(tables), list(cells)
+        scored = [cell for table in tables for cell in self._scored(table)]
+        # A new cell outdates its column's tests, so they follow whichever target brought it.
+        columns = {cell[0]: "/".join(cell) for cell in cells}
+        columns |= {column: table for table in tables[::-1] for column, _ in self._scored(table)}
+        return [
+            *map(self._cell, dict.fromkeys([*cells, *scored])),
+            *(self._significance(*pair) for pair in sorted(columns.items())),
+            *(self._own_run(table) for table in tables if table in _OWN_RUNS),
+        ]
+
+    def _scored(self, table: str) -> list[Cell]:
+        return [] if table in _OWN_RUNS else cells_of(table, self.scale)
+
+    def is_done(self, step: Step) -> bool:
+        record = self.results.get(step.name)
+        return record is not None and record.get("fingerprint") == step.fingerprint()
+
+    def run(self, step: Step) -> None:
+        workspace, stamp = self.workspace, step.fingerprint()
+        command = ["bash", "scripts/reproduce.sh", "--scale", self.scale.name]
+        if self.split != "test":
+            command += ["--split", self.split]
+        if workspace.device != "cpu":
+            command += ["--device", workspace.device]
+        if workspace.extra_flags:
+            command += [f"--train-flags={shlex.join(workspace.extra_flags)}"]
+        measured = {**step.measure(), "device": workspace.device, "fingerprint": stamp}
+        path, seed = self.results.path(step.name), measured.pop("seed", SEED)
+        write_record(path, shlex.join([*command, step.target]), seed, measured)
+
+    def _cell_fingerprint(self, cell: Cell) -> str:
+        training, column = self.training(cell), self.scale.columns[cell[0]]
+        stems = getattr(column.corpus, self.split) + ((column.news,) if column.news else ())
+        text = self.workspace.text_fingerprint(column, stems)
+        return fingerprint(training.fingerprint, training.row.terms, text)
+
+    def _cell(self, cell: Cell) -> Step:
+        name, column = "/".join(cell), self.scale.columns[cell[0]]
+
+        def measure() -> Record:
+            training = self.training(cell)
+            scores, outputs = _late(f"{column.paper}_cells:measure")(training, self.split)
+            self.results.path(name).unlink(missing_ok=True)  # Old scores, new text: never.
+            self.results.write_outputs(name, outputs)
+            settings = {"corpus": column.corpus.name, "flags": " ".join(training.flags)}
+            return {**scores, **settings, "seed": training.row.seed}
+
+        return Step(name, name, partial(self._cell_fingerprint, cell), measure)
+
+    def references(self, column_name: str) -> list[str]:
+        column = self.scale.columns[column_name]
+        return [p[1] for p in self.workspace.pairs(column, getattr(column.corpus, self.split))]
+
+    def _significance(self, column_name: str, target: str) -> Step:
+        column = self.scale.columns[column_name]
+
+        def records() -> dict[str, Record]:
+            found = {row: self.results.get(f"{column_name}/{row}") for row in ROWS[column.paper]}
+            return {row: record for row, record in found.items() if record}
+
+        def cells() -> dict[str, str]:
+            return {row: record["fingerprint"] for row, record in records().items()}
+
+        def measure() -> Record:
+            outputs = {row: self.results.outputs(f"{column_name}/{row}") for row in records()}
+            references, chinese = self.references(column_name), is_chinese(column.languages[1])
+            tested = {}
+            for name, key in _TESTED_SETS.items():
+                own = {row: texts[key] for row, texts in outputs.items() if key in texts}
+                if len(own) > 1:
+                    _check_same_terms(name, {row: records()[row] for row in own})
+                    tested[name] = p_values(own, references, chinese, SEED)
+            return {"p": tested, "cells": cells()}
+
+        return Step(f"{column_name}/significance", target, lambda: fingerprint(cells()), measure)
+
+    def _own_run(self, table: str) -> Step:
+        (name, function), cells = _OWN_RUNS[table], cells_of(table, self.scale)
+
+        def measure() -> Record:
+            trainings = {cell[1]: self.training(cell) for cell in cells}
+            run = _late(function)
+            return {"column": cells[0][0], **run(trainings, self.scale)}
+
+        def stamp() -> str:
+            timing = self.scale.speed_runs, self.scale.speed_sentences, self.workspace.device
+            inputs = file_fingerprint(EXAMPLES) if table == "leca-4" else timing
+            return fingerprint([self._cell_fingerprint(cell) for cell in cells], inputs)
+
+        return Step(name, table, stamp, measure)
+
+
+def _late(function: str) -> Any:
+    """``module:name`` in this package. Imported only now, so that a dry run need not load torch."""
+    return resolve_name(f"{__package__}.{function}")
+
+
+def _check_same_terms(name: str, records: dict[str, Record]) -> None:
+    """Another aligner makes another dictionary, and then the scores do not compare."""
+    sets = (record.get("sets", {}).get(name, {}) for record in records.values())
+    if len({own.get("terms_fingerprint") for own in sets}) > 1:
+        raise LecaError(f"the rows {', '.join(records)} were not all given the same {name} terms")
