@@ -8,17 +8,4 @@ dependencies:
   - pytorch>=2.6=cpu*
   - pip
   - pip:
-      - charset-normalizer
-      - jieba
-      - langcodes[data]
-      - lxml
-      - matplotlib
-      - openpyxl
-      - python-calamine
-      - regex
-      - sacrebleu>=2
-      - sacremoses
-      - safetensors
-      - sentencepiece
-      - subword-nmt
-      - tqdm
+      - -r requirements/base.txt

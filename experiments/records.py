@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from leca.paths import PACKAGE
+from experiments import ROOT
 from leca.text.files import write_json
 
 _PACKAGES = ("torch", "fairseq", "fairseq-fixed", "ctranslate2", "sacrebleu")
@@ -38,11 +38,12 @@ def _rounded(value: Any) -> Any:
 
 def _commit() -> str | None:
     def git(*arguments: str) -> str:
-        command = ["git", "-C", str(PACKAGE), *arguments]
+        command = ["git", "-C", str(ROOT), *arguments]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
 
     try:
-        return git("rev-parse", "--short", "HEAD") + ("-dirty" if git("status", "-s", ".") else "")
+        changes = git("status", "--short", "leca", "case_nmt", "experiments")
+        return git("rev-parse", "--short", "HEAD") + ("-dirty" if changes else "")
     except (OSError, subprocess.CalledProcessError):
         return None
 

@@ -50,5 +50,5 @@ fi
 result=$what
 [[ $device == cpu ]] || result=gpu-$what
 [[ -z $record ]] || arguments+=(--record "$ROOT/results/$result.json")
-experiment benchmark "$what" --device "$device" "${arguments[@]}"
-[[ -z $record ]] || experiment report
+(exec_experiment benchmark "$what" --device "$device" "${arguments[@]}")
+[[ -z $record ]] || exec_experiment report

@@ -6,4 +6,4 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 set_up
-experiment download "$@"
+exec_experiment download "$@"

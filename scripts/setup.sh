@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the other scripts. `set_up [EXTRA]` leaves `python`, `leca` and fairseq's commands
+# Sourced by the other scripts. `set_up [dev]` leaves `python`, `leca` and fairseq's commands
 # on the PATH: in the active environment if that has fairseq, otherwise in .venv.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
@@ -35,10 +35,10 @@ find_corpus() {
     fail "set LECA_DATA to the folder that holds $1/ (see docs/data.md)"
 }
 
-# Runs experiments/NAME with arguments. Unlike `python -m`, this finds the clone's package from
-# any directory, even one that has an `experiments` of its own.
-experiment() {
-  python -c 'import runpy, sys
+# Replaces the shell with experiments/NAME. Unlike `python -m`, this finds the clone's package
+# from any directory, even one that has another `experiments` in it.
+exec_experiment() {
+  exec python -c 'import runpy, sys
 sys.path[0] = sys.argv.pop(1)
 runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)' "$ROOT" "experiments.$1" "${@:2}"
 }
@@ -52,32 +52,26 @@ install_fairseq() {
   echo "Installing torch and fairseq into .venv. This takes a few minutes, once." >&2
   if python -c 'import sys; sys.exit(sys.version_info >= (3, 11))'; then
     python -m pip install --quiet 'pip<24.1' # Newer pip refuses the metadata of its omegaconf.
-    local fairseq='fairseq>=0.12.2,<0.13'
   else
     command -v c++ >/dev/null || fail "building fairseq needs a C++ compiler (see docs/install.md)"
-    local fairseq='fairseq-fixed==0.12.3.1'
   fi
   python -m pip install --quiet "$TORCH"
   python -m pip install --quiet cython numpy setuptools wheel
   # In an isolated build, pip would fetch a second torch.
-  python -m pip install --quiet --no-build-isolation "$fairseq"
+  python -m pip install --quiet --no-build-isolation --requirement "$ROOT/requirements/fairseq.txt"
 }
 
 # fairseq is there already. Its metadata asks for an older omegaconf than conda-forge gives it,
 # which pip cannot resolve, so pip is shown every requirement but fairseq.
 install_leca() {
+  local file lists=()
+  for file in "$ROOT"/requirements/*.txt; do
+    if [[ $file == */base.txt || ($1 == dev && $file != */fairseq.txt) ]]; then
+      lists+=(--requirement "$file")
+    fi
+  done
   python -m pip install --quiet --no-deps --editable "$ROOT"
-  python - "$1" <<'PYTHON'
-import subprocess
-import sys
-from importlib.metadata import requires
-
-# pip knows no extra here, but must still see the conditions on Python's version.
-extra = f'extra == "{sys.argv[1]}"'
-lines = (line.removesuffix(f" and {extra}").removesuffix(f"; {extra}") for line in requires("leca"))
-wanted = [line for line in lines if "extra ==" not in line and not line.startswith("fairseq")]
-sys.exit(subprocess.call([sys.executable, "-m", "pip", "install", "--quiet", *wanted]))
-PYTHON
+  python -m pip install --quiet "${lists[@]}"
 }
 
 set_up() {
@@ -94,7 +88,7 @@ set_up() {
   # The stamp is in the environment, and says which checkout and requirements it was set up for.
   stamp=$(python -c 'import sys; print(sys.prefix)')/.leca-set-up
   local wanted
-  wanted="$ROOT $(cksum <"$ROOT/setup.py")"
+  wanted="$ROOT $(cat "$ROOT/pyproject.toml" "$ROOT"/requirements/*.txt | cksum)"
   if [[ $(cat "$stamp" 2>/dev/null) != "$wanted $extra"* ]] || ! command -v leca >/dev/null; then
     echo "Installing LeCA and its requirements." >&2
     install_leca "$extra" >&2

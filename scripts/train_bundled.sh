@@ -35,4 +35,4 @@ if [[ ! -d $work/model ]]; then
   train 2 --term-weight 3 "${start[@]}"
   shown leca pack "$work/checkpoints2/checkpoint_last.pt" --half --output "$work/model"
 fi
-experiment benchmark quality --model "$work/model" --split valid
+exec_experiment benchmark quality --model "$work/model" --split valid

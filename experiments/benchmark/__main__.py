@@ -8,17 +8,17 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
+from experiments import ROOT
 from experiments.benchmark.corpora import SEED
 from experiments.records import write_record
 from experiments.report.benchmark_tables import TABLES
 from leca.errors import BAD_INPUT_STATUS, LecaError
-from leca.paths import PACKAGE
 
 
 def main() -> int:
     parser = ArgumentParser("python -m experiments.benchmark", description=__doc__)
     parser.add_argument("what", choices=["decoding", "training", "scaling", "quality", "glossary"])
-    parser.add_argument("--model", help="a model folder (default: the bundled one)")
+    parser.add_argument("--model", default="bundled", help="a model's name or folder")
     parser.add_argument("--plain", type=Path, help="a plain model of the same size, for a full run")
     parser.add_argument("--split", choices=["valid", "test"], default="test")
     parser.add_argument("--device", default="cpu")
@@ -26,7 +26,7 @@ def main() -> int:
     parser.add_argument("--command", default="", help="how the user started this, for the record")
     args = parser.parse_args()
     logging.basicConfig(level=logging.WARNING)  # Before fairseq can set up its own chatter.
-    examples = PACKAGE.parent / "examples"
+    examples = ROOT / "examples"
     try:
         if args.what == "decoding":
             from experiments.benchmark.decoding import measure_decoding

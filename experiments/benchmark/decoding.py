@@ -49,9 +49,7 @@ FULL, QUICK = Scale((32, 64, 128), 3, 20, 8, 16, 9), Scale((32, 64), 3, 8, 4, 8,
 _GPU_BATCH_SIZES = (64, 256)
 
 
-def measure_decoding(
-    model: str | None, plain: Path | None, examples: Path, device: str
-) -> dict[str, Any]:
+def measure_decoding(model: str, plain: Path | None, examples: Path, device: str) -> dict[str, Any]:
     """Without a trained `plain` model this is the quick run, which gives speeds only."""
     scale = QUICK if plain is None else FULL
     if plain is None:

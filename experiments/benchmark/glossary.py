@@ -29,7 +29,8 @@ _CONCEPT = (
 
 
 def measure_glossaries() -> dict[str, Any]:
-    news, translator = list(read_lines(corpus_folder("ntrex") / "test.en")), Translator.load()
+    news = list(read_lines(corpus_folder("ntrex") / "test.en"))
+    translator = Translator.load("bundled")
     load_seconds = {}
     with TemporaryDirectory() as scratch:
         for path in _write_all(_large_entries(news), Path(scratch)):

@@ -12,7 +12,7 @@ from leca.translator import Translator
 _SENTENCES_JOINED = 15  # About 100 words.
 
 
-def measure_quality(model: str | None, split: str, examples: Path) -> dict[str, Any]:
+def measure_quality(model: str, split: str, examples: Path) -> dict[str, Any]:
     translator = Translator.load(model)
     tatoeba = corpora.with_reference_constraints(corpora.corpus_folder("tatoeba-en-de"), split)
     sets = {"tatoeba": tatoeba, "tatoeba_joined": tatoeba.joined(_SENTENCES_JOINED)}

@@ -37,10 +37,9 @@ def _run(requests: Sequence[Request]) -> dict[str, float]:
         path = Path(scratch, "input.tsv")
         lines = ("\t".join([r.text, *(term[0] for term in r.terms)]) + "\n" for r in requests)
         path.write_text("".join(lines), "utf-8")
+        command = [sys.executable, "-m", "leca", "translate", "--model", "bundled", str(path)]
         start = perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "leca", "translate", path], stdout=subprocess.DEVNULL
-        )
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode:
         raise LecaError("leca translate failed")

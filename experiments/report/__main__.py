@@ -1,15 +1,17 @@
-"""Rebuild the docs' tables and picture from ``results/``."""
+"""Rebuild the docs' tables and picture from results/."""
 
+from argparse import ArgumentParser
+
+from experiments import ROOT
 from experiments.report.pages import pages, rebuilt
 from experiments.report.picture import draw
 from experiments.reproduce.results import Results
-from leca.paths import PACKAGE
 from leca.text.files import atomic_file
 
 if __name__ == "__main__":
-    root = PACKAGE.parent
-    for path in pages(root):
-        text = rebuilt(path.read_text("utf-8"), root / "results")
+    ArgumentParser("report.sh", description=__doc__).parse_args()
+    for path in pages(ROOT):
+        text = rebuilt(path.read_text("utf-8"), ROOT / "results")
         with atomic_file(path) as stream:
             stream.write(text)
-    draw(Results(root / "results"), root / "docs" / "trade-off.png")
+    draw(Results(ROOT / "results"), ROOT / "docs" / "trade-off.png")

@@ -16,6 +16,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from experiments import ROOT
 from experiments.report.pages import PAPER_TABLES
 from experiments.reproduce.rows import ROWS, TABLES, Cell, cells_of
 from experiments.reproduce.scales import make_scale, on_toy_data
@@ -25,10 +26,7 @@ from experiments.reproduce.workspace import Workspace, fingerprint
 from leca.cli.arguments import tell
 from leca.errors import BAD_INPUT_STATUS, INTERRUPTED_STATUS, LecaError
 from leca.evaluation.significance import write_report
-from leca.paths import PACKAGE
 from leca.text.words import is_chinese
-
-_ROOT = PACKAGE.parent
 
 
 def _parser() -> ArgumentParser:
@@ -47,7 +45,7 @@ def _parser() -> ArgumentParser:
     add("--split", choices=["test", "valid"], default="test", help="valid: to choose settings")
     add("--runs", type=Path, metavar="DIR", help="for data and models (default: runs/SCALE)")
     add("--results", type=Path, metavar="DIR", help="default: results for cpu, else under --runs")
-    add("--configs", type=Path, default=_ROOT / "configs", metavar="DIR")
+    add("--configs", type=Path, default=ROOT / "configs", metavar="DIR")
     add("--nist", type=Path, metavar="DIR", help="LDC and NIST text, in place of WMT17's Chinese")
     add("--train-flags", default="", metavar="FLAGS", help="added to every fairseq-train")
     add("--launcher", default="", metavar="COMMAND", help="starts fairseq-train, such as srun")
@@ -57,9 +55,9 @@ def _parser() -> ArgumentParser:
 
 def _plan(args: Namespace) -> Plan:
     scale = make_scale(args.scale, args.nist and str(args.nist.absolute()))
-    runs = (args.runs or _ROOT / "runs" / args.scale).absolute()
+    runs = (args.runs or ROOT / "runs" / args.scale).absolute()
     published = args.scale == "cpu" and args.split == "test"
-    results = args.results or (_ROOT / "results" if published else runs / f"results-{args.split}")
+    results = args.results or (ROOT / "results" if published else runs / f"results-{args.split}")
     toy = args.scale == "smoke" or args.trial
     if not toy and not os.environ.get("LECA_DATA"):
         raise LecaError("set LECA_DATA to the folder of corpora; scripts/download.sh fills one")

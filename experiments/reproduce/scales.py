@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from experiments import ROOT
 from leca.data.prepare_settings import PrepareSettings
-from leca.paths import PACKAGE
 from leca.text.words import is_chinese
 
 #: The stems of files, such as ``multi30k/train``, which are read one after another.
 Stems = tuple[str, ...]
 
-EXAMPLES = PACKAGE.parent / "examples" / "captions.tsv"
+EXAMPLES = ROOT / "examples" / "captions.tsv"
 LECA_PAIRS = ("en-de", "zh-en", "de-en", "en-zh")
 CASE_PAIRS = ("zh-en", "en-de", "en-fr")
 
