@@ -1,0 +1,55 @@
+"""Rebuild leca/terms/genders.de.txt from nouns.csv of the package german-nouns 1.2.5.
+
+python -m experiments.genders nouns.csv
+"""
+
+from __future__ import annotations
+
+import csv
+import sys
+import textwrap
+from pathlib import Path
+
+from leca.terms.gender import TABLE, article_in
+
+_CREDIT = """\
+# The genders of German nouns, from the German Wiktionary's contributors, as compiled in the package
+# german-nouns. Licence: CC BY-SA 4.0. A word that the ending of a shorter one predicts is left out.
+"""
+_ARTICLES = {"m": "der", "f": "die", "n": "das"}
+_CASES = ("nominativ", "genitiv", "dativ", "akkusativ")
+
+
+def main(nouns: Path) -> None:
+    with nouns.open(encoding="utf-8", newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    senses: dict[str, set[str]] = {}
+    for row in rows:
+        if not {"Vorname", "Nachname", "Toponym", "Suffix"} & set(row["pos"].split(",")):
+            gender = row["genus"] or row["genus 1"]
+            noun, article = row["lemma"].lower(), _ARTICLES.get(gender, "")
+            # Every verb is also a neuter noun without a plural: "das Wagen", beside "der Wagen".
+            is_verb = article == "das" and noun.endswith("en") and not row["nominativ plural"]
+            senses.setdefault(noun, set()).update(() if is_verb else [article])
+    # Where the sense decides, as in "die Steuer" and "das Steuer", the model has the context.
+    articles = {noun: found.pop() if len(found) == 1 else "" for noun, found in senses.items()}
+    lemmas = set(articles)
+    for row in rows:
+        for column, form in row.items():
+            if column == "lemma" or column.startswith(_CASES):
+                articles.setdefault(form.lower(), "")
+    kept: dict[str, str] = {}
+    for word in sorted(filter(str.isalpha, articles), key=lambda word: (len(word), word)):
+        if (article_in(kept, word) or "") != articles[word]:
+            kept[word] = articles[word]
+    groups = (
+        f"[{article}]\n"
+        + textwrap.fill(" ".join(sorted(w for w in kept if kept[w] == article)), 100)
+        for article in (*_ARTICLES.values(), "")
+    )
+    TABLE.write_text(_CREDIT + "\n".join(groups) + "\n", "utf-8")
+    print(f"{len(kept)} words stand for {len(lemmas)} nouns and their forms")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
