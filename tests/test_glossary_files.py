@@ -3,6 +3,7 @@
 import csv
 import gc
 import io
+import re
 import unicodedata
 import zipfile
 
@@ -42,6 +43,20 @@ def workbook(**sheets):
     return content.getvalue()
 
 
+def edited(content, *replacements):
+    """A workbook with its XML changed, for what other programs write and openpyxl does not."""
+    result = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(result, "w") as new:
+        members = {name: old.read(name).decode() for name in old.namelist()}
+        for pattern, _ in replacements:
+            assert any(re.search(pattern, text) for text in members.values())
+        for name, text in members.items():
+            for pattern, replacement in replacements:
+                text = re.sub(pattern, replacement, text)
+            new.writestr(name, text)
+    return result.getvalue()
+
+
 def tbx(concepts, version=2, prolog=""):
     """Each concept is a list of (language, term, status)."""
     root, concept, language, term = {
@@ -54,10 +69,10 @@ def tbx(concepts, version=2, prolog=""):
             f'<{language} xml:lang="{code}"><{term}><term>{text}</term>'
             + "".join(f'<termNote type="administrativeStatus">{s}</termNote>' for s in status)
             + f"</{term}></{language}>"
-            for code, text, *status in own
+            for code, text, *status in terms
         )
         + f"</{concept}>"
-        for own in concepts
+        for terms in concepts
     )
     return (
         f'<?xml version="1.0"?>{prolog}<{root}><text><body>{body}</body></text></{root.split()[0]}>'
@@ -122,6 +137,19 @@ SAME_ENTRIES = {
         notes=[["Read me"]],
         terms=[["Terms"], [], [None, "de", "en"]] + [[None, *p] for p in SWAPPED],
     ),
+    "strict xlsx": edited(
+        workbook(terms=PAIRS),
+        (
+            r"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/",
+            r"purl.oclc.org/ooxml/\1/",
+        ),
+    ),
+    "exported xlsx": edited(
+        workbook(terms=PAIRS),
+        ("<fill><patternFill ?/></fill>", "<fill/>"),
+        ("brake pad", "brake_x000D_\npad"),
+        ('<c r="B1".*?</c>', '<c r="B1" t="str"><f>"Glo"&amp;"cke"</f><v>Glocke</v></c>'),
+    ),
     "tbx 2": tbx(CONCEPTS, prolog='<!DOCTYPE martif SYSTEM "absent.dtd">'),
     "tbx 3": tbx(CONCEPTS, 3).encode("utf-16"),
     "tmx": tmx(PAIRS),
@@ -138,15 +166,35 @@ def test_gb18030_in_either_order(load, rows):
     assert pairs_of(load(table(rows).encode("gb18030"), "en", "zh")) == CHINESE
 
 
+@pytest.mark.parametrize("unicode", [None, "utf-8", "utf-16-be"])
+@pytest.mark.parametrize(
+    ("target", "code_page", "pair"),
+    [
+        ("de", "cp1252", ("foot", "Fuß")),
+        ("fr", "cp1252", ("coffee", "café")),
+        ("ru", "cp1251", ("API token", "Токен API")),
+        ("zh", "gb18030", ("Class", "类")),
+    ],
+)
+def test_one_line_is_enough_to_tell_the_encoding(load, target, code_page, pair, unicode):
+    glossary = load(table([pair], "\t", "\r\n").encode(unicode or code_page), "en", target)
+    assert pairs_of(glossary) == [pair]
+    assert any(code_page in note for note in glossary.notes) == (unicode is None)
+
+
+def test_the_whole_file_decides_the_encoding(load):
+    rows = [*((f"part {i}", f"Teil {i}") for i in range(12_000)), ("size", "Größe")]
+    assert pairs_of(load(table(rows).encode("cp1252"))) == rows
+
+
 @pytest.mark.parametrize("write", [table, lambda rows: workbook(terms=rows)])
 def test_terms_stay_text(load, write):
     rows = [("NA", "null"), ("1.0", "007"), ("=SUM", "=SUMME"), ("true", "#N/A")]
     assert pairs_of(load(write(rows))) == rows
 
 
-@pytest.mark.parametrize("far_cell", [[], [None] * 30 + ["note"]])
-def test_both_workbook_readers_give_numbers_as_shown(load, far_cell):
-    content = workbook(terms=[far_cell, ["en", "de"], [404, 1.5], [True, "wahr"]])
+def test_a_workbook_gives_numbers_as_shown(load):
+    content = workbook(terms=[["en", "de"], [404, 1.5], [True, "wahr"]])
     assert pairs_of(load(content)) == [("404", "1.5"), ("TRUE", "wahr")]
 
 

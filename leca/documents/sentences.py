@@ -1,4 +1,7 @@
-"""Splitting a paragraph into sentences, and putting their translations together again."""
+"""Splitting a paragraph into sentences, and putting their translations together again.
+
+sentencex and simplemma cut inside more sentences of news, and cut "Is it on? she asked." in two.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 _CLOSERS = "\"'”’»«“)\\]）」』"
+#: A possible end of a sentence: Western punctuation and a gap, Chinese punctuation, or a line end.
 _END = re.compile(
     rf"(?<![.!?…])[.!?…]+[{_CLOSERS}]*(?P<gap>\s+)|[。！？]+[”’）」』]*(?P<wide>\s*)|(?P<line>\n\s*)"
 )
@@ -43,9 +47,9 @@ def _ends_sentence(text: str, end: re.Match[str], language: str) -> bool:
         return True
     word = _LAST_WORD.findall(text[max(0, end.start() - _LOOK_BACK) : end.start()])[0]
     if word.isdecimal():  # An item's number, or an ordinal.
-        opens = not text[: end.start() - len(word)].strip()
-        return not (opens or (len(word) < 3 and language in _DOTTED_ORDINALS))
-    dotted = "." in word and len(word.rpartition(".")[2]) == 1 and word[-1].isalpha()
+        is_first_word = end.start() == len(word)
+        return not (is_first_word or (len(word) < 3 and language in _DOTTED_ORDINALS))
+    dotted = "." in word and len(word.rpartition(".")[2]) == 1 and word[-1].isalpha()  # U.S.
     numbered = following[1].isdecimal() and len(word) <= 4  # No. 5, Fig. 2, Jan. 3
     return not (dotted or numbered or word in _abbreviations(language))
 
@@ -56,11 +60,11 @@ def split_sentences(text: str, language: str, whole: Collection[str] = ()) -> li
     patterns = (
         r"\s+".join(map(re.escape, phrase.split())) for phrase in whole if _END.search(phrase)
     )
-    kept = [found.span() for own in patterns for found in re.finditer(own, text, re.I)]
+    protected = [found.span() for pattern in patterns for found in re.finditer(pattern, text, re.I)]
     sentences, start = [], 0
     for end in _END.finditer(text):
         gap = end[end.lastgroup or 0]
-        inside = any(first < end.end() < last for first, last in kept)
+        inside = any(first < end.end() < last for first, last in protected)
         if end.end() < len(text) and not inside and _ends_sentence(text, end, language):
             sentences.append(Sentence(text[start : end.end() - len(gap)], gap))
             start = end.end()

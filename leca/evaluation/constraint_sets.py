@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -54,13 +54,14 @@ def draw_constraints(
     spans = [splitter.spans(text) for text in references]
     allowed: list[bool] = []
     joins_next: list[bool] = []
-    for index, (text, own) in enumerate(zip(references, spans, strict=True)):
+    for index, (text, text_spans) in enumerate(zip(references, spans, strict=True)):
         drafted = set(splitter.words(drafts[index])) if drafts else set()
-        allowed += (text[a:b] not in frequent and text[a:b] not in drafted for a, b in own)
-        joins_next += (text[end:start] in ("", " ") for (_, end), (start, _) in pairwise(own))
-        joins_next += [False] if own else []
-    starts, ends = np.array([span for own in spans for span in own], np.int64).reshape(-1, 2).T
-    offsets = offsets_of(np.array([len(own) for own in spans]))
+        allowed += (text[a:b] not in frequent and text[a:b] not in drafted for a, b in text_spans)
+        gaps = (text[end:start] for (_, end), (start, _) in pairwise(text_spans))
+        joins_next += (gap in ("", " ") for gap in gaps)
+        joins_next += [False] if text_spans else []
+    starts, ends = np.array(list(chain(*spans)), np.int64).reshape(-1, 2).T
+    offsets = offsets_of(np.array(list(map(len, spans))))
     words = WordIndex(offsets, starts, ends, np.zeros_like(starts), np.array(joins_next, bool))
     drawn = paper_spans(
         words, Candidates(words, np.array(allowed, bool)), np.random.default_rng(seed)
@@ -98,7 +99,7 @@ def dictionary_constraints(
                 if present and taken.isdisjoint(range(first, first + size)):
                     taken.update(range(first, first + size))
                     entries[first] = source[spans[first][0] : spans[first + size - 1][1]], present
-                    # Each word of the reference answers for one entry.
+                    # Blank out the target, so that no second entry claims the same words.
                     start = next(occurrences(present, reference, splitters[1].chinese))[0]
                     reference = f"{reference[:start]}\n{reference[start + len(present) :]}"
         kept = rng.sample(sorted(entries), min(most, len(entries)))

@@ -28,7 +28,7 @@ def _metric(chinese: bool) -> BLEU:
 
 
 class _SacreBleuScorer:
-    """For compare-mt, whose own BLEU rewards a sample in which no 4-gram matches."""
+    """sacreBLEU for compare-mt, whose own BLEU overrates a sample in which no 4-gram matches."""
 
     def __init__(self, metric: BLEU) -> None:
         self._metric = metric

@@ -41,8 +41,8 @@ def _read(cell: str, wanted: Sequence[Language]) -> tuple[str | None, Language |
         return None, None
 
     def language_of(text: str) -> Language | None:
-        own = next((own for own in wanted if str(own).lower() == text.lower()), None)
-        language = own or language_named(text)
+        given = {str(language).lower(): language for language in wanted}
+        language = given.get(text.lower()) or language_named(text)
         # Half of all short words are the code or the name of some rare language.
         common = language and (len(language.code) == 2 or language.among(wanted))
         return language if common else None
@@ -80,8 +80,11 @@ class Header:
         return header
 
     def column(self, role: str, about: Language | None = None) -> int | None:
-        own = self.roles.get(role, ())
-        return next((i for i, of in own if of is None or (about and of.code == about.code)), None)
+        """The first column with this role that is about no language, or is `about` this one."""
+        columns = self.roles.get(role, ())
+        return next(
+            (i for i, of in columns if of is None or (about and of.code == about.code)), None
+        )
 
     def term_columns(
         self, source: Language, target: Language

@@ -54,7 +54,7 @@ class Language(NamedTuple):
         return sum(len(word.encode(page, "ignore").decode(page)) < len(word) for word in words)
 
     def among(self, found: Collection[Language]) -> list[Language]:
-        """Those of `found` that can be meant. More than one is a doubt."""
+        """The variants in `found` that this language can mean. With several, the user chooses."""
         same = sorted({language for language in found if language.code == self.code})
         for meant in (self, Language(self.code)):
             if meant in same:

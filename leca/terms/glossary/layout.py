@@ -13,7 +13,7 @@ from leca.terms.glossary.entries import Gathered, tidied
 from leca.terms.glossary.header import Header
 from leca.terms.glossary.languages import Language, language_named
 
-#: A line number, and cells of which one at least is filled and the last one is.
+#: A line number and the row's cells, up to its last filled one.
 Row = tuple[int, list[str]]
 Languages = tuple[Language, Language]
 
@@ -63,10 +63,10 @@ def find_layout(path: Path, rows: Sequence[Row], languages: Languages, into: Gat
     for index, (line, cells) in enumerate(() if options.no_header else rows[:_HEADER_ROWS]):
         header = Header.of(cells, languages)
         if header.is_certain:
-            own = languages[0].among(header.languages)
-            if options.keep_untranslated and own:
-                return Layout(header.languages[own[0]], [], index + 1, len(cells), header, True)
-            lacking = languages[1] if own or "source" in header.roles else languages[0]
+            meant = languages[0].among(header.languages)
+            if options.keep_untranslated and meant:
+                return Layout(header.languages[meant[0]], [], index + 1, len(cells), header, True)
+            lacking = languages[1] if meant or "source" in header.roles else languages[0]
             cause = (
                 f"has no column of {lacking} terms, so no translations from {languages[0]} to "
                 f"{languages[1]}. Its header is {', '.join(map(tidied, cells))}; "
@@ -75,17 +75,17 @@ def find_layout(path: Path, rows: Sequence[Row], languages: Languages, into: Gat
             raise InputError(path, line, cause)
         if len(cells) > 1:
             break
-    return _bare_layout(path, rows, into)
+    return _headerless_layout(path, rows, into)
 
 
 def _repeats_below(rows: Sequence[Row], index: int, column: int) -> bool:
-    """A code in every row, as in DeepL's files, is no heading."""
+    """DeepL's files have language codes in every row, so their first row is no header."""
     cell = rows[index][1][column : column + 1]
     return all(cells[column : column + 1] == cell for _, cells in rows[index + 1 : index + 3])
 
 
-def _bare_layout(path: Path, rows: Sequence[Row], into: Gathered) -> Layout:
-    """Without a header, two columns of words must be all that there is to choose."""
+def _headerless_layout(path: Path, rows: Sequence[Row], into: Gathered) -> Layout:
+    """Without a header, exactly two columns must be left after numbers, codes and notes."""
     sample = [cells for _, cells in rows[:_SAMPLE_ROWS] if len(cells) > 1]
     if not sample:
         if into.options.keep_untranslated:
@@ -96,12 +96,14 @@ def _bare_layout(path: Path, rows: Sequence[Row], into: Gathered) -> Layout:
         )
         raise InputError(path, rows[0][0], cause)
     widths = Counter(map(len, sample))
-    width = max(widths, key=lambda own: (widths[own], -own))
+    width = max(widths, key=lambda count: (widths[count], -count))
     columns = [[c[i].strip() for c in sample if len(c) == width] for i in range(width)]
     filled = [index for index, cells in enumerate(columns) if any(cells)]
-    worded = [index for index in filled if not _is_bookkeeping(columns[index])]
-    worded = worded[:2] + [index for index in worded[2:] if not _is_notes(columns[index])]
-    sides = filled if len(filled) == 2 else worded
+    with_terms = [index for index in filled if not _is_bookkeeping(columns[index])]
+    with_terms = with_terms[:2] + [
+        index for index in with_terms[2:] if not _is_notes(columns[index])
+    ]
+    sides = filled if len(filled) == 2 else with_terms
     if len(sides) != 2:
         cause = (
             f"has {len(filled)} filled columns and no header that names the languages; "

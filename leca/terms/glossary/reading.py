@@ -11,7 +11,6 @@ from leca.terms.glossary.languages import given_language
 from leca.terms.glossary.options import GlossaryOptions
 from leca.terms.glossary.tables import gather_rows
 from leca.terms.glossary.text_files import decoded, text_rows
-from leca.terms.glossary.workbooks import workbook_rows
 from leca.terms.glossary.xml_files import gather_xml
 
 MOST_MB = 200
@@ -34,6 +33,8 @@ def read_glossary(path: Path, source: str, target: str, options: GlossaryOptions
         gather_xml(path, content.lstrip(b" \t\r\n"), languages, into)
     else:
         if content.startswith(b"PK\x03\x04"):
+            from leca.terms.glossary.workbooks import workbook_rows  # openpyxl is slow to import.
+
             rows = workbook_rows(path, content, languages, into)
         else:
             rows = text_rows(path, decoded(path, content, languages, into), languages, into)

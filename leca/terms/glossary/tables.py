@@ -34,7 +34,7 @@ def gather_rows(path: Path, rows: Sequence[Row], languages: Languages, into: Gat
     tico = "targetString" in header.cells  # These lists hold "one : other [a note]".
     plain = not tico and {*codes, status, forbidden, keep, translatable} == {None}
 
-    def said(column: int | None) -> str:
+    def cell_text(column: int | None) -> str:
         return "" if column is None else cells[column].strip().lower()
 
     for line, cells in rows:
@@ -48,15 +48,17 @@ def gather_rows(path: Path, rows: Sequence[Row], languages: Languages, into: Gat
             into.skip(line, "the header again")
         elif plain:
             into.add(line, sources, targets)
-        elif not (way := 1 if layout.oriented else _direction([*map(said, codes)], languages)):
-            into.skip(line, "other languages")
         else:
+            way = 1 if layout.oriented else _direction([*map(cell_text, codes)], languages)
+            if not way:
+                into.skip(line, "other languages")
+                continue
             if tico:
                 targets = [t for cell in targets for t in _TICO_NOTE.sub("", cell).split(" : ")]
             sources, targets = (sources, targets)[::way]
-            if said(keep) in _YES or said(translatable) in _NO:
+            if cell_text(keep) in _YES or cell_text(translatable) in _NO:
                 targets = sources
-            if is_deprecated(said(status)) or said(forbidden) in _YES:
+            if is_deprecated(cell_text(status)) or cell_text(forbidden) in _YES:
                 into.add(line, sources, (), targets)
             else:
                 into.add(line, sources, targets)
@@ -64,11 +66,11 @@ def gather_rows(path: Path, rows: Sequence[Row], languages: Languages, into: Gat
 
 def _direction(names: Sequence[str], languages: Languages) -> int:
     """1 if a row with these language cells runs our way, -1 if it runs backwards, otherwise 0."""
-    own = [
+    named = [
         None if name in ("", "auto") else language_named(name) or Language(name) for name in names
     ]
     for way in (1, -1):
-        pairs = zip(own, languages[::way], strict=True)
+        pairs = zip(named, languages[::way], strict=True)
         if all(a is None or (a.code == b.code and _same_variant(a, b)) for a, b in pairs):
             return way
     return 0

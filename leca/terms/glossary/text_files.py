@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import io
 import re
@@ -15,13 +14,7 @@ from leca.errors import InputError, LecaError
 from leca.terms.glossary.entries import Gathered
 from leca.terms.glossary.layout import Languages, Row, filled_row, names_both
 
-_MARKED = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 #: In the order that breaks a tie.
 _SEPARATORS = ("\t", " = ", "=>", "->", "→", ";", ",", "|", "=")
 _QUOTING = ("\t", ";", ",", "|")
@@ -30,18 +23,25 @@ _SAMPLE_ROWS = 500
 
 
 def decoded(path: Path, content: bytes, languages: Languages, into: Gathered) -> str:
-    """Unmarked text that is not UTF-8 is in one of the languages' own legacy encodings."""
-    encoding = into.options.encoding or next(
-        (name for mark, name in _MARKED.items() if content.startswith(mark)), None
-    )
-    wide = content.count(b"\0") > len(content) / 10
-    if encoding is None and (wide or not _is_utf8(content)):
-        own = {language.code_page for language in languages} - {"cp1252"}
-        pages = ["utf_16_le", "utf_16_be"] if wide else sorted(own or {"cp1252"})
-        encoding = pages[0] if len(pages) == 1 else _likeliest_encoding(path, content, pages)
-        into.remarks.append(f"not UTF-8, so read as {encoding}; --encoding names another")
+    """The text, in Unicode or in the code page in which Windows saves these two languages."""
+    import chardet
+
+    # A file has one code page. If only one language is Western, it is the other's.
+    code_pages = {language.code_page for language in languages} - {"cp1252"} or {"cp1252"}
+    encoding = into.options.encoding
+    if not encoding:
+        detected = chardet.detect(
+            content,
+            max_bytes=len(content) + 1,
+            include_encodings=[*_UNICODE, *code_pages],
+            no_match_encoding=None,
+            compat_names=False,
+        )
+        encoding = detected["encoding"] or "utf-8"  # If none fits, decoding names the bad line.
+        if encoding in code_pages and not content.isascii():
+            into.remarks.append(f"not UTF-8, so read as {encoding}; --encoding names another")
     try:
-        text = content.decode(encoding or "utf-8")
+        text = content.decode(encoding)
     except LookupError:
         raise LecaError(f"--encoding: there is no text encoding {encoding!r}") from None
     except UnicodeError as error:
@@ -51,24 +51,6 @@ def decoded(path: Path, content: bytes, languages: Languages, into: Gathered) ->
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(path, line, "holds a NUL character, so this is not a text file")
     return text.removeprefix("\ufeff")
-
-
-def _likeliest_encoding(path: Path, content: bytes, pages: list[str]) -> str:
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(content, cp_isolation=pages, threshold=1, preemptive_behaviour=False).best()
-    if best is None:
-        cause = f"is not text in UTF-8 or {' or '.join(pages)}; if it is text, give --encoding"
-        raise InputError(path, None, cause)
-    return best.encoding
-
-
-def _is_utf8(content: bytes) -> bool:
-    try:
-        content.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def text_rows(path: Path, text: str, languages: Languages, into: Gathered) -> list[Row]:
@@ -143,11 +125,11 @@ def _likeliest_separator(path: Path, text: str, languages: Languages, into: Gath
         if names_both([row for row in rows if len(row[1]) > 1], languages):
             return separator
 
-    def evenness(rows: list[Row]) -> float:
+    def share_of_commonest_width(rows: list[Row]) -> float:
         widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
         return max(widths.values()) / len(rows) if widths else 0.0
 
-    shares = {separator: evenness(rows) for separator, rows in samples.items()}
+    shares = {separator: share_of_commonest_width(rows) for separator, rows in samples.items()}
     if shares.get("\t", 0) >= 0.5:  # No term holds a tab.
         return "\t"
     best = max(shares.values(), default=0.0)
@@ -159,7 +141,7 @@ def _likeliest_separator(path: Path, text: str, languages: Languages, into: Gath
     if best == 0 or (best < 0.5 and into.options.keep_untranslated):
         return "\t"
     tied = [separator for separator, share in shares.items() if share == best]
-    # A comma with a space after it is likelier text.
+    # A comma that is always followed by a space is punctuation, so then `;` wins the tie.
     if tied[:2] == [";", ","] and re.search(r",\S", head):
         cause = "could have ; or , between its columns; choose with --separator"
         raise InputError(path, None, cause)

@@ -40,12 +40,16 @@ def gather_xml(path: Path, content: bytes, languages: Languages, into: Gathered)
         raise InputError(path, None, cause)
     source, target = languages
     # Any region's spelling may turn up in a source, and so may a deprecated term.
-    of_source = {own for own in found if own.code == source.code} - set(meant[1])
-    stand_ins = {own for own in found if own.code == target.code and not target.variant}
+    source_variants = {language for language in found if language.code == source.code} - set(
+        meant[1]
+    )
+    # If no region was asked for, any region's term serves a concept that has no other.
+    target_variants = {other for other in found if other.code == target.code and not target.variant}
     for line, terms, translatable in concepts:
-        sources = [text for language, text, _ in terms if language in of_source]
-        own = [term for term in terms if term.language in meant[1] and term.text.strip()]
-        targets, avoid = _by_status(own or [t for t in terms if t.language in stand_ins])
+        sources = [text for language, text, _ in terms if language in source_variants]
+        translations = [term for term in terms if term.language in meant[1] and term.text.strip()]
+        translations = translations or [term for term in terms if term.language in target_variants]
+        targets, avoid = _by_status(translations)
         into.add(line, sources, targets if translatable else sources, avoid)
 
 
@@ -63,7 +67,7 @@ def _concepts(path: Path, content: bytes) -> Iterator[tuple[int, list[_Term], bo
     """Each concept's line and terms, and whether it is to be translated."""
     from lxml import etree
 
-    # Before parsing, since the parser would report a bomb in words that help nobody.
+    # Checked before parsing, since lxml's message for nested entities does not name the cause.
     if b"<!ENTITY" in content.replace(b"\0", b""):
         raise InputError(path, None, "declares XML entities, which are never fetched or expanded")
     safely: dict[str, Any] = {"resolve_entities": False, "load_dtd": False, "no_network": True}
