@@ -46,7 +46,7 @@ def test_an_aligner_finds_the_toy_dictionary(monkeypatch, aligner):
     words = {
         entry for entry in learn_dictionary(PAIRS, links, FREQUENT) if " " not in "".join(entry)
     }
-    nouns = {(noun, own) for noun, translations in toy.NOUNS.items() for own in translations}
+    nouns = {(noun, word) for noun, translations in toy.NOUNS.items() for word in translations}
     assert words == nouns | {*toy.VERBS.items(), *toy.ADJECTIVES.items()}
 
 

@@ -79,6 +79,14 @@ def test_done_work_is_skipped_and_a_changed_setting_is_noticed(runs, tmp_path):
     ]
 
 
+def test_a_script_runs_from_a_directory_with_other_experiments(runs, tmp_path, monkeypatch):
+    (tmp_path / "experiments.py").write_text("raise SystemExit('not ours')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    reproduce(runs, "--trial", "--train-flags=--batch-size 2", "case-zh-en/lc")
+    assert list(runs.glob("trial-*/train.log"))
+
+
 def test_a_dry_run_writes_nothing(tmp_path):
     assert summary(reproduce(tmp_path / "new", "--dry-run", "all"))["cells"] > 70
     assert list(tmp_path.iterdir()) == []
@@ -154,8 +162,10 @@ def write(folder, name, record):
     ],
 )
 def test_tables_mark_and_claims_follow_significance(tmp_path, bleu, p, verdict, marked):
-    for row, own in (("leca_ptr", 32.0), ("gbs", bleu)):
-        sets = {name: {"bleu": own, "term_use": 99.0} for name in ("none", *leca_tables.TERM_SETS)}
+    for row, score in (("leca_ptr", 32.0), ("gbs", bleu)):
+        sets = {
+            name: {"bleu": score, "term_use": 99.0} for name in ("none", *leca_tables.TERM_SETS)
+        }
         write(tmp_path, f"leca-en-de/{row}", {"sets": sets})
     tested = {"leca_ptr": {"gbs": p[0]}, "gbs": {"leca_ptr": p[1]}}
     cells = {"leca_ptr": "f", "gbs": "f"}
@@ -180,7 +190,7 @@ def test_tables_mark_and_claims_follow_significance(tmp_path, bleu, p, verdict, 
 )
 def test_speeds_are_judged_in_words_a_second(tmp_path, words, seconds, verdict):
     def timed(words, seconds):
-        return {"words_per_second": mean(words / own for own in seconds), "seconds": seconds}
+        return {"words_per_second": mean(words / run for run in seconds), "seconds": seconds}
 
     systems = {"rc": timed(100, (1.0, 1.1)), "pre": timed(words, seconds)}
     write(tmp_path, "case-speed", {"column": "case-zh-en", "systems": systems})

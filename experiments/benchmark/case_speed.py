@@ -8,8 +8,8 @@ from typing import Any
 
 from case_nmt.decoder import CasePredictor, case_embedding
 from experiments.benchmark.corpora import Sample
+from experiments.benchmark.race import Entrant
 from experiments.benchmark.systems import Setup
-from experiments.benchmark.timing import Entrant
 from leca.nn.stored_model import StoredModel, read_folder, write_folder
 from leca.text.case_codecs import Casing
 

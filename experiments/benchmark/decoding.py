@@ -15,8 +15,8 @@ import torch
 from experiments.benchmark import corpora
 from experiments.benchmark.case_speed import case_entrants
 from experiments.benchmark.corpora import Sample
+from experiments.benchmark.race import Entrant, best_batch_size, race
 from experiments.benchmark.systems import Setup, Translate, stock_transformer
-from experiments.benchmark.timing import Entrant, best_batch_size, race
 from leca import compat
 from leca.evaluation.constraint_sets import WordSplitter
 from leca.nn.settings import ModelSettings
@@ -156,9 +156,11 @@ def _entrants(leca: Setup, plain: Setup, sample: Sample) -> dict[str, Entrant]:
 
 def _ratios(rows: dict[str, dict[str, Any]]) -> dict[str, float]:
     def fastest(family: str) -> float:
+        """The family's best speed among the precisions that lose no BLEU against fp32."""
         floor = (rows.get(family) or rows[f"{family}, fp32"]).get("bleu", 0) - BLEU_TOLERANCE
-        own = (row for name, row in rows.items() if name.startswith(family))
-        return float(max(row["sentences_per_second"] for row in own if row.get("bleu", 0) >= floor))
+        variants = (row for name, row in rows.items() if name.startswith(family))
+        as_good = (row for row in variants if row.get("bleu", 0) >= floor)
+        return float(max(row["sentences_per_second"] for row in as_good))
 
     speed = {name: row["sentences_per_second"] for name, row in rows.items()}
     ratios = {
@@ -181,9 +183,8 @@ def _growth(leca: Setup, plain: Setup, sample: Sample, scale: Scale) -> dict[str
     splitter, rng = WordSplitter(chinese=False), random.Random(corpora.SEED)
     joined = sample.joined(4)
     words = [list(dict.fromkeys(splitter.words(text))) for text in joined.references]
-    usable = [i for i, own in enumerate(words) if len(own) >= max(_TERM_COUNTS)][
-        : scale.long_inputs
-    ]
+    usable = [i for i, distinct in enumerate(words) if len(distinct) >= max(_TERM_COUNTS)]
+    usable = usable[: scale.long_inputs]
     drawn = {i: rng.sample(words[i], max(_TERM_COUNTS)) for i in usable}
     systems = {
         "LeCA soft": leca.ours("soft"),
@@ -194,8 +195,8 @@ def _growth(leca: Setup, plain: Setup, sample: Sample, scale: Scale) -> dict[str
     growth = {}
     for count in _TERM_COUNTS:
         requests = [Request.of(joined.requests[i].text, drawn[i][:count]) for i in usable]
-        own = Sample(requests, [joined.references[i] for i in usable])
-        entrants = {name: Entrant(system, own) for name, system in systems.items()}
+        with_terms = Sample(requests, [joined.references[i] for i in usable])
+        entrants = {name: Entrant(system, with_terms) for name, system in systems.items()}
         growth[str(count)] = race(
             entrants, [len(usable)], scale.runs if scale is FULL else 1, scale is FULL
         )
@@ -212,9 +213,9 @@ def _base_size(leca: Setup, sample: Sample, scale: Scale, folder: Path) -> dict[
     write_folder(StoredModel(settings, weights), pipeline, folder)
     options = replace(_OPTIONS, min_len=_FORCED_LENGTH, max_len_b=_FORCED_LENGTH)
     base = Setup(folder, leca.device, options)
-    own = sample.without_terms().first(scale.base_sentences)
-    systems = _beam_searches(base) | _ctranslate2(base, own)
-    entrants = {name: Entrant(system, own) for name, system in systems.items()}
+    first = sample.without_terms().first(scale.base_sentences)
+    systems = _beam_searches(base) | _ctranslate2(base, first)
+    entrants = {name: Entrant(system, first) for name, system in systems.items()}
     return race(
         entrants, [min(32, scale.base_sentences)], scale.runs if scale is FULL else 1, False
     )

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import csv
 import random
+from functools import partial
 from pathlib import Path
 from string import ascii_lowercase
 from tempfile import TemporaryDirectory
-from time import perf_counter
 from typing import Any
 
 import openpyxl
 
 from experiments.benchmark.corpora import SEED, corpus_folder
+from experiments.timing import timed
 from leca.documents.paragraphs import Paragraph
 from leca.terms.glossary import Glossary
 from leca.terms.term import Request, locate
@@ -34,16 +35,19 @@ def measure_glossaries() -> dict[str, Any]:
     load_seconds = {}
     with TemporaryDirectory() as scratch:
         for path in _write_all(_large_entries(news), Path(scratch)):
-            start = perf_counter()
-            large = Glossary.load(path, "en", "de")
-            large.matches("The first match builds the index.")
-            load_seconds[path.name] = perf_counter() - start
+            large, load_seconds[path.name] = timed(partial(_indexed, path))
     documents = {"the large one": _translated(translator, large, news[:_LARGE_GLOSSARY_LINES])}
     for name in _REAL:
         path = corpus_folder("ntrex").parent / "glossaries" / name
         if path.exists():
             documents[name] = _translated(translator, Glossary.load(path, "en", "de"), news)
     return {"entries": len(large.entries), "load_seconds": load_seconds, "documents": documents}
+
+
+def _indexed(path: Path) -> Glossary:
+    glossary = Glossary.load(path, "en", "de")
+    glossary.matches("The first match builds the index.")
+    return glossary
 
 
 def _large_entries(news: list[str]) -> list[tuple[str, str]]:
@@ -74,11 +78,10 @@ def _write_all(entries: list[tuple[str, str]], folder: Path) -> list[Path]:
 
 
 def _translated(translator: Translator, glossary: Glossary, lines: list[str]) -> dict[str, Any]:
-    start = perf_counter()
-    results = translator.translate(lines, glossary=glossary)
-    middle = perf_counter()
-    paragraphs = [Paragraph.of(Request(line), ("en", "de"), glossary, True) for line in lines]
-    matching = perf_counter() - middle
+    results, seconds = timed(lambda: translator.translate(lines, glossary=glossary))
+    paragraphs, matching = timed(
+        lambda: [Paragraph.of(Request(line), ("en", "de"), glossary, True) for line in lines]
+    )
     places = [
         place
         for paragraph, result in zip(paragraphs, results, strict=True)
@@ -89,6 +92,6 @@ def _translated(translator: Translator, glossary: Glossary, lines: list[str]) ->
         "lines": len(results),
         "terms": len(places),
         "present": sum(map(bool, places)),
-        "seconds": middle - start,
-        "matching_share": matching / (middle - start),
+        "seconds": seconds,
+        "matching_share": matching / seconds,
     }

@@ -18,7 +18,7 @@ def measure_quality(model: str, split: str, examples: Path) -> dict[str, Any]:
     sets = {"tatoeba": tatoeba, "tatoeba_joined": tatoeba.joined(_SENTENCES_JOINED)}
     if split == "test":  # The news set has no validation half, so tuning never sees it.
         sets["iate_news"] = corpora.iate_news()
-    unseen = {f"unseen_{kind}": own for kind, own in corpora.unseen_terms(examples).items()}
+    unseen = {f"unseen_{kind}": sample for kind, sample in corpora.unseen_terms(examples).items()}
     measured: dict[str, Any] = {}
     for name, sample in {**sets, **unseen}.items():
         measured[name] = {"inputs": len(sample.requests), "terms": sum(map(len, sample.terms))}

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 from typing import Any
 
 from experiments.benchmark import corpora
+from experiments.timing import timed
 from leca.errors import LecaError
 from leca.terms.term import MAX_TERMS, Request
 
@@ -38,10 +38,9 @@ def _run(requests: Sequence[Request]) -> dict[str, float]:
         lines = ("\t".join([r.text, *(term[0] for term in r.terms)]) + "\n" for r in requests)
         path.write_text("".join(lines), "utf-8")
         command = [sys.executable, "-m", "leca", "translate", "--model", "bundled", str(path)]
-        start = perf_counter()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
+        (_, process.returncode, usage), seconds = timed(lambda: os.wait4(process.pid, 0))
     if process.returncode:
         raise LecaError("leca translate failed")
     per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
-    return {"seconds": perf_counter() - start, "peak_mb": usage.ru_maxrss // per_megabyte}
+    return {"seconds": seconds, "peak_mb": usage.ru_maxrss // per_megabyte}

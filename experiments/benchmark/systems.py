@@ -49,7 +49,7 @@ class Setup:
             outputs = decoder.decode(
                 [decoder.job(request) for request in requests], enforce, options
             )
-            return [own[0].text for own in outputs]
+            return [nbest[0].text for nbest in outputs]
 
         return translate
 
@@ -95,8 +95,10 @@ class Setup:
                     if not constrained:
                         raise
                     continue
-                for index, own in zip(batch, found, strict=True):
-                    texts[index] = pipeline.target.decode(own[0]["tokens"].tolist()) if own else ""
+                for index, nbest in zip(batch, found, strict=True):
+                    texts[index] = (
+                        pipeline.target.decode(nbest[0]["tokens"].tolist()) if nbest else ""
+                    )
             return texts
 
         return translate

@@ -5,15 +5,16 @@ from __future__ import annotations
 import json
 import re
 import subprocess
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 from fairseq.data.data_utils import load_indexed_dataset
 
 from experiments.benchmark.corpora import SEED, corpus_folder
+from experiments.timing import timed
 from leca import compat
 from leca.data.prepare import prepare
 from leca.data.prepare_settings import PrepareSettings
@@ -56,14 +57,8 @@ def measure_training() -> dict[str, Any]:
 
 
 def _speed(data: Path, flags: list[str]) -> float:
-    command = [
-        "fairseq-train",
-        str(data),
-        "--save-dir",
-        str(data / "unused"),
-        *flags,
-        *_SHARED.split(),
-    ]
+    command = ["fairseq-train", str(data), "--save-dir", str(data / "unused")]
+    command += [*flags, *_SHARED.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise LecaError(f"fairseq-train failed: {done.stderr[-2000:]}")
@@ -71,8 +66,9 @@ def _speed(data: Path, flags: list[str]) -> float:
         json.loads(line)
         for line in re.findall(r'\{"epoch": \d+, "update".*', done.stdout + done.stderr)
     ]
-    timed = [(float(log["wpb"]), float(log["wps"])) for log in logs[1:]]
-    return sum(tokens for tokens, _ in timed) / sum(tokens / speed for tokens, speed in timed)
+    intervals = [(float(log["wpb"]), float(log["wps"])) for log in logs[1:]]
+    seconds = sum(tokens / speed for tokens, speed in intervals)
+    return sum(tokens for tokens, _ in intervals) / seconds
 
 
 def _sampling_seconds(data: Path) -> dict[str, Any]:
@@ -85,12 +81,11 @@ def _sampling_seconds(data: Path) -> dict[str, Any]:
         return Sentences(np.resize(compat.all_tokens(dataset), offsets[-1]), offsets)
 
     sources, targets = enlarged("en"), enlarged("de")
-    seconds = {}
-    for name in SAMPLERS:
-        start = perf_counter()
-        sampler = Sampler(name, sources, targets, Pipeline.load(data), 100, SEED)
-        indexed = perf_counter()
-        sampler.draw(1).sizes()
-        seconds[name] = {"once": indexed - start, "each_epoch": perf_counter() - indexed}
-        del sampler
+
+    def seconds_of(name: str) -> dict[str, float]:
+        pipeline = Pipeline.load(data)
+        sampler, once = timed(partial(Sampler, name, sources, targets, pipeline, 100, SEED))
+        return {"once": once, "each_epoch": timed(lambda: sampler.draw(1).sizes())[1]}
+
+    seconds = {name: seconds_of(name) for name in SAMPLERS}
     return {"pairs": len(targets), "target_tokens": len(targets.tokens), "seconds": seconds}

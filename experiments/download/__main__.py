@@ -40,7 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("set LECA_DATA to the folder that is to hold the corpora")
     root, status = Path(os.environ["LECA_DATA"]), 0
     fetcher = Fetcher(root / ".downloads", args.mirror)
-    for name in dict.fromkeys(own for group in args.names for own in GROUPS.get(group, [group])):
+    members = (member for group in args.names for member in GROUPS.get(group, [group]))
+    for name in dict.fromkeys(members):
         if any((root / name).glob("*")):
             tell(f"{name}: is there already")
             continue

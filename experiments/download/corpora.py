@@ -42,10 +42,10 @@ def _news_terms(fetcher: Fetcher) -> Files:
     except (ValueError, IndexError):
         raise LecaError(f"{url} is not the list of terms that it was") from None
     yield from zip(("iate.en", "iate.de"), texts, strict=True)
-    yield "iate.constraints.de", ("\t".join(target for _, target in own) for own in terms)
+    yield "iate.constraints.de", ("\t".join(target for _, target in pairs) for pairs in terms)
     records = (
-        {"newstest2017_line": number, "terms": [{"en": en, "de": de} for en, de in own]}
-        for number, own in zip(numbers, terms, strict=True)
+        {"newstest2017_line": number, "terms": [{"en": en, "de": de} for en, de in pairs]}
+        for number, pairs in zip(numbers, terms, strict=True)
     )
     yield "iate.terms.jsonl", (json.dumps(record, ensure_ascii=False) for record in records)
 

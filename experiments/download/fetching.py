@@ -101,7 +101,7 @@ class Fetcher:
             dataset._outdir, dataset._rawdir = scratch, f"{scratch}/raw"
             try:
                 sources, references = dataset.source(pair), dataset.references(pair)
-                return list(sources), [own[0].strip() for own in references]
+                return list(sources), [reference[0].strip() for reference in references]
             except (OSError, HTTPException, SystemExit, *_BROKEN) as error:
                 cause = "its checksum is wrong" if isinstance(error, SystemExit) else error
                 raise LecaError(f"{dataset.data[0]}: {cause}") from None

@@ -29,14 +29,14 @@ def _quality(record: Record, names: Iterable[str] = _SETS, modes: Sequence[str] 
     columns = ("bleu", "chrf", "term_use", "csr", "window_overlap")
     rows = [
         [
-            f"{_SETS[name]} ({own['inputs']} inputs, {own['terms']} terms)"
+            f"{_SETS[name]} ({test_set['inputs']} inputs, {test_set['terms']} terms)"
             if mode == "none"
             else "",
             mode,
         ]
-        + [own[mode][column] for column in columns]
+        + [test_set[mode][column] for column in columns]
         for name in names
-        if (own := record["sets"].get(name))
+        if (test_set := record["sets"].get(name))
         for mode in modes or ("none", "soft", "hard", "grid")
     ]
     return markdown(["set", "terms", "BLEU", "chrF", "term use", "CSR", "window overlap"], rows)
@@ -46,10 +46,10 @@ def _unseen(record: Record) -> str:
     rows = [
         [
             name.removeprefix("unseen_"),
-            own["terms"],
-            *(own["soft"][k] for k in ("term_use", "window_overlap", "bleu")),
+            test_set["terms"],
+            *(test_set["soft"][k] for k in ("term_use", "window_overlap", "bleu")),
         ]
-        for name, own in record["sets"].items()
+        for name, test_set in record["sets"].items()
         if name.startswith("unseen_")
     ]
     return markdown(["unseen terms", "count", "term use", "window overlap", "BLEU"], rows)
@@ -91,7 +91,7 @@ def _growth(record: Record) -> str:
 
     growth = record["growth"]
     rows = [
-        [name, *(cell(own[name]) for own in growth.values())]
+        [name, *(cell(systems[name]) for systems in growth.values())]
         for name in next(iter(growth.values()))
     ]
     forced = ", forced lengths" if record["forced_lengths"] else ""
@@ -118,7 +118,7 @@ def _scaling(record: Record) -> str:
 
 
 def _glossary(record: Record) -> str:
-    rows = [[name, own] for name, own in record["load_seconds"].items()]
+    rows = [[name, seconds] for name, seconds in record["load_seconds"].items()]
     return markdown([f"{record['entries']:,} entries as", "seconds to load and index"], rows)
 
 
@@ -126,13 +126,13 @@ def _documents(record: Record) -> str:
     rows = [
         [
             name,
-            own["lines"],
-            own["terms"],
-            own["present"],
-            own["seconds"],
-            f"{own['matching_share']:.1%}",
+            run["lines"],
+            run["terms"],
+            run["present"],
+            run["seconds"],
+            f"{run['matching_share']:.1%}",
         ]
-        for name, own in record["documents"].items()
+        for name, run in record["documents"].items()
     ]
     return markdown(["glossary", "lines", "terms", "present", "seconds", "of which matching"], rows)
 
@@ -149,7 +149,7 @@ def _training(record: Record) -> str:
 def _sampling(record: Record) -> str:
     sampling = record["sampling"]
     title = f"sampler, {sampling['pairs']:,} pairs, {sampling['target_tokens']:,} target tokens"
-    rows = [[name, own["once"], own["each_epoch"]] for name, own in sampling["seconds"].items()]
+    rows = [[name, row["once"], row["each_epoch"]] for name, row in sampling["seconds"].items()]
     return markdown([title, "seconds once", "seconds each epoch"], rows)
 
 

@@ -64,6 +64,6 @@ def speed(results: Results) -> str:
     plain = record["systems"]["rc"]["words_per_second"]
     rows = []
     for name, system in record["systems"].items():
-        own = system["words_per_second"]
-        rows.append([CASE_ROWS[name].label, round(own), f"{own / plain:.2f}", system.get("bleu")])
+        rate = system["words_per_second"]
+        rows.append([CASE_ROWS[name].label, round(rate), f"{rate / plain:.2f}", system.get("bleu")])
     return markdown([timed_title(record["column"], record), "words/s", "ratio", "BLEU"], rows)

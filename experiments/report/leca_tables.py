@@ -57,7 +57,7 @@ def csr_by_training(results: Results) -> str:
     for name, label in OTHER_TRAININGS.items():
         record = results.get(f"leca-csr/{name}")
         keys = (("none", "bleu"), ("reference", "bleu"), ("reference", "csr"))
-        scores = [record["sets"][own][key] for own, key in keys] if record else [NOT_RUN]
+        scores = [record["sets"][test_set][key] for test_set, key in keys] if record else [NOT_RUN]
         rows.append([label, *scores])
     header = ["LeCA+Ptr, En→De validation", "BLEU, no terms", "BLEU, reference terms", "CSR"]
     return markdown(header, rows)
@@ -94,8 +94,10 @@ def terminology(results: Results) -> str:
     rows: list[list[object]] = []
     for name in PAPER_SYSTEMS + OWN_SYSTEMS:
         record = results.get(f"leca-en-de/{name}")
-        own = record and record["sets"].get("iate")
-        scores = [own[key] for key in ("bleu", "term_use", "window_overlap")] if own else [NOT_RUN]
+        iate = record and record["sets"].get("iate")
+        scores = (
+            [iate[key] for key in ("bleu", "term_use", "window_overlap")] if iate else [NOT_RUN]
+        )
         rows.append([LECA_ROWS[name].label, *scores])
     return markdown(["news with IATE terms", "BLEU", "term use", "window overlap"], rows)
 
@@ -116,15 +118,15 @@ def speed(results: Results) -> str:
     record = results.get("leca-speed")
     if record is None:
         return "Not run."
-    speeds = {name: own["words_per_second"] for name, own in record["systems"].items()}
+    speeds = {name: system["words_per_second"] for name, system in record["systems"].items()}
     theirs = WORDS_PER_SECOND
     rows = [
         [
             LECA_ROWS[name].label,
-            f"{own:.0f} ({theirs[name]})",
-            f"{own / speeds['trans']:.2f} ({theirs[name] / theirs['trans']:.2g})",
+            f"{rate:.0f} ({theirs[name]})",
+            f"{rate / speeds['trans']:.2f} ({theirs[name] / theirs['trans']:.2g})",
         ]
-        for name, own in speeds.items()
+        for name, rate in speeds.items()
     ]
     return markdown([timed_title(record["column"], record), "words/s", "ratio"], rows)
 
@@ -138,7 +140,7 @@ def examples(results: Results) -> str:
     if record is None:
         return "Not run."
     rows = [
-        ["" if own["terms"] else own["source"], ", ".join(own["terms"]), own["translation"]]
-        for own in record["examples"]
+        ["" if row["terms"] else row["source"], ", ".join(row["terms"]), row["translation"]]
+        for row in record["examples"]
     ]
     return markdown(["source", "terms", "LeCA+Ptr"], rows)

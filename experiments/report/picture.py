@@ -21,7 +21,7 @@ def draw(results: Results, path: Path) -> bool:
 
     figure = Figure(figsize=(7.5, 4.4), dpi=110, layout="constrained")
     axes = figure.subplots()
-    speeds = {name: own["words_per_second"] for name, own in timed["systems"].items()}
+    speeds = {name: system["words_per_second"] for name, system in timed["systems"].items()}
     for name, speed in speeds.items():
         if record := results.get(f"{timed['column']}/{name}"):
             scores = record["sets"]["reference"]

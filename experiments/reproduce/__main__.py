@@ -95,7 +95,7 @@ def _state(plan: Plan, step: Step) -> str:
 
 
 def _attempt(name: str, work: Callable[[], None]) -> bool:
-    """One failure does not waste the night: the other steps still run."""
+    """Whether `work` succeeded. A failure is only reported, so that the other steps still run."""
     tell(f"{name}: running")
     try:
         work()
@@ -115,8 +115,8 @@ def _run_steps(plan: Plan, steps: list[Step]) -> list[bool]:
     outcomes: dict[str, bool] = {}
     # A cell that another process holds is passed over at first, then awaited.
     independent = [s for s in steps if s.name == s.target and not s.name.endswith("/best_case")]
-    for wait, own in ((False, independent), (True, steps)):
-        for step in (step for step in own if step.name not in outcomes):
+    for wait, queue in ((False, independent), (True, steps)):
+        for step in (step for step in queue if step.name not in outcomes):
             with plan.workspace.result_lock(step.name, wait) as won:
                 if won:
                     outcomes[step.name] = _attempt(step.name, partial(run, step))
@@ -134,10 +134,10 @@ def _compare(plan: Plan, cells: list[Cell], test_set: str) -> None:
         raise LecaError("--compare takes two cells of one column")
     column = plan.scale.columns[cells[0][0]]
     stored = {row: plan.results.outputs(f"{column.name}/{row}") for _, row in cells}
-    if test_set == "iate" or not all(test_set in own for own in stored.values()):
+    if test_set == "iate" or not all(test_set in sets for sets in stored.values()):
         known = sorted(set.intersection(*map(set, stored.values())) - {"iate"})
         raise LecaError(f"--compare takes one of {', '.join(known)}")
-    outputs = {row: own[test_set] for row, own in stored.items()}
+    outputs = {row: sets[test_set] for row, sets in stored.items()}
     references, chinese = plan.references(column.name), is_chinese(column.languages[1])
     name = f"report-{'-'.join(outputs)}-{fingerprint(outputs)}"
     folder = plan.workspace.made(name, partial(write_report, outputs, references, chinese))

@@ -64,7 +64,7 @@ def learn_dictionary(
     counts: Counter[Pair] = Counter()
     for (source, target), links in zip(pairs, alignments, strict=True):
         words = source.split()
-        counts.update(own.entry(words) for own in phrase_pairs(target.split(), links, frequent))
+        counts.update(pair.entry(words) for pair in phrase_pairs(target.split(), links, frequent))
     sources: Counter[str] = Counter()
     targets: Counter[str] = Counter()
     for (source, target), count in counts.items():
@@ -99,8 +99,8 @@ def switched_pairs(
         singles: list[tuple[Switch, ...]] = [(switch,) for switch in known]
         doubles = [(a, b) for a, b in combinations(known, 2) if a.end <= b.start]
         options = [
-            [own for own in kind if used[_entries(own, words)] < _MOST_SENTENCES[len(own)]]
-            for kind in (singles, doubles)
+            [choice for choice in choices if used[_entries(choice, words)] < _MOST_SENTENCES[size]]
+            for size, choices in ((1, singles), (2, doubles))
         ]
         if kinds := list(filter(None, options)):
             chosen = rng.choice(rng.choice(kinds))
@@ -132,7 +132,8 @@ def switches_by_alignment(reference: str, links: Links, phrases: Iterable[str]) 
             {i for i, j in links if start <= j < end}
             for start, end in _spans(phrase.split(), words)
         )
-        _add_first_free(switches, (Switch(*run, phrase) for own in linked for run in _runs(own)))
+        runs = (run for places in linked for run in _runs(places))
+        _add_first_free(switches, (Switch(*run, phrase) for run in runs))
     return switches
 
 

@@ -92,8 +92,8 @@ class Datasets:
         with atomic_folder(folder) as staged:
             start = 0
             for split, pairs in (("train", train), ("valid", valid), ("test", test)):
-                own = links[start : start + len(pairs)]
-                _write_lines(staged / f"{split}.links", map(json.dumps, own))
+                split_links = links[start : start + len(pairs)]
+                _write_lines(staged / f"{split}.links", map(json.dumps, split_links))
                 start += len(pairs)
             dictionary = learn_dictionary(train, links[: len(train)], self.frequent)
             write_json(staged / "dictionary.json", sorted(dictionary))

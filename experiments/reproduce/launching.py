@@ -12,12 +12,16 @@ from pathlib import Path
 
 
 def run_training(launcher: tuple[str, ...], command: list[str], log: Path) -> int | None:
-    """The exit status. Forking from a process that has imported fairseq saves seconds a run."""
+    """The exit status.
+
+    Without a launcher, the run is forked from a server that has imported fairseq. The smoke scale
+    trains some 60 tiny models, and would take nearly twice as long if each run imported it.
+    """
     if launcher:
         with log.open("a") as stream:
             return subprocess.call([*launcher, *command], stdout=stream, stderr=stream)
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["experiments.reproduce.preloaded"])
+    context.set_forkserver_preload(["fairseq.options", "torch._dynamo"])
     process = context.Process(target=_fairseq_train, args=(command, log))
     process.start()
     try:
@@ -29,7 +33,7 @@ def run_training(launcher: tuple[str, ...], command: list[str], log: Path) -> in
 
 def _fairseq_train(command: list[str], log: Path) -> None:
     def end_with_parent() -> None:
-        """Otherwise a resumed run would share its folder with this one."""
+        """If this outlived a killed parent, a resumed run would write to the same folder."""
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
@@ -39,4 +43,4 @@ def _fairseq_train(command: list[str], log: Path) -> None:
     for stream in (sys.stdout, sys.stderr):
         os.dup2(descriptor, stream.fileno())
     sys.argv = command
-    import_module("experiments.reproduce.preloaded").cli_main()
+    import_module("fairseq_cli.train").cli_main()

@@ -70,14 +70,14 @@ class TermSets:
         found = dictionary_constraints(
             self._pairs, entries, datasets.splitters, SEED, _DICTIONARY_TERMS
         )
-        return [_with_entries(*pair, own) for pair, own in zip(self._pairs, found, strict=True)]
+        return [_with_entries(*pair, used) for pair, used in zip(self._pairs, found, strict=True)]
 
     def drawn(self, seed: int, drafts: Sequence[str] | None = None) -> list[Example]:
         """The reference set or, given a system's own `drafts`, an interactive one."""
         datasets, references = self.datasets, [pair[1] for pair in self._pairs]
         terms = draw_constraints(references, datasets.splitters[1], datasets.frequent, seed, drafts)
         rows = zip(self._pairs, terms, datasets.links(self.split), strict=True)
-        return [Example(*pair, own, links=links) for pair, own, links in rows]
+        return [Example(*pair, drawn, links=links) for pair, drawn, links in rows]
 
     def terminology(self, stem: str) -> list[Example]:
         workspace, column = self.datasets.workspace, self.datasets.column
@@ -98,18 +98,18 @@ def _with_entries(source: str, reference: str, entries: list[tuple[str, str]]) -
 
 
 class System:
-    """A row's model, and its way of taking terms."""
+    """A row's model, and its method of taking terms."""
 
     def __init__(self, training: Training) -> None:
-        self._way, self._tokenizers = training.row.terms, training.datasets.tokenizers
+        self._method, self._tokenizers = training.row.terms, training.datasets.tokenizers
         device = training.datasets.workspace.device
         self.translator = Translator.load(training.model(), device=device)
         self._known: dict[Request, str] = {}
 
     def request(self, example: Example) -> Request:
-        if self._way == "switch":
+        if self._method == "switch":
             return Request(self._switched(example))
-        terms = filter(self._can_spell, example.terms if self._way else ())
+        terms = filter(self._can_spell, example.terms if self._method else ())
         return Request.of(example.source, list(terms))
 
     def _switched(self, example: Example) -> str:
@@ -130,7 +130,7 @@ class System:
         return True
 
     def search(self, requests: Sequence[Request]) -> list[str]:
-        enforce = self._way if self._way in ("hard", "grid") else "soft"
+        enforce = self._method if self._method in ("hard", "grid") else "soft"
         return [r.text for r in self.translator.translate_requests(requests, enforce, SEARCH)]
 
     def translate(self, examples: Sequence[Example]) -> list[str]:
@@ -152,13 +152,13 @@ def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, l
     if column.news and split == "test":
         examples["iate"] = sets.terminology(column.news)
 
-    outputs = {name: system.translate(own) for name, own in examples.items()}
+    outputs = {name: system.translate(test_set) for name, test_set in examples.items()}
     measured: dict[str, dict[str, Any]] = {}
-    for name, own in examples.items():
-        terms = [[(term,) for term in example.terms] for example in own]
-        scores = score(outputs[name], [e.reference for e in own], terms, column.languages[1])
+    for name, test_set in examples.items():
+        terms = [[(term,) for term in example.terms] for example in test_set]
+        scores = score(outputs[name], [e.reference for e in test_set], terms, column.languages[1])
         measured[name] = {key: scores[key] for key in _SCORES} | {
-            "term_words": sum(len(term.split()) for example in own for term in example.terms),
+            "term_words": sum(len(term.split()) for example in test_set for term in example.terms),
             "terms_fingerprint": fingerprint(terms),
         }
     if runs := [measured.pop(f"interactive{seed}") for seed in seeds]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import partial
 from statistics import mean
-from time import perf_counter
 from typing import Any
 
 import torch
@@ -14,29 +13,26 @@ from experiments.reproduce import case_cells
 from experiments.reproduce.leca_cells import System, TermSets
 from experiments.reproduce.scales import Scale
 from experiments.reproduce.training import Training
+from experiments.timing import Timing, take_turns
 from leca.evaluation.scores import score
 from leca.text.words import words_of
 from leca.translator import Translator
 
 
-def _race(systems: Mapping[str, Callable[[], list[str]]], runs: int) -> dict[str, Any]:
-    """The systems take turns, so that a drifting machine slows them alike."""
-    texts = {name: translate() for name, translate in systems.items()}  # Also the warm-up.
-    seconds: dict[str, list[float]] = {name: [] for name in systems}
-    for _ in range(runs):
-        for name, translate in systems.items():
-            start = perf_counter()
-            translate()
-            seconds[name].append(perf_counter() - start)
-    words = {name: sum(len(words_of(text)) for text in own) for name, own in texts.items()}
-    return {
-        "sentences": len(next(iter(texts.values()))),
-        "threads": torch.get_num_threads(),
-        "systems": {
-            name: {"words_per_second": mean(words[name] / s for s in own), "seconds": own}
-            for name, own in seconds.items()
-        },
-    }
+def _timings(systems: Mapping[str, Callable[[], list[str]]], runs: int) -> dict[str, Timing]:
+    for translate in systems.values():
+        translate()  # The warm-up.
+    return take_turns(systems, runs)
+
+
+def _record(timings: Mapping[str, Timing]) -> dict[str, Any]:
+    systems = {}
+    for name, timing in timings.items():
+        words = sum(len(words_of(text)) for text in timing.translations)
+        speed = mean(words / seconds for seconds in timing.seconds)
+        systems[name] = {"words_per_second": speed, "seconds": timing.seconds}
+    sentences = len(timing.translations)
+    return {"sentences": sentences, "threads": torch.get_num_threads(), "systems": systems}
 
 
 def leca_speed(trainings: Mapping[str, Training], scale: Scale) -> dict[str, Any]:
@@ -48,7 +44,7 @@ def leca_speed(trainings: Mapping[str, Training], scale: Scale) -> dict[str, Any
         name: partial(system.search, [system.request(example) for example in examples])
         for name, system in systems.items()
     }
-    return _race(searches, scale.speed_runs)
+    return _record(_timings(searches, scale.speed_runs))
 
 
 def case_speed(trainings: Mapping[str, Training], scale: Scale) -> dict[str, Any]:
@@ -61,8 +57,11 @@ def case_speed(trainings: Mapping[str, Training], scale: Scale) -> dict[str, Any
         name: partial(case_cells.translate, load(training.model()), sources)
         for name, training in trainings.items()
     }
-    record = _race(searches, scale.speed_runs)
+    timings = _timings(searches, scale.speed_runs)
+    record = _record(timings)
     for name, system in record["systems"].items():
-        scores = score(searches[name](), references, language=datasets.column.languages[1])
+        scores = score(
+            timings[name].translations, references, language=datasets.column.languages[1]
+        )
         system["bleu"] = scores["bleu"]
     return record

@@ -21,7 +21,7 @@ from leca.evaluation.significance import p_values
 from leca.text.words import is_chinese
 
 #: The tables that are not built from cells' scores: their result's name, and its function's.
-_OWN_RUNS = {
+_SEPARATE_RUNS = {
     "leca-3": ("leca-speed", "speed:leca_speed"),
     "leca-4": ("leca-examples", "examples:examples"),
     "case-4": ("case-speed", "speed:case_speed"),
@@ -57,7 +57,9 @@ class Plan:
 
     @cached_property
     def _datasets(self) -> dict[str, Datasets]:
-        return {name: Datasets(self.workspace, own) for name, own in self.scale.columns.items()}
+        return {
+            name: Datasets(self.workspace, column) for name, column in self.scale.columns.items()
+        }
 
     def training(self, cell: Cell) -> Training:
         datasets = self._datasets[cell[0]]
@@ -84,11 +86,11 @@ class Plan:
         return [
             *map(self._cell, dict.fromkeys([*cells, *scored])),
             *(self._significance(*pair) for pair in sorted(columns.items())),
-            *(self._own_run(table) for table in tables if table in _OWN_RUNS),
+            *(self._separate_run(table) for table in tables if table in _SEPARATE_RUNS),
         ]
 
     def _scored(self, table: str) -> list[Cell]:
-        return [] if table in _OWN_RUNS else cells_of(table, self.scale)
+        return [] if table in _SEPARATE_RUNS else cells_of(table, self.scale)
 
     def is_done(self, step: Step) -> bool:
         record = self.results.get(step.name)
@@ -118,8 +120,9 @@ class Plan:
 
         def measure() -> Record:
             training = self.training(cell)
-            scores, outputs = _late(f"{column.paper}_cells:measure")(training, self.split)
-            self.results.path(name).unlink(missing_ok=True)  # Old scores, new text: never.
+            scores, outputs = _imported(f"{column.paper}_cells:measure")(training, self.split)
+            # Removed first, so that a kill cannot leave old scores beside new translations.
+            self.results.path(name).unlink(missing_ok=True)
             self.results.write_outputs(name, outputs)
             settings = {"corpus": column.corpus.name, "flags": " ".join(training.flags)}
             return {**scores, **settings, "seed": training.row.seed}
@@ -145,20 +148,20 @@ class Plan:
             references, chinese = self.references(column_name), is_chinese(column.languages[1])
             tested = {}
             for name, key in _TESTED_SETS.items():
-                own = {row: texts[key] for row, texts in outputs.items() if key in texts}
-                if len(own) > 1:
-                    _check_same_terms(name, {row: records()[row] for row in own})
-                    tested[name] = p_values(own, references, chinese, SEED)
+                rivals = {row: texts[key] for row, texts in outputs.items() if key in texts}
+                if len(rivals) > 1:
+                    _check_same_terms(name, {row: records()[row] for row in rivals})
+                    tested[name] = p_values(rivals, references, chinese, SEED)
             return {"p": tested, "cells": cells()}
 
         return Step(f"{column_name}/significance", target, lambda: fingerprint(cells()), measure)
 
-    def _own_run(self, table: str) -> Step:
-        (name, function), cells = _OWN_RUNS[table], cells_of(table, self.scale)
+    def _separate_run(self, table: str) -> Step:
+        (name, function), cells = _SEPARATE_RUNS[table], cells_of(table, self.scale)
 
         def measure() -> Record:
             trainings = {cell[1]: self.training(cell) for cell in cells}
-            run = _late(function)
+            run = _imported(function)
             return {"column": cells[0][0], **run(trainings, self.scale)}
 
         def stamp() -> str:
@@ -169,7 +172,7 @@ class Plan:
         return Step(name, table, stamp, measure)
 
 
-def _late(function: str) -> Any:
+def _imported(function: str) -> Any:
     """``module:name`` in this package. Imported only now, so that a dry run need not load torch."""
     return resolve_name(f"{__package__}.{function}")
 
@@ -177,5 +180,5 @@ def _late(function: str) -> Any:
 def _check_same_terms(name: str, records: dict[str, Record]) -> None:
     """Another aligner makes another dictionary, and then the scores do not compare."""
     sets = (record.get("sets", {}).get(name, {}) for record in records.values())
-    if len({own.get("terms_fingerprint") for own in sets}) > 1:
+    if len({scores.get("terms_fingerprint") for scores in sets}) > 1:
         raise LecaError(f"the rows {', '.join(records)} were not all given the same {name} terms")

@@ -47,8 +47,8 @@ def write_toy_corpus(folder: Path) -> None:
         name: [rows.pop() for _ in range(_HELD_OUT)] for name in ("valid", "test", "news")
     } | {"train": rows}
     with atomic_folder(folder) as staged:
-        for (name, own), (side, language) in product(splits.items(), enumerate(_LANGUAGES)):
-            lines = (_ORDERS[side].format(*(part[side] for part in row)) for row in own)
+        for (name, split), (side, language) in product(splits.items(), enumerate(_LANGUAGES)):
+            lines = (_ORDERS[side].format(*(part[side] for part in row)) for row in split)
             (staged / f"{name}.{language}").write_text("\n".join(lines) + "\n", "utf-8")
         terms = ({"terms": [{"en": row[2][0], "de": row[2][1]}]} for row in splits["news"])
         (staged / "news.terms.jsonl").write_text("\n".join(map(json.dumps, terms)) + "\n", "utf-8")

@@ -31,8 +31,8 @@ class Training:
         workspace, column = self.datasets.workspace, self.datasets.column
         files = [f"methods/{self.row.method}", *(f"scales/{name}" for name in column.flag_files)]
         flags = [flag for name in files for flag in workspace.flags(name)]
-        own = ["--frequent-words", str(column.frequent_words), "--seed", str(self.row.seed)]
-        return [*flags, *self.row.flags, *own, *workspace.extra_flags]
+        settings = ["--frequent-words", str(column.frequent_words), "--seed", str(self.row.seed)]
+        return [*flags, *self.row.flags, *settings, *workspace.extra_flags]
 
     @property
     def fingerprint(self) -> str:
@@ -85,7 +85,8 @@ def _around_the_best(folder: Path) -> list[Path]:
     log = folder / _LOG
     lines = re.findall(r'\{"epoch": \d+, "valid_loss".*\}', log.read_text("utf-8", "replace"))
     losses = {
-        int(own["valid_num_updates"]): float(own["valid_loss"]) for own in map(json.loads, lines)
+        int(entry["valid_num_updates"]): float(entry["valid_loss"])
+        for entry in map(json.loads, lines)
     }
     saved = {update: path for update, path in _saved(folder).items() if update in losses}
     if not saved:  # fairseq numbers no checkpoint that ends an epoch.
