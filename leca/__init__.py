@@ -13,6 +13,7 @@ from leca.errors import InputError, LecaError, SentenceError
 
 if TYPE_CHECKING:
     from leca.terms.glossary import Glossary, GlossaryOptions
+    from leca.terms.term import Term
     from leca.translator import Translation, Translator
 
 __version__ = "0.1.0"
@@ -22,6 +23,7 @@ __all__ = [
     "InputError",
     "LecaError",
     "SentenceError",
+    "Term",
     "Translation",
     "Translator",
 ]
@@ -32,4 +34,6 @@ def __getattr__(name: str) -> Any:
         return getattr(import_module("leca.translator"), name)
     if name in ("Glossary", "GlossaryOptions"):
         return getattr(import_module("leca.terms.glossary"), name)
+    if name == "Term":
+        return import_module("leca.terms.term").Term
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

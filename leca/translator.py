@@ -13,8 +13,9 @@ import torch
 
 from leca.documents.paragraphs import Paragraph, refuse_dictionaries
 from leca.documents.sentences import joined
-from leca.engine.engine import Decoder, Output
+from leca.engine.engine import Engine
 from leca.engine.inspection import Inspection, inspect
+from leca.engine.jobs import Output
 from leca.engine.recasing import recase
 from leca.errors import InputError, LecaError, SentenceError, each_sentence
 from leca.inference.layers import PRECISIONS, Weights
@@ -23,7 +24,8 @@ from leca.nn.stored_model import read_folder
 from leca.paths import model_path
 from leca.search.options import SearchOptions
 from leca.terms.glossary import Glossary
-from leca.terms.term import Request, locate
+from leca.terms.presence import locate
+from leca.terms.term import Request, Term
 
 # Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
 _LENGTH_LIMITS: dict[str, Any] = {"max_len_a": 3.0, "max_len_b": 20}
@@ -31,6 +33,8 @@ _DEFAULTS = SearchOptions()
 
 #: A `Glossary`, the path of a file, or a mapping of each source to its target or targets.
 AnyGlossary = Glossary | str | PathLike[str] | Mapping[str, str | Sequence[str]]
+#: A phrase, several of which any one will do, or a `Term`.
+Constraint = str | Sequence[str] | Term
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,8 @@ class Translation:
 class Translator:
     """A model with its text pipeline. Make one with `load`. Threads may share it."""
 
-    def __init__(self, decoder: Decoder) -> None:
-        self._decoder, self.pipeline = decoder, decoder.pipeline
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self.pipeline = engine, engine.pipeline
 
     @classmethod
     def load(
@@ -83,7 +87,7 @@ class Translator:
             raise InputError(
                 folder, None, f"its weights do not fit its settings ({error})"
             ) from None
-        return cls(Decoder([network], pipeline))
+        return cls(Engine([network], pipeline))
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -92,7 +96,7 @@ class Translator:
     def translate(
         self,
         texts: Sequence[str],
-        constraints: Sequence[Sequence[str | Sequence[str]]] | None = None,
+        constraints: Sequence[Sequence[Constraint]] | None = None,
         avoid: Sequence[Sequence[str]] | None = None,
         *,
         glossary: AnyGlossary | None = None,
@@ -116,7 +120,7 @@ class Translator:
                 raise LecaError(f"{name} must be a list, not a {type(lists).__name__}")
             if lists is not None and len(lists) != len(texts):
                 raise LecaError(f"{len(texts)} texts, but {len(lists)} lists in {name}")
-        columns = ([()] * len(texts) if own is None else own for own in (constraints, avoid))
+        columns = ([()] * len(texts) if lists is None else lists for lists in (constraints, avoid))
         requests = each_sentence(lambda row: Request.of(*row), zip(texts, *columns, strict=True))
         if isinstance(glossary, Mapping):
             glossary = Glossary.of(glossary)
@@ -144,57 +148,67 @@ class Translator:
         paragraphs = each_sentence(
             lambda request: Paragraph.of(request, self.languages, glossary, split), requests
         )
-        owners = [index for index, own in enumerate(paragraphs) for _ in own.sentences]
-        sentences = [sentence for own in paragraphs for sentence in own.sentences]
+        owners = [index for index, p in enumerate(paragraphs) for _ in p.sentences]
+        sentences = [sentence for p in paragraphs for sentence in p.sentences]
         try:
-            jobs = each_sentence(self._decoder.job, sentences)
-            outputs = self._decoder.decode(jobs, enforce, replace(options, **_LENGTH_LIMITS))
+            outputs = iter(self._outputs(sentences, enforce, options))
         except SentenceError as error:
             raise SentenceError(owners[error.index], error.cause) from None
-        remaining = iter(outputs)
         return [
-            self._best(request.text, own, list(islice(remaining, len(own.sentences))))
-            for request, own in zip(requests, paragraphs, strict=True)
+            self._best(request.text, paragraph, list(islice(outputs, len(paragraph.sentences))))
+            for request, paragraph in zip(requests, paragraphs, strict=True)
         ]
 
     def recase(self, sources: Sequence[str], targets: Sequence[str]) -> list[str]:
         """Give `targets`, the translations of `sources`, the model's likeliest case."""
         if len(sources) != len(targets):
             raise LecaError(f"{len(sources)} sources, but {len(targets)} targets")
-        jobs = each_sentence(lambda text: self._decoder.job(Request.of(text)), sources)
-        return recase(self._decoder, jobs, targets)
+        jobs = each_sentence(lambda text: self._engine.packer.job(Request.of(text)), sources)
+        return recase(self._engine, jobs, targets)
 
     def inspect(
-        self, text: str, constraints: Sequence[str] = (), *, enforce: str = "hard"
+        self, text: str, constraints: Sequence[Constraint] = (), *, enforce: str = "hard"
     ) -> Inspection:
         """Translate one sentence, and return the attention and gate behind each subword."""
-        job = self._decoder.job(Request.of(text, constraints))
-        if not job.source:
+        request = Request.of(text, constraints)
+        if not request.text.strip():
             raise LecaError("the sentence is empty")
-        [[output]] = self._decoder.decode([job], enforce, replace(_DEFAULTS, **_LENGTH_LIMITS))
-        return inspect(self._decoder, job, output)
+        [[output]] = self._outputs([request], enforce, _DEFAULTS)
+        return inspect(self._engine, output)
+
+    def _outputs(
+        self, sentences: Sequence[Request], enforce: str, options: SearchOptions
+    ) -> list[list[Output]]:
+        """Raises the error of the first sentence that has one."""
+        jobs, outputs = each_sentence(self._engine.packer.job, sentences), []
+        results = self._engine.translate(jobs, enforce, replace(options, **_LENGTH_LIMITS))
+        for index, result in enumerate(results):
+            if isinstance(result, LecaError):
+                raise SentenceError(index, str(result))
+            outputs.append(result)
+        return outputs
 
     def _best(self, source: str, paragraph: Paragraph, outputs: list[list[Output]]) -> Translation:
         """A paragraph's n-th translation is made of each sentence's n-th, or of its last."""
         distinct: dict[str, Translation] = {}
         for rank in range(max(map(len, outputs))):
-            own = self._result(source, paragraph, [o[min(rank, len(o) - 1)] for o in outputs])
-            distinct.setdefault(own.text, own)
+            nth = self._result(source, paragraph, [o[min(rank, len(o) - 1)] for o in outputs])
+            distinct.setdefault(nth.text, nth)
         best, *others = distinct.values()
         return replace(best, alternatives=tuple(others))
 
     def _result(self, source: str, paragraph: Paragraph, outputs: list[Output]) -> Translation:
-        unspaced = self.pipeline.target.unspaced
+        target = self.pipeline.target
         constraints: list[ConstraintResult] = []
         for sentence, output in zip(paragraph.sentences, outputs, strict=True):
-            terms = sentence.for_translation(output.text, unspaced).terms
+            places = locate(sentence.terms, output.text, target.language)
             constraints += (
-                ConstraintResult(output.text[slice(*place)] if place else term[0], bool(place))
-                for term, place in zip(terms, locate(terms, output.text, unspaced), strict=True)
+                ConstraintResult(place.form if place else term.spellings[0], bool(place))
+                for term, place in zip(sentence.terms, places, strict=True)
             )
         return Translation(
             source,
-            joined([output.text for output in outputs], paragraph.gaps, unspaced),
+            joined([output.text for output in outputs], paragraph.gaps, target.unspaced),
             fmean(output.hypothesis.score for output in outputs),
             tuple(constraints),
             any(output.cut_off for output in outputs),

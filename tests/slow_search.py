@@ -9,8 +9,10 @@ import torch
 
 from leca.search.automaton import Edges
 from leca.search.scorer import Scores
-from leca.terms.term import first_present, locate
+from leca.terms.presence import locate
+from leca.terms.term import Term
 from leca.text.vocabulary import EOS
+from leca.text.words import first_present
 
 #: Ids 0, 1 and 3 are fairseq's special symbols, and never said.
 PIECES = {4: " a", 5: " b", 6: " c", 7: "a", 8: "."}
@@ -59,7 +61,9 @@ class FakeScorer:
 def exhaustive(seed, patterns, limit, lenpen):
     """The best of all outputs whose *text* meets the patterns, as (score, symbols)."""
     texts = [tuple(text_of(s).strip() for s in p.spellings) for p in patterns]
-    terms = [t for t, p in zip(texts, patterns, strict=True) if not p.avoid for _ in range(p.times)]
+    terms = [
+        Term(t) for t, p in zip(texts, patterns, strict=True) if not p.avoid for _ in range(p.times)
+    ]
     avoid = [t[0] for t, p in zip(texts, patterns, strict=True) if p.avoid]
     best = None
     for length in range(1, limit + 1):
@@ -67,7 +71,7 @@ def exhaustive(seed, patterns, limit, lenpen):
             # A term begins with its space. "a" at the start or after "." is another cut.
             text = text_of(body).replace(".a", ".xa")
             text = "x" + text if body[0] == 7 else text
-            if all(locate(terms, text, False)) and not first_present(avoid, text, False):
+            if all(locate(terms, text, "de")) and not first_present(avoid, text, False):
                 symbols = (*body, EOS)
                 total = sum(log_probs(seed, symbols[:i])[s] for i, s in enumerate(symbols))
                 best = max(filter(None, [best, (total / len(symbols) ** lenpen, symbols)]))
@@ -114,7 +118,7 @@ def _offers(patterns, symbols, ranked, beam):
 def slow_grid(seed, patterns, beam, limit, lenpen, most_free):
     """Every finished hypothesis as (score, symbols), best first."""
     last_bank = sum(pattern.size for pattern in patterns)
-    alive, finished, overtime = [(0.0, ())], [], 0
+    alive, finished, steps_past_end = [(0.0, ())], [], 0
     for step in range(limit + 1):
         extensions = []
         for score, symbols in alive:
@@ -125,9 +129,9 @@ def slow_grid(seed, patterns, beam, limit, lenpen, most_free):
                 (score + scores[s], (*symbols, s)) for s in _offers(patterns, symbols, ranked, beam)
             )
         extensions.sort(reverse=True)
-        overtime += overtime > 0 or extensions[0][1][-1] == EOS
+        steps_past_end += steps_past_end > 0 or extensions[0][1][-1] == EOS
         banks = defaultdict(list)
-        lowest = min(last_bank, max(overtime - beam - 2, step + 1 - most_free))
+        lowest = min(last_bank, max(steps_past_end - beam - 2, step + 1 - most_free))
         for score, symbols in extensions:
             bank = _bank(patterns, symbols)
             if bank is not None and bank >= (last_bank if symbols[-1] == EOS else lowest):
@@ -138,7 +142,7 @@ def slow_grid(seed, patterns, beam, limit, lenpen, most_free):
         if not alive:
             break
         if len(finished) >= beam and (
-            max(finished)[0] >= max(alive)[0] / divisor or overtime > last_bank
+            max(finished)[0] >= max(alive)[0] / divisor or steps_past_end > last_bank
         ):
             break
     return sorted(finished, reverse=True)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from leca.terms.term import locate
+from leca.terms.presence import locate
+from leca.terms.term import Term
 from tests.commands import STOCK, decoding, generate, interactive, refusal, run, train
 from tests.conftest import STOCK_TINY, preprocess
 from tests.toy import lines_of, write_lines
@@ -21,7 +22,7 @@ def assert_same_output(ours, stock):
 def all_present(outputs, term_lines):
     pairs = zip(outputs, term_lines, strict=True)
     return all(
-        all(locate([(t,) for t in line.split("\t") if t], text, False)) for text, line in pairs
+        all(locate([Term(t) for t in line.split("\t") if t], text, "de")) for text, line in pairs
     )
 
 

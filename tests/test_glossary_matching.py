@@ -6,7 +6,10 @@ from hypothesis import strategies as st
 
 from leca import Glossary, GlossaryOptions, LecaError
 from leca.documents.sentences import joined, split_sentences
-from leca.terms.term import Request
+from leca.terms.presence import locate
+from leca.terms.term import Request, Term
+
+EN_DE = ("en", "de")
 
 
 def matched(sources, text, **options):
@@ -69,10 +72,10 @@ def test_matching_agrees_with_trying_every_span(sources, text):
 
 def test_a_capital_counts_only_where_a_sentence_opens():
     glossary = Glossary.of({"eat": "essen", "phone": "iPhone"})
-    request = glossary.applied(Request("We eat the phone."), anywhere=False)
-    assert request.terms == (("essen", "Essen"), ("iPhone",))
-    assert request.for_translation("Gut. „Essen wir?“", False).terms[0] == ("essen", "Essen")
-    assert request.for_translation("Das Essen.", False).terms[0] == ("essen",)
+    eat, phone = glossary.applied(Request("We eat the phone."), EN_DE).terms
+    assert (eat.capitals, phone.capitals) == (("Essen",), ())
+    assert locate([eat], "Gut. „Essen wir?“", "de") == [(6, 11, "Essen")]
+    assert locate([eat], "Das Essen.", "de") == [None]
 
 
 def test_what_is_needed_is_never_avoided(tmp_path):
@@ -80,14 +83,14 @@ def test_what_is_needed_is_never_avoided(tmp_path):
         "en,de,status\nwheel,Laufrad,\nwheel,Rad,deprecated\nbike,Rad,\n", encoding="utf-8"
     )
     glossary = Glossary.load(tmp_path / "a", "en", "de")
-    assert glossary.applied(Request("A wheel."), False).avoid == ("Rad",)
-    assert glossary.applied(Request("A bike wheel."), False).avoid == ()
+    assert glossary.applied(Request("A wheel."), EN_DE).avoid == ("Rad",)
+    assert glossary.applied(Request("A bike wheel."), EN_DE).avoid == ()
 
 
 def test_a_lines_own_terms_win():
     glossary = Glossary.of({"dog": ["Hund", "Köter"], "cat": "Katze"})
-    request = glossary.applied(Request.of("Dog and cat.", ["Köter"], ["Katze"]), False)
-    assert request.terms == (("Köter",),)
+    request = glossary.applied(Request.of("Dog and cat.", ["Köter"], ["Katze"]), EN_DE)
+    assert request.terms == (Term("Köter"),)
 
 
 @pytest.mark.parametrize("entries", [{"a": 1}, {"a": [None]}, {"a": ""}, {2: "b"}])

@@ -9,7 +9,8 @@ import pytest
 from leca.data.samplers import Sampler
 from leca.data.word_index import Sentences, WordFinder, offsets_of
 from leca.evaluation.constraint_sets import WordSplitter, draw_constraints
-from leca.terms.term import MAX_TERMS, locate
+from leca.terms.presence import locate
+from leca.terms.term import MAX_TERMS, Term
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import EOS
 from leca.text.words import word_spans
@@ -110,8 +111,8 @@ def test_terms_stand_in_the_target_and_sizes_count_them(pipeline, long_pairs, na
     draw = sampler(name, pipeline, *long_pairs).draw(1)
     for index, sizes in enumerate(zip(*draw.sizes(), strict=True)):
         example = draw[index]
-        terms = [(pipeline.target.decode(term),) for term in example.terms]
-        assert all(locate(terms, pipeline.target.decode(example.target), anywhere=False))
+        terms = [Term(pipeline.target.decode(term)) for term in example.terms]
+        assert all(locate(terms, pipeline.target.decode(example.target), "de"))
         appended = sum(len(term) + 1 for term in example.terms)
         assert sizes == (len(example.source) + appended, len(example.target))
 

@@ -5,6 +5,7 @@ import json
 import pytest
 import sacrebleu
 
+from leca import Term
 from leca.evaluation.scores import score
 from tests.commands import refusal, run
 from tests.toy import lines_of, write_lines
@@ -48,7 +49,7 @@ def test_term_scores_are_absent_without_terms():
 
 
 def test_chinese_is_noticed():
-    scores = score(["我喜欢小狗。"], ["我喜欢小狗和猫。"], [[("狗",)]])
+    scores = score(["我喜欢小狗。"], ["我喜欢小狗和猫。"], [[Term("狗")]])
     assert "tok:zh" in scores["signatures"]["bleu"]
     assert (scores["term_use"], scores["window_overlap"]) == (100, 50)
 
@@ -73,7 +74,7 @@ def test_reference_constraints_are_seeded_and_stand_in_their_references(corpus):
     )
     first, again, other = (run(*command, "--seed", seed).out for seed in (1, 1, 2))
     assert first == again != other
-    terms = [[(t,) for t in line.split("\t") if t] for line in first.splitlines()]
+    terms = [[Term(t) for t in line.split("\t") if t] for line in first.splitlines()]
     references = lines_of(corpus / "test.de")
     assert score(references, references, terms)["term_use"] == 100
     assert "das" not in first.lower().split()

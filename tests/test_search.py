@@ -11,7 +11,8 @@ from leca.search.beam import Beam, best_extensions
 from leca.search.grid import Grid
 from leca.search.loop import search
 from leca.search.options import SearchOptions
-from leca.terms.term import locate
+from leca.terms.presence import locate
+from leca.terms.term import Term
 from leca.text.vocabulary import EOS
 from tests.slow_search import BANNED, EDGES, FakeScorer, exhaustive, repeats, slow_grid, text_of
 
@@ -89,10 +90,8 @@ def test_the_narrowest_grid_meets_every_term_in_the_least_room(ngram):
     limits = [1 + sum(pattern.size for pattern in own) for own in patterns]
     found = searched(seeds, patterns, limits, beam=1, free=1, no_repeat_ngram_size=ngram)
     for own, hypotheses in zip(patterns, found, strict=True):
-        terms = [
-            tuple(text_of(s).strip() for s in p.spellings) for p in own for _ in range(p.times)
-        ]
-        assert all(locate(terms, text_of(hypotheses[0].symbols), anywhere=False))
+        terms = [Term([text_of(s) for s in p.spellings]) for p in own for _ in range(p.times)]
+        assert all(locate(terms, text_of(hypotheses[0].symbols), "de"))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from leca import InputError, LecaError
 from leca.data.prepare import prepare
 from leca.data.prepare_settings import PrepareSettings
-from leca.terms.term import Request, locate
+from leca.terms.presence import locate
+from leca.terms.term import Request, Term
 from leca.text.files import atomic_file, atomic_folder, read_lines
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import RESERVED_SYMBOLS, UNK
@@ -102,12 +103,12 @@ def test_a_lone_surrogate_is_refused(codec):
     ],
 )
 def test_presence(terms, text, found):
-    places = locate(Request.of("", terms).terms, text, anywhere=False)
+    places = locate(Request.of("", terms).terms, text, "de")
     assert [place is not None for place in places] == found
 
 
 def test_in_chinese_any_substring_is_present():
-    assert locate([("狗",), ("Demo",)], "小狗的Demo", anywhere=True) == [(1, 2), (3, 7)]
+    assert locate([Term("狗"), Term("Demo")], "小狗的Demo", "zh") == [(1, 2, "狗"), (3, 7, "Demo")]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import replace
 
 import pytest
@@ -14,7 +15,8 @@ from hypothesis import strategies as st
 from experiments.benchmark.corpora import iate_news
 from leca import LecaError, SentenceError, Translator
 from leca.search.options import SearchOptions
-from leca.terms.term import Request, locate
+from leca.terms.presence import locate
+from leca.terms.term import Request
 from tests import toy
 from tests.commands import ROOT, refusal, run, train
 from tests.test_text import ODD_TERMS, TYPED_SYMBOLS
@@ -29,7 +31,7 @@ def one(translator, text, *terms, avoid=(), **options):
 
 
 def has(text, *terms):
-    return all(locate(Request.of("", terms).terms, text, anywhere=False))
+    return all(locate(Request.of("", terms).terms, text, "de"))
 
 
 @EVERY_MODE
@@ -69,12 +71,23 @@ def test_a_repeated_term_appears_twice(bundled, enforce):
 
 
 def test_the_grid_counts_a_term_right_after_a_quote(bundled):
-    decoder = bundled._decoder
-    job = decoder.job(Request.of('"Dog!"', ["Hund"]))
+    engine = copy(bundled._engine)
     # Hidden from the model, so that only the grid could ask for the term a second time.
-    quoted = replace(job, shown=(), prefix=decoder.pipeline.target.encode("„Hund!“"))
-    [[output]] = decoder.decode([quoted], "grid", SearchOptions())
+    engine.packer = replace(engine.packer, reads_constraints=False)
+    job = engine.packer.job(Request.of('"Dog!"', ["Hund"]))
+    quoted = replace(job, prefix=engine.pipeline.target.encode("„Hund!“"))
+    [[output]] = engine.translate([quoted], "grid", SearchOptions())
     assert output.text == "„Hund!“"
+
+
+def test_a_sentence_that_fails_costs_no_other(bundled):
+    engine = bundled._engine
+    good = engine.packer.job(Request.of("The dog sleeps.", ["Köter"]))
+    bad = engine.packer.job(Request.of("A dog.", avoid=["Hund"]))
+    bad = replace(bad, prefix=engine.pipeline.target.encode("Ein Hund."))
+    failure, [output] = engine.translate([bad, good], "hard", SearchOptions())
+    assert "found no translation" in str(failure)
+    assert output.text == "Der Köter schläft."
 
 
 @GUARANTEES

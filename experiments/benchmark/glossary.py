@@ -16,7 +16,8 @@ from experiments.benchmark.corpora import SEED, corpus_folder
 from experiments.timing import timed
 from leca.documents.paragraphs import Paragraph
 from leca.terms.glossary import Glossary
-from leca.terms.term import Request, locate
+from leca.terms.presence import locate
+from leca.terms.term import Request
 from leca.text.files import read_lines
 from leca.text.words import words_of
 from leca.translator import Translator
@@ -86,7 +87,7 @@ def _translated(translator: Translator, glossary: Glossary, lines: list[str]) ->
         place
         for paragraph, result in zip(paragraphs, results, strict=True)
         for sentence in paragraph.sentences
-        for place in locate(sentence.terms, result.text, anywhere=False)
+        for place in locate(sentence.terms, result.text, "de")
     ]
     return {
         "lines": len(results),

@@ -35,7 +35,9 @@ def measure_scaling() -> dict[str, Any]:
 def _run(requests: Sequence[Request]) -> dict[str, float]:
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "input.tsv")
-        lines = ("\t".join([r.text, *(term[0] for term in r.terms)]) + "\n" for r in requests)
+        lines = (
+            "\t".join([r.text, *(term.spellings[0] for term in r.terms)]) + "\n" for r in requests
+        )
         path.write_text("".join(lines), "utf-8")
         command = [sys.executable, "-m", "leca", "translate", "--model", "bundled", str(path)]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL)

@@ -18,7 +18,8 @@ from fairseq.token_generation_constraints import pack_constraints
 
 from leca import compat
 from leca.data.workers import chunked
-from leca.engine.engine import Decoder
+from leca.engine.engine import Engine
+from leca.errors import LecaError
 from leca.export import export_ctranslate2
 from leca.inference.layers import PRECISIONS, Weights
 from leca.inference.network import Network
@@ -42,14 +43,16 @@ class Setup:
     def ours(self, enforce: str = "soft", precision: str = "fp32", **changes: Any) -> Translate:
         stored, pipeline = read_folder(self.model)
         weights = Weights(stored.weights, PRECISIONS[precision], torch.device(self.device))
-        decoder = Decoder([Network(stored.settings, weights, pipeline.sep)], pipeline)
+        engine = Engine([Network(stored.settings, weights, pipeline.sep)], pipeline)
 
         def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
             options = replace(self.options, batch_size=batch_size, **changes)
-            outputs = decoder.decode(
-                [decoder.job(request) for request in requests], enforce, options
-            )
-            return [nbest[0].text for nbest in outputs]
+            jobs, texts = list(map(engine.packer.job, requests)), []
+            for outputs in engine.translate(jobs, enforce, options):
+                if isinstance(outputs, LecaError):
+                    raise outputs
+                texts.append(outputs[0].text)
+            return texts
 
         return translate
 
@@ -85,7 +88,8 @@ class Setup:
                 if constrained:
                     encode = pipeline.target.encode_term
                     each = [
-                        [torch.tensor(encode(term[0])) for term in requests[i].terms] for i in batch
+                        [torch.tensor(encode(term.target[0])) for term in requests[i].terms]
+                        for i in batch
                     ]
                     terms = pack_constraints(each).to(self.device)
                 try:

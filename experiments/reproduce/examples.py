@@ -23,7 +23,11 @@ def examples(trainings: Mapping[str, Training], scale: Scale) -> dict[str, Any]:
     rows = zip(requests, system.search(requests), strict=True)
     return {
         "examples": [
-            {"source": request.text, "terms": [t[0] for t in request.terms], "translation": text}
+            {
+                "source": request.text,
+                "terms": [t.target[0] for t in request.terms],
+                "translation": text,
+            }
             for request, text in rows
         ]
     }

@@ -22,7 +22,7 @@ from leca.errors import InputError, LecaError
 from leca.evaluation.constraint_sets import dictionary_constraints, draw_constraints
 from leca.evaluation.scores import score
 from leca.search.options import SearchOptions
-from leca.terms.term import Request
+from leca.terms.term import Request, Term
 from leca.text.files import read_parallel
 from leca.translator import Translator
 
@@ -155,11 +155,11 @@ def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, l
     outputs = {name: system.translate(test_set) for name, test_set in examples.items()}
     measured: dict[str, dict[str, Any]] = {}
     for name, test_set in examples.items():
-        terms = [[(term,) for term in example.terms] for example in test_set]
+        terms = [[Term(term) for term in example.terms] for example in test_set]
         scores = score(outputs[name], [e.reference for e in test_set], terms, column.languages[1])
         measured[name] = {key: scores[key] for key in _SCORES} | {
             "term_words": sum(len(term.split()) for example in test_set for term in example.terms),
-            "terms_fingerprint": fingerprint(terms),
+            "terms_fingerprint": fingerprint([[t.spellings for t in row] for row in terms]),
         }
     if runs := [measured.pop(f"interactive{seed}") for seed in seeds]:
         measured["interactive"] = {

@@ -30,8 +30,7 @@ def run(args: Namespace) -> None:
     from leca.evaluation.plots import plot
     from leca.translator import Translator
 
-    terms = [term[0] for term in request.terms]
-    seen = Translator.load(args.model).inspect(request.text, terms, enforce=args.enforce)
+    seen = Translator.load(args.model).inspect(request.text, request.terms, enforce=args.enforce)
     if missing := plot(seen, args.output, not args.unmasked, args.font):
         tell(
             f"warning: no installed font has {''.join(sorted(missing))}, so code points stand in. "

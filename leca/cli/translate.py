@@ -124,9 +124,13 @@ def _shows_bar(path: Path | None) -> bool:
 
 
 def _as_json(result: Translation, nbest: int) -> str:
-    def fields(own: Translation) -> dict[str, Any]:
-        constraints = [vars(constraint) for constraint in own.constraints]
-        return {"translation": own.text, "score": round(own.score, 4), "constraints": constraints}
+    def fields(ranked: Translation) -> dict[str, Any]:
+        constraints = [vars(constraint) for constraint in ranked.constraints]
+        return {
+            "translation": ranked.text,
+            "score": round(ranked.score, 4),
+            "constraints": constraints,
+        }
 
     record = {"source": result.source, **fields(result)}
     if nbest > 1:

@@ -9,7 +9,7 @@ from leca.documents.sentences import Sentence, split_sentences
 from leca.errors import LecaError
 from leca.terms.glossary import Glossary
 from leca.terms.term import Request
-from leca.text.words import is_chinese, words_of
+from leca.text.words import words_of
 
 #: A dictionary has this many matches: in all, for each word, and for each line. The last lets
 #: through a list of parts, in which every word is a term.
@@ -34,7 +34,7 @@ class Paragraph:
             parts = split_sentences(request.text, languages[0], whole)
         sentences = [replace(request, text=part.text) for part in parts]
         if glossary is not None:
-            sentences = [glossary.applied(own, is_chinese(languages[1])) for own in sentences]
+            sentences = [glossary.applied(sentence, languages) for sentence in sentences]
         return cls(sentences, [part.gap for part in parts])
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import torch
 
-from leca.engine.engine import Decoder, Job, Output
+from leca.engine.engine import Engine
+from leca.engine.jobs import Output
 from leca.inference.scorer import NetworkScorer
 from leca.text.codec import Codec
-from leca.text.packed import pack
 from leca.text.vocabulary import EOS
 
 
@@ -30,17 +30,16 @@ class Inspection:
 
 
 @torch.inference_mode()
-def inspect(decoder: Decoder, job: Job, output: Output) -> Inspection:
+def inspect(engine: Engine, output: Output) -> Inspection:
     """One more pass over the finished text, so that the search need not keep attention."""
-    network, pipeline = decoder.networks[0], decoder.pipeline
-    packed = pack(job.source, job.shown if decoder.reads_constraints else (), pipeline.sep)
-    source, symbols = torch.tensor([packed], device=decoder.device), output.hypothesis.symbols
+    network, pipeline, packed = engine.networks[0], engine.pipeline, output.source
+    source, symbols = torch.tensor([packed], device=engine.device), output.hypothesis.symbols
     scorer, attention, gate = NetworkScorer(network, source), [], []
     for previous in (EOS, *symbols[:-1]):
         log_gate = scorer.step(source.new_tensor([[previous]])).offset
         attention.append(scorer.attention[0, :, 0].float().mean(0).tolist())
         gate.append(torch.as_tensor(log_gate).exp().item())
-    end = len(job.source)
+    end = [*packed, pipeline.sep].index(pipeline.sep)
     return Inspection(
         output.text,
         _labels(packed[:end], pipeline.source) + _labels(packed[end:], pipeline.target),

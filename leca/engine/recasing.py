@@ -10,7 +10,8 @@ from torch import Tensor
 
 from case_nmt.casing import Case, recased
 from case_nmt.rules import detruecase
-from leca.engine.engine import Decoder, Job
+from leca.engine.engine import Engine
+from leca.engine.jobs import Job
 from leca.errors import SentenceError
 from leca.search.beam import Choice
 from leca.search.options import SearchOptions
@@ -32,8 +33,8 @@ class _Lattice:
     def __init__(self, sentences: Sequence[Sequence[Forms]], device: torch.device) -> None:
         arcs: list[list[tuple[int, int]]] = [[]]
 
-        def new_state(*own: tuple[int, int]) -> int:
-            arcs.append(list(own))
+        def new_state(*leaving: tuple[int, int]) -> int:
+            arcs.append(list(leaving))
             return len(arcs) - 1
 
         starts = []
@@ -49,16 +50,18 @@ class _Lattice:
                 following = new_state(*firsts)
             starts.append([following])
         width = max(map(len, arcs))
-        table = torch.tensor([own + [(PAD, 0)] * (width - len(own)) for own in arcs], device=device)
+        table = torch.tensor([row + [(PAD, 0)] * (width - len(row)) for row in arcs], device=device)
         self._symbols, self._targets = table.unbind(2)
         self._states = torch.tensor(starts, device=device)
 
     def needed_symbols(self) -> None:
         return None
 
-    def choose(self, values: Tensor, base: Tensor, finished: Tensor) -> tuple[Choice, Choice]:
+    def choose(
+        self, log_probs: Tensor, row_scores: Tensor, finished: Tensor
+    ) -> tuple[Choice, Choice]:
         symbols = self._symbols[self._states]
-        scores = values.gather(2, symbols).add_(base).flatten(1)
+        scores = log_probs.gather(2, symbols).add_(row_scores).flatten(1)
         scores, best = scores.topk(min(_BEAM, scores.size(1)))
         chosen = Choice(best // symbols.size(2), symbols.flatten(1).gather(1, best), scores)
         self._states = self._targets[self._states].flatten(1).gather(1, best)
@@ -84,26 +87,26 @@ def _forms(word: str, codec: Codec) -> Forms:
     return {tuple(codec.encode_phrase(text)): text for text in texts}
 
 
-def recase(decoder: Decoder, jobs: Sequence[Job], targets: Sequence[str]) -> list[str]:
+def recase(engine: Engine, jobs: Sequence[Job], targets: Sequence[str]) -> list[str]:
     """`targets` in the case that the model finds likeliest. Their own case is ignored."""
-    codec, casing = decoder.pipeline.target, decoder.pipeline.casing
+    codec, casing = engine.pipeline.target, engine.pipeline.casing
     texts = [text.lower() for text in targets]
     tokenized = [codec.tokenizer.tokenize(text) for text in texts]
     if casing.rules is not None and casing.method != "tc":
         restored = tokenized if casing.method == "lc" else map(casing.rules.restore, tokenized)
         return list(map(_with_case_of, texts, restored))
     words = [[_forms(word, codec) for word in text.split()] for text in tokenized]
-    limits = [sum(max(map(len, forms)) for forms in own) for own in words]
+    limits = [sum(max(map(len, forms)) for forms in sentence) for sentence in words]
     for index, limit in enumerate(limits):
-        if limit > decoder.longest_target:
-            most = decoder.longest_target
+        if limit > engine.packer.longest_target:
+            most = engine.packer.longest_target
             raise SentenceError(index, f"in capitals it has {limit} subwords; the limit is {most}")
     order = sorted(range(len(texts)), key=limits.__getitem__)
     for start in range(0, len(order), _BATCH_SIZE):
         batch = order[start : start + _BATCH_SIZE]
-        lattice = _Lattice([words[index] for index in batch], decoder.device)
+        lattice = _Lattice([words[index] for index in batch], engine.device)
         sources = [[*jobs[index].source, EOS] for index in batch]
-        found = decoder.run(
+        found = engine.run(
             sources, lattice, [limits[i] for i in batch], [()] * len(batch), _OPTIONS
         )
         for index, hypotheses in zip(batch, found, strict=True):
@@ -118,7 +121,7 @@ def _spelled(words: Sequence[Forms], symbols: Sequence[int]) -> str:
     chosen, start = [], 0
     for forms in words:
         fitting = max(
-            (own for own in forms if own == tuple(symbols[start : start + len(own)])), key=len
+            (ids for ids in forms if ids == tuple(symbols[start : start + len(ids)])), key=len
         )
         chosen.append(forms[fitting])
         start += len(fitting)
@@ -128,4 +131,4 @@ def _spelled(words: Sequence[Forms], symbols: Sequence[int]) -> str:
 def _with_case_of(text: str, tokenized: str) -> str:
     """`text` with its own spacing, and the capitals of its tokenized form."""
     letters = iter("".join(_LETTERS.findall(tokenized)))
-    return _LETTERS.sub(lambda run: "".join(next(letters, own) for own in run.group()), text)
+    return _LETTERS.sub(lambda run: "".join(next(letters, c) for c in run.group()), text)

@@ -12,9 +12,20 @@ from leca.errors import LecaError
 from leca.search.automaton import MARKER_AFTER, MARKER_BEFORE, Edges, Pattern, Spelling
 from leca.terms.term import Term
 from leca.text.codec import Codec
-from leca.text.vocabulary import EOS, UNK
+from leca.text.vocabulary import BOS, EOS, UNK
 
 _OPENS_A_WORD = re.compile(r"""["“„«»‚‘(\[{/]|(?<!\w)'""")
+
+
+def banned_symbols(codec: Codec, size: int) -> list[int]:
+    """Special symbols are not text, and a line break would shift every later line."""
+    allowed = {BOS, EOS, *codec.markers_before, *codec.markers_after}
+    return [
+        symbol
+        for symbol, text in enumerate(codec.surfaces[:size])
+        if (text in (b"", b"\n", b"\r", b"\0") and symbol not in allowed)
+        or (text == codec.surfaces[UNK] and symbol != UNK)
+    ]
 
 
 def symbol_edges(codec: Codec, size: int) -> list[Edges]:
@@ -36,36 +47,38 @@ def symbol_edges(codec: Codec, size: int) -> list[Edges]:
     return table
 
 
-def patterns_of(
-    terms: Sequence[Term], avoid: Sequence[str], codec: Codec, source_text: str
-) -> list[Pattern]:
+def patterns_for(terms: Sequence[Term], codec: Codec, source_text: str) -> list[Pattern]:
     # After an opening quote a term has no space before it, and so is cut differently.
     quoted = codec.unspaced or _OPENS_A_WORD.search(source_text) is not None
-
-    def pattern(term: Term, avoided: bool) -> Pattern:
-        spellings = tuple(sorted({tuple(codec.encode_term(text)) for text in term}))
-        variants = _other_cuts(term, codec) - set(spellings) if quoted or avoided else set()
-        return Pattern(spellings, 1, tuple(sorted(variants)), avoided, codec.unspaced)
-
     # Terms that differ only in what the pipeline loses, such as case, need a place each.
-    counts = Counter(pattern(term, False) for term in terms)
-    patterns = [replace(own, times=times) for own, times in counts.items()]
-    for phrase in avoid:
+    counts = Counter(_pattern(term.spellings + term.capitals, codec, quoted) for term in terms)
+    return [replace(pattern, times=times) for pattern, times in counts.items()]
+
+
+def patterns_against(phrases: Sequence[str], codec: Codec) -> list[Pattern]:
+    patterns = []
+    for phrase in phrases:
         with suppress(LecaError):  # What the model cannot spell, it cannot say.
-            patterns.append(pattern((phrase,), True))
+            patterns.append(replace(_pattern([phrase], codec, all_cuts=True), avoid=True))
     return patterns
 
 
-def _other_cuts(term: Term, codec: Codec) -> set[Spelling]:
+def _pattern(forms: Sequence[str], codec: Codec, all_cuts: bool) -> Pattern:
+    spellings = {tuple(codec.encode_term(form)) for form in forms}
+    variants = _other_cuts(forms, codec) - spellings if all_cuts else set()
+    return Pattern(tuple(sorted(spellings)), 1, tuple(sorted(variants)), anywhere=codec.unspaced)
+
+
+def _other_cuts(forms: Sequence[str], codec: Codec) -> set[Spelling]:
     if codec.tokenizer.name != "none" or not codec.subwords.marks_starts:
         return set()
     cuts = {
-        tuple(codec.encode_phrase(text, attached)) for text in term for attached in (False, True)
+        tuple(codec.encode_phrase(form, attached)) for form in forms for attached in (False, True)
     }
     return {cut for cut in cuts if UNK not in cut}
 
 
-def pattern_against(phrase: str, symbols: Sequence[int], codec: Codec) -> list[Pattern]:
+def patterns_in(symbols: Sequence[int], phrase: str, codec: Codec) -> list[Pattern]:
     """Rule out each way in which `symbols` spell `phrase`: models find unforeseen cuts."""
     found: list[Pattern] = []
     start = 0

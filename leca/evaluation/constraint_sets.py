@@ -11,9 +11,9 @@ import numpy as np
 
 from leca.data.sampling import Candidates, paper_spans
 from leca.data.word_index import WordIndex, offsets_of
-from leca.terms.term import MAX_TERMS, first_present
+from leca.terms.term import MAX_TERMS
 from leca.text.tokenizers import JiebaTokenizer
-from leca.text.words import occurrences, word_spans
+from leca.text.words import first_present, occurrences, word_spans
 
 
 class WordSplitter:

@@ -13,10 +13,11 @@ from sacrebleu.metrics.chrf import CHRF
 from case_nmt.scoring import restoration_scores, same_but_for_case
 from leca.errors import InputError, LecaError, SentenceError
 from leca.terms.glossary import Glossary
-from leca.terms.term import Request, Term, first_present, locate
+from leca.terms.presence import Place, locate, places_of
+from leca.terms.term import Request, Term
 from leca.text.files import read_parallel
 from leca.text.tokenizers import make_tokenizer
-from leca.text.words import is_chinese, looks_chinese, words_of
+from leca.text.words import first_present, is_chinese, looks_chinese, words_of
 
 _WINDOW = 2
 
@@ -35,14 +36,14 @@ def score_files(
     rows = list(read_parallel(hypotheses, references, *extras))
     if not rows:
         raise InputError(hypotheses, None, "is empty")
-    terms, chinese = [], is_chinese(language or "")
+    terms = []
     for number, row in enumerate(rows, 1):
         try:
             request = Request.of(row[-1], row[2].split("\t") if constraints else ())
         except LecaError as error:
             raise InputError(str(constraints), number, str(error)) from None
         if glossary:
-            request = glossary[0].applied(request, chinese).for_translation(row[0], chinese)
+            request = glossary[0].applied(request, ("", language or ""))
         terms.append(request.terms)
     texts = [row[0] for row in rows], [row[1] for row in rows]
     scores = score(*texts, terms, language)
@@ -61,7 +62,7 @@ def score_files(
 def tokenized_bleu(
     hypotheses: Sequence[str], references: Sequence[str], language: str
 ) -> dict[str, float]:
-    """As multi-bleu.perl gives it on Moses tokens: no tokenizer of BLEU's own, and no smoothing."""
+    """As multi-bleu.perl gives it on Moses tokens: no tokenizer of BLEU's due, and no smoothing."""
     tokenizer = make_tokenizer("jieba" if is_chinese(language) else "moses", language)
     outputs, expected = (
         [tokenizer.tokenize(text) for text in side] for side in (hypotheses, references)
@@ -97,8 +98,8 @@ def score(
 
     Without `language`, the references tell whether the text is Chinese.
     """
-    chinese = is_chinese(language) if language else looks_chinese(references)
-    tokenize = "zh" if chinese else "13a"
+    language = language or ("zh" if looks_chinese(references) else "")
+    tokenize = "zh" if is_chinese(language) else "13a"
     metrics = {
         "bleu": BLEU(tokenize=tokenize, force=True),
         "bleu_uncased": BLEU(tokenize=tokenize, lowercase=True, force=True),
@@ -108,9 +109,9 @@ def score(
     terms = terms or [()] * len(hypotheses)
     return {
         **{name: min(value, 100.0) for name, value in scores.items()},  # Rounding can overshoot.
-        "csr": copy_success_rate(hypotheses, terms, chinese),
-        "term_use": term_use(hypotheses, terms, chinese),
-        "window_overlap": window_overlap(hypotheses, references, terms, chinese),
+        "csr": copy_success_rate(hypotheses, terms, language),
+        "term_use": term_use(hypotheses, terms, language),
+        "window_overlap": window_overlap(hypotheses, references, terms, language),
         "signatures": {name: str(metric.get_signature()) for name, metric in metrics.items()},
     }
 
@@ -120,24 +121,27 @@ def _percent(shares: Sequence[float]) -> float | None:
 
 
 def copy_success_rate(
-    hypotheses: Sequence[str], terms: Sequence[Sequence[Term]], chinese: bool
+    hypotheses: Sequence[str], terms: Sequence[Sequence[Term]], language: str
 ) -> float | None:
     """The LeCA paper's CSR: the share of constraint *words* in the output, wherever they stand."""
     found: list[bool] = []
-    for text, own in zip(hypotheses, terms, strict=True):
-        for term in own:
-            words = (first_present(term, text, chinese) or term[0]).split()
-            found += (first_present([word], text, chinese) is not None for word in words)
+    for text, due in zip(hypotheses, terms, strict=True):
+        for term in due:
+            place = next(places_of(term, text, language), None)
+            found += (
+                bool(place or first_present([word], text, is_chinese(language)))
+                for word in (place.form if place else term.spellings[0]).split()
+            )
     return _percent(found)
 
 
 def term_use(
-    hypotheses: Sequence[str], terms: Sequence[Sequence[Term]], chinese: bool
+    hypotheses: Sequence[str], terms: Sequence[Sequence[Term]], language: str
 ) -> float | None:
     """The share of constraints present whole, in their case and on word boundaries."""
     pairs = zip(hypotheses, terms, strict=True)
     return _percent(
-        [place is not None for text, own in pairs for place in locate(own, text, chinese)]
+        [place is not None for text, due in pairs for place in locate(due, text, language)]
     )
 
 
@@ -145,21 +149,21 @@ def window_overlap(
     hypotheses: Sequence[str],
     references: Sequence[str],
     terms: Sequence[Sequence[Term]],
-    chinese: bool,
+    language: str,
 ) -> float | None:
     """The share of a term's neighbours in the reference that neighbour it in the output too.
 
     From the WMT21 terminology task. Only terms that stand in both texts count.
     """
     shares = []
-    for text, reference, own in zip(hypotheses, references, terms, strict=True):
+    for text, reference, due in zip(hypotheses, references, terms, strict=True):
         for place, expected_place in zip(
-            locate(own, text, chinese), locate(own, reference, chinese), strict=True
+            locate(due, text, language), locate(due, reference, language), strict=True
         ):
             if place and expected_place and (expected := _neighbours(reference, expected_place)):
                 shares.append((expected & _neighbours(text, place)).total() / expected.total())
     return _percent(shares)
 
 
-def _neighbours(text: str, place: tuple[int, int]) -> Counter[str]:
-    return Counter(words_of(text[: place[0]])[-_WINDOW:] + words_of(text[place[1] :])[:_WINDOW])
+def _neighbours(text: str, place: Place) -> Counter[str]:
+    return Counter(words_of(text[: place.start])[-_WINDOW:] + words_of(text[place.end :])[:_WINDOW])

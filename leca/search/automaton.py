@@ -59,14 +59,15 @@ class Pattern:
 
 
 class _State(NamedTuple):
+    #: How many times the term has been said.
     met: int
     #: (spelling, symbols matched). A whole match stays here until the next symbol shows a boundary.
     matches: frozenset[tuple[Spelling, int]]
     after_word: bool = False
     after_marker: bool = False
-    #: The last match counts for now, but a case marker leaves it in doubt for a step: one before
-    #: the next piece may turn out to be inside the word, and one after it would recase it.
-    doubt: Edges | None = None
+    #: The kind of case marker that may yet undo the last match. A marker before the next piece
+    #: may turn out to be inside the word, and a marker after the match would recase it.
+    pending_marker: Edges | None = None
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def build_automaton(pattern: Pattern, edges: list[Edges], markers_follow: bool) 
         moves,
         [state.met for state in states],
         [_progress(pattern, state) for state in states],
-        [_is_spelled(state) or state.doubt is not None for state in states],
+        [_is_spelled(state) or state.pending_marker is not None for state in states],
         [_wanted(pattern, state) for state in states],
     )
 
@@ -121,14 +122,17 @@ def _move(
     edges: list[Edges],
     markers_follow: bool,
 ) -> _State:
-    met, matches, doubt = state.met, state.matches, None
-    if state.doubt == kind == MARKER_BEFORE:
-        doubt = MARKER_BEFORE
-    elif state.doubt == kind == MARKER_AFTER or (state.doubt == MARKER_BEFORE and kind.starts_word):
+    """The state after `symbol`, whose edges are `kind`. Any symbol outside the term is -1."""
+    met, matches, pending = state.met, state.matches, None
+    if state.pending_marker == kind == MARKER_BEFORE:
+        pending = MARKER_BEFORE
+    elif state.pending_marker == kind == MARKER_AFTER or (
+        state.pending_marker == MARKER_BEFORE and kind.starts_word
+    ):
         met -= 1
     if _is_spelled(state) and not kind.starts_word:
         met, matches = met + 1, frozenset()  # The next repeat needs a place of its own.
-        doubt = kind if kind == MARKER_BEFORE else None
+        pending = kind if kind == MARKER_BEFORE else None
     if met < pattern.times:
         spellings = pattern.spellings + pattern.variants
         matches |= {(s, 0) for s in spellings if _may_start(s, state, edges, pattern.anywhere)}
@@ -136,11 +140,11 @@ def _move(
         whole = [s for s, n in matches if n == len(s)]
         if any(pattern.anywhere or _pieces(s, edges)[-1].space_after for s in whole):
             met, matches = met + 1, frozenset()
-            doubt = MARKER_AFTER if markers_follow and not kind.marker else None
+            pending = MARKER_AFTER if markers_follow and not kind.marker else None
     if met == pattern.times:
-        return _State(met, matches, doubt=doubt)
+        return _State(met, matches, pending_marker=pending)
     after_word = state.after_word if kind.marker else kind.ends_word
-    return _State(met, matches, after_word, kind == MARKER_BEFORE, doubt)
+    return _State(met, matches, after_word, kind == MARKER_BEFORE, pending)
 
 
 def _pieces(spelling: Spelling, edges: list[Edges]) -> list[Edges]:
@@ -164,5 +168,5 @@ def _progress(pattern: Pattern, state: _State) -> int:
 def _wanted(pattern: Pattern, state: _State) -> list[int]:
     if pattern.avoid or state.met == pattern.times:
         return []
-    onward = sorted(s[n] for s, n in state.matches if n < len(s))
-    return list(dict.fromkeys([*onward, *(spelling[0] for spelling in pattern.spellings)]))
+    next_symbols = sorted(s[n] for s, n in state.matches if n < len(s))
+    return list(dict.fromkeys([*next_symbols, *(spelling[0] for spelling in pattern.spellings)]))

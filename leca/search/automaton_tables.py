@@ -32,8 +32,8 @@ class Alphabet:
 class Tables:
     """All states are numbered together. State 0 stands where a sentence has fewer patterns.
 
-    A *letter* is a symbol as one sentence's automata see it: one of its terms' symbols, or
-    else just its kind.
+    A sentence's automata tell apart only its terms' symbols and the kinds of all others. Each
+    of those is a *column* of the table of moves.
     """
 
     def __init__(self, sentences: Sequence[Sequence[Pattern]], alphabet: Alphabet) -> None:
@@ -41,23 +41,23 @@ class Tables:
             build_automaton, edges=alphabet.edges, markers_follow=alphabet.markers_follow
         )
         automata = [list(map(build, patterns)) for patterns in sentences]
-        symbols = [list(dict.fromkeys(s for a in own for s in a.alphabet)) for own in automata]
+        symbols = [list(dict.fromkeys(s for a in row for s in a.alphabet)) for row in automata]
         others, kinds = len(OTHER_SYMBOLS), alphabet.kinds
-        self.letter_count = others + max(map(len, symbols))
-        letters = np.tile(kinds, (len(sentences), 1))
+        self.column_count = others + max(map(len, symbols))
+        columns = np.tile(kinds, (len(sentences), 1))
         starts = np.zeros((len(sentences), max(map(len, sentences))), np.int64)
-        moves = [np.zeros((1, self.letter_count), np.int64)]
+        moves = [np.zeros((1, self.column_count), np.int64)]
         covered, progress, awaits, wanted = [0], [0], [False], [[PAD]]
-        for index, own in enumerate(symbols):
-            letters[index, own] = others + np.arange(len(own))
+        for index, term_symbols in enumerate(symbols):
+            columns[index, term_symbols] = others + np.arange(len(term_symbols))
             for place, pattern in enumerate(sentences[index]):
                 automaton = automata[index][place]
-                columns = np.zeros(self.letter_count, np.int64)
-                columns[: others + len(own)] = [*range(others), *kinds[own]]
-                known = letters[index, automaton.alphabet]
-                columns[known] = others + np.arange(len(known))
+                inputs = np.zeros(self.column_count, np.int64)
+                inputs[: others + len(term_symbols)] = [*range(others), *kinds[term_symbols]]
+                known = columns[index, automaton.alphabet]
+                inputs[known] = others + np.arange(len(known))
                 starts[index, place] = len(covered)
-                moves.append(np.array(automaton.moves)[:, columns] + len(covered))
+                moves.append(np.array(automaton.moves)[:, inputs] + len(covered))
                 worth = _BROKEN if pattern.avoid else pattern.length
                 covered += (met * worth for met in automaton.met)
                 progress += automaton.progress
@@ -65,9 +65,11 @@ class Tables:
                 wanted += automaton.wanted
 
         tensor = partial(torch.as_tensor, device=alphabet.device)
-        self.letters = tensor(letters)  # [sentences, symbols]
+        self.columns = tensor(columns)  # [sentences, symbols]
         self.starts = tensor(starts)  # [sentences, patterns]
-        self.moves = tensor(np.concatenate(moves).ravel())  # [states × letters]
+        self.moves = tensor(np.concatenate(moves).ravel())  # [states × columns]
+        # For each state: the symbols of terms met, those of its best open match, and whether a
+        # whole term waits for its word to end.
         self.covered, self.progress, self.awaits = tensor(covered), tensor(progress), tensor(awaits)
         width = max(map(len, wanted))
-        self.wanted = tensor([own + [PAD] * (width - len(own)) for own in wanted])
+        self.wanted = tensor([row + [PAD] * (width - len(row)) for row in wanted])

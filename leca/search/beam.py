@@ -31,11 +31,14 @@ class Chooser(Protocol):
     def needed_symbols(self) -> Tensor | None:
         """[sentences, rows, count] symbols that the terms need next, which no ban may block."""
 
-    def choose(self, values: Tensor, base: Tensor, finished: Tensor) -> tuple[Choice, Choice]:
-        """The extensions that go on and those that end.
+    def choose(
+        self, log_probs: Tensor, row_scores: Tensor, finished: Tensor
+    ) -> tuple[Choice, Choice]:
+        """The extensions that stay alive, and those that finish.
 
-        An extension scores ``values[sentence, row, symbol] + base[sentence, row, 0]``.
-        `finished` [sentences] counts the hypotheses that have ended so far.
+        `log_probs` [sentences, rows, symbols] scores each row's next symbol, and `row_scores`
+        [sentences, rows, 1] the row so far; an extension scores their sum. `finished`
+        [sentences] counts the hypotheses that have finished before this step.
         """
 
     def is_done(self, finished: Tensor, overtaken: Tensor) -> Tensor:
@@ -54,13 +57,15 @@ class Beam:
     def needed_symbols(self) -> None:
         return None
 
-    def choose(self, values: Tensor, base: Tensor, finished: Tensor) -> tuple[Choice, Choice]:
-        best = best_extensions(values, base, 2 * self._size)
-        ends = best.symbols == EOS
-        going_on = ends.to(torch.uint8).argsort(dim=1, stable=True)[:, : self._size]
-        ending = ends & (ends.cumsum(1) + finished[:, None] <= self._size)
-        ending[:, self._size :] = False
-        return best.only(~ends).take(going_on), best.only(ending)
+    def choose(
+        self, log_probs: Tensor, row_scores: Tensor, finished: Tensor
+    ) -> tuple[Choice, Choice]:
+        best = best_extensions(log_probs, row_scores, 2 * self._size)
+        is_eos = best.symbols == EOS
+        first_alive = is_eos.to(torch.uint8).argsort(dim=1, stable=True)[:, : self._size]
+        finishing = is_eos & (is_eos.cumsum(1) + finished[:, None] <= self._size)
+        finishing[:, self._size :] = False
+        return best.only(~is_eos).take(first_alive), best.only(finishing)
 
     def is_done(self, finished: Tensor, overtaken: Tensor) -> Tensor:
         return finished >= self._size
@@ -69,25 +74,25 @@ class Beam:
         pass
 
 
-def best_extensions(values: Tensor, base: Tensor, count: int) -> Choice:
-    """The exact best `count` of `values + base` [groups, rows, symbols] in each group, best first.
+def best_extensions(log_probs: Tensor, row_scores: Tensor, count: int) -> Choice:
+    """Each group's best `count` of `log_probs + row_scores` [groups, rows, symbols], in order.
 
     They lie in the `count` blocks with the highest maxima, and a maximum costs a fraction
     of a top-k. A block is every n-th symbol, which suits vector instructions.
     """
-    groups, rows, symbols = values.shape
+    groups, rows, symbols = log_probs.shape
     depth = _block_size(symbols)
     stride = symbols // depth
     if depth == 1 or rows * stride <= count:
-        scores, flat = (values + base).flatten(1).topk(min(count, rows * symbols))
+        scores, flat = (log_probs + row_scores).flatten(1).topk(min(count, rows * symbols))
         return Choice(flat // symbols, flat % symbols, scores)
-    maxima = values.view(groups, rows, depth, stride).amax(2).add_(base)
+    maxima = log_probs.view(groups, rows, depth, stride).amax(2).add_(row_scores)
     chosen = maxima.flatten(1).topk(count, sorted=False).indices[:, :, None]
     parents = chosen // stride
-    steps = torch.arange(0, symbols, stride, device=values.device)
+    steps = torch.arange(0, symbols, stride, device=log_probs.device)
     members = (parents * symbols + chosen % stride + steps).flatten(1)
-    inside = values.flatten(1).gather(1, members).view(groups, count, depth)
-    scores, place = inside.add_(base.gather(1, parents)).flatten(1).topk(count)
+    inside = log_probs.flatten(1).gather(1, members).view(groups, count, depth)
+    scores, place = inside.add_(row_scores.gather(1, parents)).flatten(1).topk(count)
     flat = members.gather(1, place)
     return Choice(flat // symbols, flat % symbols, scores)
 

@@ -35,82 +35,103 @@ class Grid:
         most_free: Sequence[int],
     ) -> None:
         self._alphabet, self._tables = alphabet, Tables(sentences, alphabet)
-        self._letters = self._tables.letters
+        self._columns = self._tables.columns
         self._states = self._tables.starts[:, None]  # [sentences, rows, patterns]
         # Spare offers make up for the end token, and for those that a term to avoid rules out.
         offers = [
-            w + 1 + sum(p.avoid for p in own) for w, own in zip(widths, sentences, strict=True)
+            w + 1 + sum(p.avoid for p in patterns)
+            for w, patterns in zip(widths, sentences, strict=True)
         ]
         sizes = [sum(pattern.size for pattern in patterns) for patterns in sentences]
         self._most_offers = max(offers)
+        # Each [sentences, 1]. `_free` counts down the symbols that may stand outside terms.
         self._width, self._offers, self._last_bank, self._free = torch.tensor(
             [widths, offers, sizes, most_free], device=alphabet.device
         )[:, :, None]
         #: Steps since the best extension of all, terms aside, was first the end token.
-        self._overtime = torch.zeros_like(self._last_bank[:, 0])
+        self._steps_past_end = torch.zeros_like(self._last_bank[:, 0])
 
     def needed_symbols(self) -> Tensor:
         return self._tables.wanted[self._states].flatten(2)
 
-    def choose(self, values: Tensor, base: Tensor, finished: Tensor) -> tuple[Choice, Choice]:
-        tables = self._tables
-        offers = self._offered(values, base)
-        wants_to_end = offers.symbols.gather(1, offers.scores.argmax(1, keepdim=True))[:, 0] == EOS
-        self._overtime += wants_to_end | (self._overtime > 0)
-
-        sentences, rows, patterns = self._states.shape
-        letters = self._letters.gather(1, offers.symbols).view(sentences, rows, -1, 1)
-        states = tables.moves.take(
-            self._states[:, :, None] * tables.letter_count + letters
-        ).flatten(1, 2)
-        covered = tables.covered.take(states).sum(2)
-        ends = offers.symbols == EOS
-        valid = (offers.scores > -torch.inf) & (covered >= torch.where(ends, self._last_bank, 0))
-        banks = covered + tables.progress.take(states).amax(2)
+    def choose(
+        self, log_probs: Tensor, row_scores: Tensor, finished: Tensor
+    ) -> tuple[Choice, Choice]:
+        """See `Chooser.choose`. Unless a comment says more, a tensor is [sentences, candidates]."""
+        candidates = self._candidates(log_probs, row_scores)
+        best_symbol = candidates.symbols.gather(1, candidates.scores.argmax(1, keepdim=True))[:, 0]
+        self._steps_past_end += (best_symbol == EOS) | (self._steps_past_end > 0)
         self._free = self._free - 1
-        lowest = torch.maximum(self._overtime[:, None] - self._width - _GRACE_STEPS, -self._free)
-        banks = torch.where(valid & (banks >= torch.minimum(lowest, self._last_bank)), banks, -1)
+        states = self._states_after(candidates.symbols)  # [sentences, candidates, patterns]
+        banks = self._banks(candidates, states)
 
-        # Bank by bank from the last, and best first within each.
-        order = offers.scores.argsort(dim=1, descending=True, stable=True)
+        # Sort by bank, highest first, and by score within each bank.
+        order = candidates.scores.argsort(dim=1, descending=True, stable=True)
         banks, by_bank = banks.gather(1, order).sort(dim=1, descending=True, stable=True)
         order = order.gather(1, by_bank)
-        offers, ends = offers.take(order), ends.gather(1, order)
-        places = torch.arange(order.size(1), device=order.device)
-        bank_start = (places * (banks != banks.roll(1, 1))).cummax(1).values
-        rank = places - bank_start
-        ends_before = (ends.cumsum(1) - ends.long()) * (bank_start == 0)  # Only the first can end.
-        ending = ends & (banks >= 0) & (rank < self._width)
-        going_on = ~ends & (banks >= 0) & (rank - ends_before < self._width)
+        candidates = candidates.take(order)
 
-        count = max(1, int(going_on.sum(1).max()))
-        kept = (~going_on).to(torch.uint8).argsort(dim=1, stable=True)[:, :count]
-        self._states = states.gather(1, order.gather(1, kept)[:, :, None].expand(-1, -1, patterns))
-        return offers.only(going_on).take(kept), offers.only(ending)
+        # Each bank keeps its best. An end token, which only the last bank has, takes no place.
+        is_eos = candidates.symbols == EOS
+        positions = torch.arange(order.size(1), device=order.device)
+        bank_start = (positions * (banks != banks.roll(1, 1))).cummax(1).values
+        rank = positions - bank_start
+        eos_ahead = (is_eos.cumsum(1) - is_eos.long()) * (bank_start == 0)
+        finishing = is_eos & (banks >= 0) & (rank < self._width)
+        alive = ~is_eos & (banks >= 0) & (rank - eos_ahead < self._width)
 
-    def _offered(self, values: Tensor, base: Tensor) -> Choice:
-        sentences, rows, size = values.shape
-        best = best_extensions(values.view(-1, 1, size), base.reshape(-1, 1, 1), self._most_offers)
+        # The live candidates move to the front, and are the next step's rows.
+        rows = max(1, int(alive.sum(1).max()))
+        kept = (~alive).to(torch.uint8).argsort(dim=1, stable=True)[:, :rows]
+        self._states = states.take_along_dim(order.gather(1, kept)[:, :, None], 1)
+        return candidates.only(alive).take(kept), candidates.only(finishing)
+
+    def _states_after(self, symbols: Tensor) -> Tensor:
+        """Each automaton's state after each of `symbols`, which come row by row."""
+        columns = self._columns.gather(1, symbols).view(*self._states.shape[:2], -1, 1)
+        cells = self._states[:, :, None] * self._tables.column_count + columns
+        return self._tables.moves.take(cells).flatten(1, 2)
+
+    def _banks(self, candidates: Choice, states: Tensor) -> Tensor:
+        """Each candidate's bank, or -1 if it is banned, ends too soon or is in a closed bank."""
+        covered = self._tables.covered.take(states).sum(2)
+        banks = covered + self._tables.progress.take(states).amax(2)
+        needed = torch.where(candidates.symbols == EOS, self._last_bank, 0)
+        closed = torch.maximum(
+            self._steps_past_end[:, None] - self._width - _GRACE_STEPS, -self._free
+        )
+        is_open = banks >= torch.minimum(closed, self._last_bank)
+        valid = (candidates.scores > -torch.inf) & (covered >= needed) & is_open
+        return torch.where(valid, banks, -1)
+
+    def _candidates(self, log_probs: Tensor, row_scores: Tensor) -> Choice:
+        """Row by row: its best symbols, and those that its terms need. Repeats score -inf."""
+        sentences, rows, size = log_probs.shape
+        best = best_extensions(
+            log_probs.view(-1, 1, size), row_scores.reshape(-1, 1, 1), self._most_offers
+        )
         free = best.symbols.view(sentences, rows, -1)
         # A sentence offers the same whatever else is in its batch.
         beyond = torch.arange(free.size(2), device=free.device) >= self._offers
         free = free.masked_fill(beyond[:, None], PAD)
-        symbols = torch.cat([free, self.needed_symbols(), self._best_boundary(values)], 2)
+        symbols = torch.cat([free, self.needed_symbols(), self._best_boundary(log_probs)], 2)
         symbols = symbols.sort(2).values
-        scores = values.gather(2, symbols).add_(base)
+        scores = log_probs.gather(2, symbols).add_(row_scores)
         scores[:, :, 1:].masked_fill_(symbols[:, :, 1:] == symbols[:, :, :-1], -torch.inf)
-        parents = torch.arange(rows, device=values.device).repeat_interleave(symbols.size(2))
+        parents = torch.arange(rows, device=log_probs.device).repeat_interleave(symbols.size(2))
         return Choice(parents.expand(sentences, -1), symbols.flatten(1), scores.flatten(1))
 
-    def _best_boundary(self, values: Tensor) -> Tensor:
+    def _best_boundary(self, log_probs: Tensor) -> Tensor:
         """For a row that has just spelled a term, its best symbol that ends the word there."""
-        sentences, rows, size = values.shape
+        sentences, rows, size = log_probs.shape
         waiting = self._tables.awaits.take(self._states).any(2).flatten().nonzero()[:, 0]
-        symbols = torch.full((sentences * rows,), PAD, device=values.device)
+        symbols = torch.full((sentences * rows,), PAD, device=log_probs.device)
         if len(waiting):
-            own = values.view(-1, size).index_select(0, waiting).add_(self._alphabet.boundary_bias)
+            allowed = (
+                log_probs.view(-1, size).index_select(0, waiting).add_(self._alphabet.boundary_bias)
+            )
             symbols[waiting] = best_extensions(
-                own[:, None], own.new_zeros(len(own), 1, 1), 1
+                allowed[:, None], allowed.new_zeros(len(allowed), 1, 1), 1
             ).symbols[:, 0]
         return symbols.view(sentences, rows, 1)
 
@@ -121,11 +142,11 @@ class Grid:
         sentence's natural end than the terms have symbols. Beyond that it would only loop.
         """
         return (finished >= self._width[:, 0]) & (
-            overtaken | (self._overtime > self._last_bank[:, 0])
+            overtaken | (self._steps_past_end > self._last_bank[:, 0])
         )
 
     def keep(self, sentences: Tensor) -> None:
-        self._letters, self._states = self._letters[sentences], self._states[sentences]
+        self._columns, self._states = self._columns[sentences], self._states[sentences]
         self._width, self._offers = self._width[sentences], self._offers[sentences]
-        self._free = self._free[sentences]
-        self._last_bank, self._overtime = self._last_bank[sentences], self._overtime[sentences]
+        self._free, self._last_bank = self._free[sentences], self._last_bank[sentences]
+        self._steps_past_end = self._steps_past_end[sentences]

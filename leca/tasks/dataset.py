@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +10,6 @@ import torch
 from fairseq.data import LanguagePairDataset
 
 from leca.data.samplers import Draw, Sampler
-from leca.terms.term import Request
 from leca.text.packed import pack
 
 
@@ -28,40 +26,26 @@ class _Repacked(LanguagePairDataset):
 
 
 class GivenTerms(NamedTuple):
-    #: Without its text.
-    request: Request
-    #: One spelling of each term.
-    ids: Sequence[Sequence[int]]
+    """A sentence with a user's terms."""
+
+    #: The packed source.
+    source: list[int]
+    #: The number under which `ConstraintInput` keeps its job.
+    job: int
 
 
 class GivenConstraintsDataset(_Repacked):
-    """Sentence i carries ``terms[i]``: their ids after its source, and their text beside it.
+    """A job's number goes under ``constraints``, which fairseq's commands hand to a generator."""
 
-    Ids may lose a term's spacing or case. The text goes under ``constraints``, as JSON bytes,
-    because that is the only other thing that ``fairseq-interactive`` hands to a generator.
-    """
-
-    def __init__(self, pairs: LanguagePairDataset, sep: int, terms: Sequence[GivenTerms]) -> None:
+    def __init__(self, pairs: LanguagePairDataset, sep: int, given: Sequence[GivenTerms]) -> None:
         super().__init__(pairs, sep)
-        self._terms = terms
-        appended = [sum(len(ids) + 1 for ids in own.ids) for own in terms]
-        self._set_sizes(pairs.src_sizes + np.array(appended, np.int64), pairs.tgt_sizes)
+        self._given = given
+        self._set_sizes(np.array([len(terms.source) for terms in given], np.int64), pairs.tgt_sizes)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        item, terms = self._pairs[index], self._terms[index]
-        source = pack(item["source"][:-1].tolist(), terms.ids, self._sep)
-        fields = terms.request.terms, terms.request.avoid, sorted(terms.request.openers)
-        text = torch.tensor(list(json.dumps(fields).encode()))
-        return {**item, "source": torch.tensor(source), "constraints": text}
-
-
-def requests_of(constraints: torch.Tensor) -> list[Request]:
-    """The terms of each sentence in a batch from `GivenConstraintsDataset`."""
-    rows = (json.loads(bytes(filter(None, row))) for row in constraints.tolist())
-    return [
-        Request("", tuple(map(tuple, terms)), tuple(avoid), frozenset(openers))
-        for terms, avoid, openers in rows
-    ]
+        source, job = self._given[index]
+        item = self._pairs[index]
+        return {**item, "source": torch.tensor(source), "constraints": torch.tensor([job])}
 
 
 class SampledConstraintsDataset(_Repacked):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,15 +12,15 @@ from fairseq import utils
 from fairseq.data.data_utils import collate_tokens
 from torch import Tensor
 
-from leca.engine.engine import Decoder, Job, Output
-from leca.errors import LecaError, SentenceError
+from leca.engine.engine import Engine
+from leca.engine.jobs import Job, Output
+from leca.errors import LecaError
 from leca.inference.layers import PRECISIONS, Weights
 from leca.inference.network import Network
 from leca.nn.settings import ModelSettings
 from leca.search.options import SearchOptions
-from leca.tasks.dataset import requests_of
 from leca.terms.term import Request
-from leca.text.packed import pack, unpack
+from leca.text.packed import unpack
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import EOS, PAD
 
@@ -27,8 +28,8 @@ from leca.text.vocabulary import EOS, PAD
 class Generator:
     """Has the interface of fairseq's `SequenceGenerator`.
 
-    Constraints always arrive appended to the source. For a model that cannot read them, they
-    are taken off again.
+    A batch names its sentences' terms by their numbers in `given`. Without numbers, any terms
+    are read from the packed sources.
     """
 
     eos = EOS
@@ -37,6 +38,7 @@ class Generator:
         self,
         models: Sequence[Any],
         pipeline: Pipeline,
+        given: Sequence[Job],
         options: SearchOptions,
         enforce: str,
         precision: str,
@@ -44,11 +46,12 @@ class Generator:
     ) -> None:
         self._models, self._pipeline, self._options = models, pipeline, options
         self._enforce, self._precision, self._alignment = enforce, precision, alignment
-        self._decoder: Decoder | None = None
+        self._given = given
+        self._engine: Engine | None = None
 
     def forget_weights(self) -> None:
         """The search works on a copy of the weights, which training leaves behind."""
-        self._decoder = None
+        self._engine = None
 
     def _network(self, model: Any) -> Network:
         sample = next(model.parameters())
@@ -64,34 +67,28 @@ class Generator:
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
     ) -> list[list[dict[str, Any]]]:
-        if self._decoder is None:
-            self._decoder = Decoder(
-                [self._network(model) for model in self._models], self._pipeline
-            )
-        sources = sample["net_input"]["src_tokens"].tolist()
-        prefixes = [[]] * len(sources) if prefix_tokens is None else prefix_tokens.tolist()
-        constraints = sample.get("constraints", constraints)
-        requests = [None] * len(sources) if constraints is None else requests_of(constraints)
-        jobs = list(map(self._job, sources, prefixes, requests))
-        try:
-            results = self._decoder.decode(jobs, self._enforce, self._options)
-        except SentenceError as error:
-            text = self._pipeline.source.decode(jobs[error.index].source)
-            raise LecaError(f"{error.cause}: {text!r}") from None
-        hypotheses = []
+        if self._engine is None:
+            self._engine = Engine([self._network(model) for model in self._models], self._pipeline)
+        numbers = sample.get("constraints", constraints)
+        if numbers is None:
+            jobs = list(map(self._unpacked, sample["net_input"]["src_tokens"].tolist()))
+        else:
+            jobs = [self._given[number] for number in numbers[:, 0].tolist()]
+        if prefix_tokens is not None:
+            prefixes = (row[row != PAD].tolist() for row in prefix_tokens)
+            jobs = [replace(job, prefix=ids) for job, ids in zip(jobs, prefixes, strict=True)]
+        results, batch = self._engine.translate(jobs, self._enforce, self._options), []
         for job, outputs in zip(jobs, results, strict=True):
-            own = [self._hypothesis(output) for output in outputs]
+            if isinstance(outputs, LecaError):
+                raise LecaError(f"{outputs}: {self._pipeline.source.decode(job.source)!r}")
+            batch.append([self._hypothesis(output) for output in outputs])
             if self._alignment:
-                self._add_alignments(job, own, self._decoder.reads_constraints)
-            hypotheses.append(own)
-        return hypotheses
+                self._add_alignments(torch.tensor(outputs[0].source), batch[-1])
+        return batch
 
-    def _job(self, packed: list[int], prefix: list[int], request: Request | None) -> Job:
-        source, shown = unpack(packed, self._pipeline.sep)
-        if request is None:
-            request = Request("", tuple((self._pipeline.target.decode(ids),) for ids in shown))
-        prefix = [id_ for id_ in prefix if id_ != PAD]
-        return Job(source, request.terms, tuple(shown), request.avoid, request.openers, prefix)
+    def _unpacked(self, packed: list[int]) -> Job:
+        source, terms = unpack(packed, self._pipeline.sep)
+        return Job(Request.of("", list(map(self._pipeline.target.decode, terms))), source)
 
     def _hypothesis(self, output: Output) -> dict[str, Any]:
         symbols, running = output.hypothesis.symbols, output.hypothesis.running_scores
@@ -106,11 +103,9 @@ class Generator:
             "alignment": torch.empty(0),
         }
 
-    def _add_alignments(self, job: Job, hypotheses: list[dict[str, Any]], with_terms: bool) -> None:
+    def _add_alignments(self, source: Tensor, hypotheses: list[dict[str, Any]]) -> None:
         """One more pass over the finished text, so that the search need not keep attention."""
         device = next(self._models[0].parameters()).device
-        shown = job.shown if with_terms else ()
-        source = torch.tensor(pack(job.source, shown, self._pipeline.sep))
         targets = [hypothesis["tokens"].long() for hypothesis in hypotheses]
         previous = collate_tokens(targets, PAD, EOS, move_eos_to_beginning=True).to(device)
         sources = source.repeat(len(targets), 1).to(device)

@@ -15,6 +15,7 @@ from fairseq.tasks.translation import TranslationTask
 from leca import compat
 from leca.data.samplers import Sampler
 from leca.data.word_index import Sentences, offsets_of
+from leca.engine.jobs import Packer
 from leca.errors import LecaError
 from leca.nn.model import LecaTransformer
 from leca.tasks.constraint_input import ConstraintInput
@@ -50,6 +51,11 @@ class TrainingTask(TranslationTask):
         self._constraints = ConstraintInput(self.pipeline, self.cfg)
         if self._takes_raw_text:
             self.src_dict.codec, self.tgt_dict.codec = self.pipeline.source, self.pipeline.target
+
+    @property
+    def _packer(self) -> Packer:
+        """A batch holds the terms even for a model that cannot read them, so that they print."""
+        return Packer(self.pipeline, True, self._limits[0], self._limits[1] - 1)
 
     @classmethod
     def load_dictionary(cls, filename: str) -> LecaDictionary:
@@ -103,9 +109,7 @@ class TrainingTask(TranslationTask):
             if self._reads_constraints:
                 self.datasets[split] = self._with_sampled_constraints(pairs)
         elif self.cfg.constraints_file or self.cfg.glossary:
-            constraints = self._constraints.of_split(
-                split, pairs.src, pairs.src_sizes, self._limits[0]
-            )
+            constraints = self._constraints.of_split(split, pairs.src, self._packer)
             self.datasets[split] = GivenConstraintsDataset(pairs, self._sep, constraints)
 
     def _with_sampled_constraints(self, pairs: Any) -> SampledConstraintsDataset:

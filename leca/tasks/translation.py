@@ -64,6 +64,7 @@ class LecaTranslationTask(TrainingTask):
         return Generator(
             models,
             self.pipeline,
+            self._constraints.jobs,
             generation_flags.search_options(args, cfg),
             enforce or ("soft" if self._reads_constraints else "grid"),
             cfg.search_precision,
@@ -78,7 +79,7 @@ class LecaTranslationTask(TrainingTask):
                 "needs fairseq's own search, which would ignore them"
             )
         if not isinstance(generator, Generator) and not self._stock_constraints:
-            kwargs["constraints"] = None  # The terms' text is for our generator alone.
+            kwargs["constraints"] = None  # The jobs' numbers are for our generator alone.
         return super().inference_step(generator, models, sample, **kwargs)
 
     def build_tokenizer(self, args: Any) -> Any:
@@ -102,16 +103,17 @@ class LecaTranslationTask(TrainingTask):
             ids = vocabulary.ids(encode_fn(text).split())
             return [id_ if vocabulary.is_text(id_) else UNK for id_ in ids]
 
-        typed = [self._constraints.of_typed_line(line, encode, self._limits[0]) for line in lines]
-        self._typed_terms = [terms for _, terms in typed]
-        return [torch.tensor(ids) for ids, _ in typed], [len(ids) for ids, _ in typed]
+        self._typed_terms = self._constraints.of_typed_lines(lines, encode, self._packer)
+        sources = [terms.source for terms in self._typed_terms]
+        return list(map(torch.tensor, sources)), list(map(len, sources))
 
     def build_dataset_for_inference(
         self, src_tokens: Any, src_lengths: Any, constraints: Any = None
     ) -> Any:
         pairs = super().build_dataset_for_inference(src_tokens, src_lengths, constraints)
         terms, self._typed_terms = self._typed_terms, []
-        if not any(own.ids or own.request.avoid for own in terms):
+        requests = (self._constraints.jobs[number].request for _, number in terms)
+        if not any(request.terms or request.avoid for request in requests):
             return pairs
         return GivenConstraintsDataset(pairs, self._sep, terms)
 

@@ -1,22 +1,53 @@
-"""Constraints as users write them, and whether a text meets them."""
+"""A term, and a sentence with its terms, as users give them."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from leca.errors import LecaError
-from leca.text.words import occurrences
+from leca.text.words import Span, first_present, is_chinese
 
 MAX_TERMS = 50
 LONGEST_PHRASE = 2000
-#: What may stand before a sentence's first word.
-_BEFORE_A_SENTENCE = re.compile(r"(^|[.!?:…\n„“\"«»])\W*$")
 
-#: The spellings of a constraint, of which any one will do.
-Term = tuple[str, ...]
+
+@dataclass(frozen=True)
+class Term:
+    """Something that a translation must have."""
+
+    #: A phrase, or several of which any one will do.
+    target: str | Sequence[str]
+    #: The words of the sentence that it translates, if those are known.
+    source: str | None = None
+    #: Whether `target` is a dictionary form, of which any inflected form will do.
+    inflect: bool = False
+    #: Where `source` stands in the sentence, in characters.
+    span: Span | None = None
+    #: Whether a lowercase target takes a capital as a sentence's first word.
+    capitalise: bool = False
+
+    def __post_init__(self) -> None:
+        given = [self.target] if isinstance(self.target, str) else self.target
+        object.__setattr__(self, "target", _phrases(given, "a constraint's alternatives"))
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return tuple(self.target)
+
+    @property
+    def capitals(self) -> tuple[str, ...]:
+        """The further spellings that count only as a sentence's first word."""
+        spellings = self.spellings if self.capitalise else ()
+        return tuple(c for c in map(capitalised, spellings) if c not in spellings)
+
+
+def capitalised(phrase: str) -> str:
+    """As it would open a sentence. ``iPhone`` and ``mRNA`` stay as they are."""
+    is_lowercase = phrase[0].islower() and re.split("[ -]", phrase)[0].islower()
+    return phrase[0].title() + phrase[1:] if is_lowercase else phrase
 
 
 @dataclass(frozen=True)
@@ -26,28 +57,20 @@ class Request:
     text: str
     terms: tuple[Term, ...] = ()
     avoid: tuple[str, ...] = ()
-    #: Those of the terms' spellings that count only as a sentence's first words.
-    openers: frozenset[str] = frozenset()
 
     @classmethod
-    def of(
-        cls,
-        text: object,
-        constraints: object = (),
-        avoid: object = (),
-    ) -> Request:
+    def of(cls, text: object, constraints: object = (), avoid: object = ()) -> Request:
         """Check and tidy values that came from a user. Blank terms are left out."""
         if not isinstance(text, str):
             raise LecaError(f"the text must be a string, not {text!r}")
-        terms = [
-            _phrases([item] if isinstance(item, str) else item, "a constraint's alternatives")
-            for item in _as_list(constraints, "the constraints")
-        ]
-        request = cls(text, tuple(filter(None, terms)), _phrases(avoid, "the terms to avoid"))
+        terms = map(_term, _as_list(constraints, "the constraints"))
+        request = cls(
+            text, tuple(t for t in terms if t.spellings), _phrases(avoid, "the terms to avoid")
+        )
         for kind, count in (
             ("constraints", len(request.terms)),
             ("terms to avoid", len(request.avoid)),
-            ("alternatives", max(map(len, request.terms), default=0)),
+            ("alternatives", max((len(term.spellings) for term in request.terms), default=0)),
         ):
             if count > MAX_TERMS:
                 raise LecaError(f"{count} {kind}, but the most is {MAX_TERMS}")
@@ -59,33 +82,26 @@ class Request:
         text, *constraints = line.split("\t")
         return cls.of(text, constraints)
 
-    def for_translation(self, text: str, anywhere: bool) -> Request:
-        """This request, less the openers that stand inside a sentence of `text`."""
-        misplaced = {
-            opener
-            for opener in self.openers
-            for start, _ in occurrences(opener, text, anywhere)
-            if not _BEFORE_A_SENTENCE.search(text, 0, start)
-        }
-        terms = tuple(tuple(s for s in term if s not in misplaced) for term in self.terms)
-        return replace(self, terms=terms, openers=self.openers - misplaced)
-
-    def allowed_terms(self, anywhere: bool) -> tuple[Term, ...]:
-        """The terms, less the spellings that hold something to avoid."""
+    def without_clashes(self, language: str) -> Request:
+        """Drop the spellings that hold something to avoid, or refuse a term that has no other."""
         if len(self.terms) > MAX_TERMS:  # Only a glossary gets past `of` with so many.
             raise LecaError(
                 f"a sentence has {len(self.terms)} terms with the glossary's, but the most is "
                 f"{MAX_TERMS}; keep the longest with --most-terms"
             )
-        allowed = []
+        terms = []
         for term in self.terms:
-            clashes = {s: found for s in term if (found := first_present(self.avoid, s, anywhere))}
-            if len(clashes) == len(term):
-                raise LecaError(
-                    f"{term[0]!r} is required, but {clashes[term[0]]!r} is to be avoided"
-                )
-            allowed.append(tuple(spelling for spelling in term if spelling not in clashes))
-        return tuple(allowed)
+            clashes = {s: first_present(self.avoid, s, is_chinese(language)) for s in term.target}
+            allowed = [spelling for spelling, clash in clashes.items() if clash is None]
+            if not allowed:
+                first = term.spellings[0]
+                raise LecaError(f"{first!r} is required, but {clashes[first]!r} is to be avoided")
+            terms.append(replace(term, target=allowed))
+        return replace(self, terms=tuple(terms))
+
+
+def _term(value: Any) -> Term:
+    return value if isinstance(value, Term) else Term(value)
 
 
 def _as_list(value: object, what: str) -> Sequence[object]:
@@ -105,38 +121,3 @@ def _phrases(values: object, what: str) -> tuple[str, ...]:
             raise LecaError(f"a term has {len(value)} characters, but the most is {LONGEST_PHRASE}")
         phrases.append(value.strip())
     return tuple(dict.fromkeys(filter(None, phrases)))
-
-
-def first_present(phrases: Iterable[str], text: str, anywhere: bool) -> str | None:
-    return next((p for p in phrases if next(occurrences(p, text, anywhere), None)), None)
-
-
-def locate(terms: Sequence[Term], text: str, anywhere: bool) -> list[tuple[int, int] | None]:
-    """Where each term is present. A repeated term needs its own place; others may overlap."""
-    seen: Counter[frozenset[str]] = Counter()
-    located = []
-    for term in terms:
-        spans = (span for spelling in term for span in occurrences(spelling, text, anywhere))
-        places: list[tuple[int, int]] = []
-        for start, end in sorted(spans, key=lambda span: span[1]):
-            if not places or start >= places[-1][1]:
-                places.append((start, end))
-        repeat = seen[frozenset(term)]
-        seen[frozenset(term)] += 1
-        located.append(places[repeat] if repeat < len(places) else None)
-    return located
-
-
-def opened(text: str, openers: Iterable[str]) -> str:
-    """`text` with a capital, if that makes it begin with one of `openers`."""
-    capitalised = text[:1].title() + text[1:]
-    starts = (next(occurrences(opener, capitalised), None) for opener in openers)
-    return capitalised if any(place and place[0] == 0 for place in starts) else text
-
-
-def check_length(source: int, terms: Sequence[int], limit: int) -> None:
-    """Refuse what `pack` would make too long. `source` counts its end token."""
-    size = source + sum(terms) + len(terms)
-    if size > limit:
-        what = "the sentence and its terms have" if terms else "the sentence has"
-        raise LecaError(f"{what} {size} subwords, but the model takes {limit}")

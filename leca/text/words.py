@@ -7,6 +7,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+#: A start and an end, in characters.
+Span = tuple[int, int]
+
 HAN = "\u2e80-\u2fdf\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HAN = re.compile(f"[{HAN}]")
 
@@ -29,7 +32,7 @@ def is_word_character(character: str) -> bool:
     return character.isalnum() or unicodedata.category(character).startswith("M")
 
 
-def word_spans(text: str) -> Iterator[tuple[int, int]]:
+def word_spans(text: str) -> Iterator[Span]:
     """Where the words are: what stands between spaces, less punctuation at its ends."""
     for match in re.finditer(r"\S+", text):
         start, end = match.span()
@@ -41,7 +44,7 @@ def word_spans(text: str) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
-def occurrences(term: str, text: str, anywhere: bool = False) -> Iterator[tuple[int, int]]:
+def occurrences(term: str, text: str, anywhere: bool = False) -> Iterator[Span]:
     """Every span, overlapping ones too, at which `term` is present in `text`.
 
     It is present in its own case, with no letter or digit directly before or after it.
@@ -53,6 +56,10 @@ def occurrences(term: str, text: str, anywhere: bool = False) -> Iterator[tuple[
         if anywhere or not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
             yield start, end
         start = text.find(term, start + 1)
+
+
+def first_present(phrases: Iterable[str], text: str, anywhere: bool) -> str | None:
+    return next((p for p in phrases if next(occurrences(p, text, anywhere), None)), None)
 
 
 def words_of(text: str) -> list[str]:

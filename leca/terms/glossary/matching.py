@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import gc
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
@@ -17,7 +16,8 @@ from leca.errors import LecaError
 from leca.terms.glossary.entries import Entry, Gathered, tidied
 from leca.terms.glossary.options import GlossaryOptions
 from leca.terms.glossary.reading import read_glossary
-from leca.terms.term import Request, first_present
+from leca.terms.term import Request, Term, capitalised
+from leca.text.words import first_present, is_chinese
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー"
 _SPACED_WORD = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
@@ -36,7 +36,6 @@ _PLURALS = (
     ("oes", "o"),
     ("ies", "y"),
 )
-_FIRST_WORD = re.compile(r"[^\W_]")
 _DEFAULTS = GlossaryOptions()
 
 
@@ -138,36 +137,25 @@ class Glossary:
                 return max(fitting, key=lambda entry: sum(map(str.isupper, entry.source)))
         return None
 
-    def applied(self, request: Request, anywhere: bool) -> Request:
-        """`request` with the terms that its text calls for. The terms that it has come first.
-
-        `anywhere` is true for a Chinese target.
-        """
-        given = [spelling for term in request.terms for spelling in term]
-        matches = self.matches(request.text)
-        entries = [match.entry for match in matches]
-        is_sentence = not request.text.lstrip()[:1].islower()
-        terms, openers = list(request.terms), set()
-        first_word = _FIRST_WORD.search(tidied(request.text))
-        for start, _, entry in matches:
+    def applied(self, request: Request, languages: tuple[str, str]) -> Request:
+        """`request` with the terms that its text calls for. The terms that it has come first."""
+        anywhere, text = is_chinese(languages[1]), request.text
+        given = [spelling for term in request.terms for spelling in term.spellings]
+        matches, terms = self.matches(text), list(request.terms)
+        is_sentence = not text.lstrip()[:1].islower()
+        for start, end, entry in matches:
             targets = [t for t in entry.targets if not first_present(request.avoid, t, anywhere)]
             if targets and set(targets).isdisjoint(given):
-                capitals = [c for c in _capitalised(targets) if is_sentence and c not in targets]
-                # The model is shown the first spelling, and puts a capitalised one first.
-                opens = first_word is None or start <= first_word.start()
-                terms.append((*capitals, *targets) if opens else (*targets, *capitals))
-                openers.update(capitals)
+                terms.append(Term(targets, text[start:end], False, (start, end), is_sentence))
         # What one entry deprecates may be, or be part of, what another one needs.
-        needed = "\n".join(spelling for term in terms for spelling in term)
-        deprecated = [phrase for entry in entries for phrase in entry.avoid]
+        needed = "\n".join(form for term in terms for form in term.spellings + term.capitals)
+        deprecated = [phrase for match in matches for phrase in match.entry.avoid]
         avoid = [
             phrase
-            for phrase in (*deprecated, *_capitalised(deprecated))
+            for phrase in (*deprecated, *map(capitalised, deprecated))
             if not first_present([phrase], needed, anywhere)
         ]
-        openers.difference_update(given, *(entry.targets for entry in entries))
-        avoid = list(dict.fromkeys([*request.avoid, *avoid]))
-        return Request(request.text, tuple(terms), tuple(avoid), frozenset(openers))
+        return Request(text, tuple(terms), tuple(dict.fromkeys([*request.avoid, *avoid])))
 
 
 def _alike(text: str) -> str:
@@ -194,10 +182,3 @@ def _case_fits(source: str, phrase: str, shouted: bool) -> bool:
         or (own.islower() and (shouted or len(phrase) > _ACRONYM_LETTERS or found[1:] == own[1:]))
         for own, found in zip(source.split(" "), phrase.split(" "), strict=True)
     )
-
-
-def _capitalised(phrases: Iterable[str]) -> Iterator[str]:
-    """Each as it would open a sentence. ``iPhone`` and ``mRNA`` stay as they are."""
-    for phrase in phrases:
-        if phrase[0].islower() and re.split(r"[ -]", phrase)[0].islower():
-            yield phrase[0].title() + phrase[1:]

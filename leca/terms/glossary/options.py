@@ -36,14 +36,14 @@ class GlossaryOptions:
     @classmethod
     def add_flags(cls, parser: ArgumentParser) -> None:
         group = parser.add_argument_group("reading and matching a glossary")
-        for own in fields(cls):
-            flag, help_ = "--" + own.name.replace("_", "-"), own.metadata["help"]
-            if own.default is False:
+        for option in fields(cls):
+            flag, help_ = "--" + option.name.replace("_", "-"), option.metadata["help"]
+            if option.default is False:
                 group.add_argument(flag, action="store_true", help=help_)
             else:
-                kind = int if own.name == "most_terms" else str
-                group.add_argument(flag, type=kind, metavar=own.metadata["metavar"], help=help_)
+                kind = int if option.name == "most_terms" else str
+                group.add_argument(flag, type=kind, metavar=option.metadata["metavar"], help=help_)
 
     @classmethod
     def of_flags(cls, args: Namespace) -> GlossaryOptions:
-        return cls(**{own.name: getattr(args, own.name) for own in fields(cls)})
+        return cls(**{option.name: getattr(args, option.name) for option in fields(cls)})

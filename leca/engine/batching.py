@@ -1,0 +1,54 @@
+"""Which searches run together. It changes their speed, and none of their results."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from leca.search.automaton import Pattern
+from leca.search.options import SearchOptions
+
+# The most rows and source tokens in a batch, as multiples of the batch size.
+_ROWS_A_SENTENCE, _TOKENS_A_SENTENCE = 10, 48
+
+
+class Query(NamedTuple):
+    """One search of one sentence, all in symbols."""
+
+    #: The packed source.
+    source: list[int]
+    #: What the grid must meet and avoid. Without any, the search is a plain beam.
+    patterns: Sequence[Pattern]
+    prefix: Sequence[int]
+    #: The most symbols outside terms, and in all.
+    most_free: int
+    limit: int
+
+    @property
+    def banks(self) -> int:
+        return 1 + sum(pattern.size for pattern in self.patterns)
+
+
+def batches_of(queries: Sequence[Query], options: SearchOptions) -> list[list[int]]:
+    """Indices of queries that need about as many rows and steps. Grids and beams never mix.
+
+    The costliest batches come first, so that no worker is left with one at the end.
+    """
+    batches: list[list[int]] = []
+    for has_grid, rows, length, index in sorted(
+        (bool(q.patterns), q.banks * options.bank_width(q.banks), len(q.source), index)
+        for index, q in enumerate(queries)
+    ):
+        batch = batches[-1] if batches else []
+        count, longest = len(batch) + 1, max([length, *(len(queries[i].source) for i in batch)])
+        if (
+            batch
+            and has_grid == bool(queries[batch[0]].patterns)
+            and count <= options.batch_size
+            and count * rows <= options.batch_size * max(_ROWS_A_SENTENCE, options.beam)
+            and count * longest <= options.batch_size * _TOKENS_A_SENTENCE
+        ):
+            batch.append(index)
+        else:
+            batches.append([index])
+    return batches[::-1]
