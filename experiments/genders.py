@@ -8,6 +8,7 @@ from __future__ import annotations
 import csv
 import sys
 import textwrap
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from leca.terms.gender import TABLE, article_in
@@ -17,6 +18,7 @@ _CREDIT = """\
 # german-nouns. Licence: CC BY-SA 4.0. A word that the ending of a shorter one predicts is left out.
 """
 _ARTICLES = {"m": "der", "f": "die", "n": "das"}
+_LEAST_VOTES, _AGREEMENT = 20, 0.95
 _CASES = ("nominativ", "genitiv", "dativ", "akkusativ")
 
 
@@ -38,6 +40,15 @@ def main(nouns: Path) -> None:
         for column, form in row.items():
             if column == "lemma" or column.startswith(_CASES):
                 articles.setdefault(form.lower(), "")
+    # An ending that nearly always has one gender, as -ung or -wagen, stands for unlisted words.
+    endings: dict[str, Counter[str]] = defaultdict(Counter)
+    for noun in lemmas:
+        for start in range(1, len(noun) - 2):
+            endings[noun[start:]][articles[noun]] += 1
+    for ending, votes in endings.items():
+        [(article, count)] = votes.most_common(1)
+        if count >= max(_LEAST_VOTES, _AGREEMENT * votes.total()):
+            articles.setdefault(ending, article)
     kept: dict[str, str] = {}
     for word in sorted(filter(str.isalpha, articles), key=lambda word: (len(word), word)):
         if (article_in(kept, word) or "") != articles[word]:

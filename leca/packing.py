@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from leca.errors import InputError
-from leca.nn.stored_model import average_checkpoints, write_folder
+from leca.nn.stored_model import average_checkpoints, write_adapter, write_folder
 from leca.text.pipeline import Pipeline
 
 
@@ -17,9 +17,13 @@ def pack(
     half: bool = False,
     sentencepiece_model: Path | None = None,
     bpe_codes: Path | None = None,
+    adapter: bool = False,
 ) -> None:
     """Average `checkpoints` and store them with the pipeline of `data`, by default their own."""
     model, task = average_checkpoints(checkpoints)
+    if adapter and model.base is None:
+        cause = "has no adapter on a public model: train with --warm-start hf:… and --lora-rank"
+        raise InputError(checkpoints[0], None, cause)
     data = data or Path(str(task.get("data")).split(":")[0])
     if not data.is_dir():
         raise InputError(data, None, "is not a folder; give the training data's folder with --data")
@@ -27,4 +31,4 @@ def pack(
     pipeline = Pipeline.of_data(data, *languages, sentencepiece_model, bpe_codes)
     pipeline = pipeline.for_method(model.settings.case)
     model.check_fits(pipeline, data)
-    write_folder(model, pipeline, folder, half)
+    (write_adapter if adapter else write_folder)(model, pipeline, folder, half)

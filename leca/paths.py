@@ -1,4 +1,4 @@
-"""Where the package and its bundled model are."""
+"""Where the package and its models are, and what a model's name means."""
 
 from __future__ import annotations
 
@@ -7,9 +7,22 @@ from pathlib import Path
 
 # Not resolved: fairseq refuses a --user-dir that it already knows under another spelling.
 PACKAGE = Path(__file__).absolute().parent
-BUNDLED = "bundled"
+DEFAULT_MODEL, BUNDLED = "en-de", "bundled"
+#: The models whose adapters are in the package.
+ADAPTERS = ("en-de", "en-de-large", "en-fr")
+#: Begins the name of a public model.
+PUBLIC = "hf:"
+
+#: Of a model folder, and its files.
+FORMAT_VERSION = 2
+SETTINGS_FILE, WEIGHTS_FILE, ADAPTER_FILE = "model.json", "model.safetensors", "adapter.safetensors"
+
+ModelName = str | PathLike[str] | None
 
 
-def model_path(model: str | PathLike[str] | None) -> Path:
-    """None and the word ``bundled`` name the bundled model. Write ``./bundled`` for a folder."""
-    return PACKAGE / BUNDLED if model is None or model == BUNDLED else Path(model)
+def model_path(model: ModelName) -> Path:
+    """The folder or file that a name without ``hf:`` means. Write ``./bundled`` for your own."""
+    model = BUNDLED if model is None else model
+    if model in ADAPTERS:
+        return PACKAGE / "adapters" / str(model)
+    return PACKAGE / BUNDLED if model == BUNDLED else Path(model)

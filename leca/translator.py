@@ -20,7 +20,7 @@ from leca.engine.recasing import recase
 from leca.errors import InputError, LecaError, SentenceError, each_sentence
 from leca.inference.layers import PRECISIONS, Weights
 from leca.inference.network import Network
-from leca.nn.stored_model import read_folder
+from leca.loading import load_model
 from leca.paths import model_path
 from leca.search.options import SearchOptions
 from leca.terms.glossary import Glossary
@@ -70,22 +70,23 @@ class Translator:
         *,
         device: str = "cpu",
         precision: str = "fp32",
+        source: str | None = None,
+        target: str | None = None,
     ) -> Translator:
-        """Load a folder from ``leca pack``, by default the bundled English-German model."""
+        """Load any name that ``--model`` takes. The languages choose a public model's direction."""
         if precision not in PRECISIONS:
             raise LecaError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
         try:
             place = torch.empty(0, device=device).device
         except (RuntimeError, AssertionError, ImportError):
             raise LecaError(f"torch has no device {device!r} on this machine") from None
-        folder = model_path(model)
-        stored, pipeline = read_folder(folder)
+        stored, pipeline = load_model(model, source, target)
         weights = Weights(stored.weights, PRECISIONS[precision], place)
         try:
             network = Network(stored.settings, weights, pipeline.sep)
         except (KeyError, RuntimeError, ZeroDivisionError) as error:
             raise InputError(
-                folder, None, f"its weights do not fit its settings ({error})"
+                model_path(model), None, f"its weights do not fit its settings ({error})"
             ) from None
         return cls(Engine([network], pipeline))
 

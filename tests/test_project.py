@@ -16,6 +16,7 @@ LAYERS = [
     ["leca.translator", "leca.packing", "leca.export", "leca.evaluation"],
     ["leca.tasks", "leca.models"],
     ["leca.engine"],
+    ["leca.loading"],
     ["leca.inference", "leca.convert"],
     ["leca.nn", "leca.search", "leca.data"],
     ["leca.documents"],

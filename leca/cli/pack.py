@@ -14,6 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="a new folder")
     add("--data", type=Path, metavar="DIR", help="the training data (default: the checkpoint's)")
     add("--half", action="store_true", help="store the weights in fp16, at half the size")
+    add("--adapter", action="store_true", help="store just the adapter, and its base model's name")
     cutter = parser.add_mutually_exclusive_group()
     for flag in ("--sentencepiece-model", "--bpe-codes"):
         cutter.add_argument(
@@ -31,5 +32,6 @@ def run(args: Namespace) -> None:
         args.half,
         args.sentencepiece_model,
         args.bpe_codes,
+        args.adapter,
     )
     tell(f"packed {len(args.checkpoints)} checkpoint(s) into {args.output}")

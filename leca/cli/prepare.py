@@ -15,8 +15,7 @@ from case_nmt.methods import METHODS
 from leca.cli.arguments import at_least, tell
 from leca.data.prepare_settings import PrepareSettings
 from leca.errors import LecaError
-from leca.paths import model_path
-from leca.text.pipeline import Pipeline
+from leca.loading import load_pipeline
 from leca.text.tokenizers import TOKENIZERS
 from leca.text.words import is_chinese
 
@@ -42,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--like",
         metavar="MODEL",
-        help="reuse the pipeline of a model, of prepared data or of `bundled`",
+        help="reuse the pipeline of prepared data, or of any name that --model takes",
     )
     add(
         "--tokenizer",
@@ -73,7 +72,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from leca.data.prepare import DROPPED_FILE, describe_drops, prepare
 
-    like = None if args.like is None else Pipeline.load(model_path(args.like))
+    like = (
+        None if args.like is None else load_pipeline(args.like, args.source_lang, args.target_lang)
+    )
     if like is not None:
         for name in _PIPELINE_FLAGS:
             if getattr(args, name) is not None:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import random
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from leca.data.novel_terms import Example, NovelTerms
-from leca.data.sampling import Candidates, paper_spans, robust_spans
+from leca.data.lessons import Example, Lessons
+from leca.data.lessons.corpus import MOST_ALIGNED_WORDS
+from leca.data.sampling import Candidates, paper_spans
 from leca.data.word_index import Array, Sentences, WordFinder, offsets_of
 from leca.text.pipeline import Pipeline
 
 SAMPLERS = ("robust", "paper")
+# Lessons are a Python loop, and alignment compares every word of a pair with every other. These
+# limits keep an epoch's draw to a minute or two on a corpus of any size.
+_MOST_LESSONS, _MOST_WORD_PAIRS = 250_000, 30_000_000
 
 
 @dataclass(frozen=True)
@@ -54,24 +59,38 @@ class Sampler:
         pipeline: Pipeline,
         frequent_words: int,
         seed: int,
+        ties: bool = False,
     ) -> None:
         self._sources, self._targets, self._seed = sources, targets, seed
+        self._robust, self._settings = name == "robust", (pipeline, frequent_words, ties)
         self._words = WordFinder(pipeline.target).index(targets)
-        self._frequent = self._words.frequent_types(frequent_words)
-        excluded = self._frequent
-        self._novel = None
-        if name == "robust":
-            self._novel = NovelTerms(sources, targets, self._words, pipeline)
-            excluded = np.setdiff1d(excluded, self._novel.names)
-        self._candidates = Candidates(self._words, ~_is_among(self._words.type, excluded))
+        frequent = self._words.frequent_types(frequent_words)
+        self._candidates = Candidates(self._words, ~_is_among(self._words.type, frequent))
+        self._taught: tuple[list[int], Lessons] | None = None
 
     def draw(self, epoch: int) -> Draw:
+        """The paper's constraints, for ``robust`` only in the pairs that get no lesson."""
         rng = np.random.default_rng([self._seed, epoch])
-        choose = paper_spans if self._novel is None else robust_spans
-        spans = choose(self._words, self._candidates, rng)
-        rewritten = {} if self._novel is None else self._novel.rewrite(spans, self._frequent, rng)
+        spans = paper_spans(self._words, self._candidates, rng)
+        rewritten = self._with_lessons(rng) if self._robust else {}
         start, end = self._words.start[spans.first], self._words.end[spans.last]
         return Draw(self._sources, self._targets, spans.offsets, start, end, rewritten)
+
+    def _with_lessons(self, rng: np.random.Generator) -> dict[int, Example]:
+        order = rng.permutation(len(self._words))[:_MOST_LESSONS]
+        sizes = np.diff(self._words.offsets)[order]
+        costs = np.where(sizes <= MOST_ALIGNED_WORDS, sizes**2, sizes)
+        chosen = sorted(order[np.cumsum(costs) <= _MOST_WORD_PAIRS].tolist())
+        if self._taught is None or self._taught[0] != chosen:
+            pipeline = self._settings[0]
+            texts = [
+                (pipeline.source.join(self._sources[i]), pipeline.target.join(self._targets[i]))
+                for i in chosen
+            ]
+            self._taught = chosen, Lessons(texts, *self._settings)
+        lessons, dice = self._taught[1], random.Random(int(rng.integers(2**63)))
+        examples = ((index, lessons.example(row, dice)) for row, index in enumerate(chosen))
+        return {index: example for index, example in examples if example is not None}
 
 
 def _is_among(types: Array, few: Array) -> Array:

@@ -6,16 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leca.data.word_index import Array, WordIndex, expand, offsets_of
-from leca.terms.term import MAX_TERMS
+from leca.data.word_index import Array, WordIndex, offsets_of
 
 #: Section 4.1 of the LeCA paper: the chance of 0, 1, 2, 3 and 4 constrained words.
 PAPER_WORD_COUNTS = (0.4, 0.1, 0.2, 0.2, 0.1)
-
-_UNCONSTRAINED_SHARE = 0.35
-_ANY_WORD_SHARE = 0.12
-_PHRASE_SHARE = 0.3
-_MOST_WORDS_BEFORE, _MOST_WORDS_AFTER = 3, 4
 
 
 @dataclass(frozen=True)
@@ -61,38 +55,3 @@ def paper_spans(words: WordIndex, candidates: Candidates, rng: np.random.Generat
     continues = (np.roll(picked, -1) == picked + 1) & words.joins_next[picked]
     opens = ~np.roll(continues, 1)
     return Spans.shuffled(sentence[opens], picked[opens], picked[~continues], len(words), rng)
-
-
-def robust_spans(words: WordIndex, candidates: Candidates, rng: np.random.Generator) -> Spans:
-    """Anything from no term to a term for every candidate, some grown into phrases."""
-    total = len(words)
-    any_word = (rng.random(total) < _ANY_WORD_SHARE) | (candidates.counts == 0)
-    choices = np.where(any_word, np.diff(words.offsets), candidates.counts)
-    # Squaring favours few terms, while a long sentence still gets many now and then.
-    wanted = np.ceil(np.minimum(choices, MAX_TERMS) * rng.random(total) ** 2).astype(np.int64)
-    wanted[rng.random(total) < _UNCONSTRAINED_SHARE] = 0
-
-    # One word from each of `wanted` stretches of the sentence: in order, and never the same.
-    sentence, stretch = expand(wanted)
-    size, parts = choices[sentence], wanted[sentence]
-    rank = rng.integers(stretch * size // parts, (stretch + 1) * size // parts)
-    first = words.offsets[sentence] + rank
-    listed = np.flatnonzero(~any_word[sentence])
-    first[listed] = candidates.words[candidates.offsets[sentence[listed]] + rank[listed]]
-    last = first.copy()
-
-    # Phrases grow over any word, but not over punctuation or into the next term.
-    phrases = np.flatnonzero(rng.random(len(first)) < _PHRASE_SHARE)
-    growing = phrases
-    for _ in range(_MOST_WORDS_BEFORE):
-        before = first[growing] - 1
-        free = words.joins_next[before] & (last[growing - 1] != before)
-        growing = growing[free & (rng.random(len(growing)) < 0.6)]
-        first[growing] -= 1
-    growing = phrases
-    for _ in range(_MOST_WORDS_AFTER):
-        free = words.joins_next[last[growing]]
-        free &= first[(growing + 1) % len(first)] != last[growing] + 1
-        growing = growing[free & (rng.random(len(growing)) < 0.5)]
-        last[growing] += 1
-    return Spans.shuffled(sentence, first, last, total, rng)

@@ -6,6 +6,7 @@ import math
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 _SPARE_STEPS = 6
 
@@ -38,6 +39,13 @@ class TreeCache:
         self._slots = like.new_empty(layers, 2, sentences, heads, 0, head_width)
         #: [sentences, rows, used slots]: 0 for a row's own past, minus infinity elsewhere.
         self.mask = like.new_zeros(sentences, 1, 0)
+        #: [sentences, used slots]: the step at which each slot was filled.
+        self._steps = like.new_zeros(sentences, 0, dtype=torch.long)
+        self._step = -1
+
+    def distances(self) -> Tensor:
+        """[sentences, 1, used slots]: each slot's step minus the present one."""
+        return self._steps[:, None] - self._step
 
     def begin_step(self) -> None:
         """Give each row a new slot."""
@@ -46,6 +54,8 @@ class TreeCache:
             self._compact(torch.arange(sentences, device=self.mask.device))
         own = self.mask.new_full((rows, rows), -torch.inf).fill_diagonal_(0)
         self.mask = torch.cat([self.mask, own.expand(sentences, -1, -1)], 2)
+        self._step += 1
+        self._steps = functional.pad(self._steps, (0, rows), value=self._step)
 
     def extend(self, layer: int, new: Tensor) -> Tensor:
         """Store `new` [2, sentences, heads, rows, width]. Returns all keys and values so far."""
@@ -67,6 +77,7 @@ class TreeCache:
         kept = used - int(unseen.sum(1).min())
         order = unseen.to(torch.uint8).argsort(dim=1, stable=True)[:, :kept]
         self.mask = self.mask.gather(2, order[:, None].expand(-1, rows, -1))
+        self._steps = self._steps[sentences].gather(1, order)
 
         planes = torch.arange(layers * 2 * before * heads, device=order.device)
         sources = (

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from leca.inference.linear import Linear
+from leca.nn.adapters import merged_weight
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -52,7 +53,9 @@ class Weights:
         return self._prefix + name in self._state
 
     def __getitem__(self, name: str) -> Tensor:
-        return self._state[self._prefix + name].detach().to(self.device, torch.float32)
+        return (
+            merged_weight(self._state, self._prefix + name).detach().to(self.device, torch.float32)
+        )
 
     def linear(self, *names: str, first_scale: float = 1.0, relu: bool = False) -> Linear:
         """One product for several layers that read the same input."""
@@ -64,9 +67,17 @@ class Weights:
         bias = joined("bias") if f"{names[0]}.bias" in self else None
         return Linear(joined("weight"), bias, self.dtype, relu)
 
-    def norm(self, name: str) -> Function:
-        weight, bias = self[f"{name}.weight"], self[f"{name}.bias"]
-        return lambda x: torch.layer_norm(x, weight.shape, weight, bias)
+    def norm(self, name: str, rms_epsilon: float = 0.0) -> Function:
+        """A layer norm or, if there is no bias, T5's RMS norm."""
+        weight = self[f"{name}.weight"]
+        if f"{name}.bias" in self:
+            bias = self[f"{name}.bias"]
+            return lambda x: torch.layer_norm(x, weight.shape, weight, bias)
+        width = len(weight)
+        scaled, least = weight * width**0.5, weight.new_tensor((rms_epsilon * width) ** 0.5)
+        return lambda x: (x / torch.linalg.vector_norm(x, dim=-1, keepdim=True).hypot(least)).mul_(
+            scaled
+        )
 
 
 def attend(query: Tensor, memory: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -112,13 +123,19 @@ class Layer:
     """An encoder or decoder layer. States are [batch × rows, width]."""
 
     def __init__(
-        self, weights: Weights, heads: int, normalize_before: bool, activation: str
+        self,
+        weights: Weights,
+        heads: int,
+        normalize_before: bool,
+        activation: str,
+        rms_epsilon: float = 0.0,
     ) -> None:
         def residual(name: str) -> Residual:
-            return Residual(weights.norm(f"{name}_layer_norm"), normalize_before)
+            return Residual(weights.norm(f"{name}_layer_norm", rms_epsilon), normalize_before)
 
         self.heads = heads
-        scale = (len(weights["self_attn.q_proj.bias"]) / heads) ** -0.5
+        self.head_width = len(weights["self_attn.q_proj.weight"]) // heads
+        scale = self.head_width**-0.5
         own = weights.under("self_attn")
         self._self = residual("self_attn")
         self._qkv = own.linear("q_proj", "k_proj", "v_proj", first_scale=scale)
@@ -132,6 +149,7 @@ class Layer:
         self._final = residual("final")
         self._widen = weights.linear("fc1", relu=activation == "relu")
         self._activation = _ACTIVATIONS.get(activation, unchanged)
+        self._gate = weights.linear("fc_gate") if "fc_gate.weight" in weights else None
         self._narrow = weights.linear("fc2")
 
     def self_attention(self, x: Tensor, mask: Tensor, remember: Function) -> tuple[Tensor, Tensor]:
@@ -150,5 +168,8 @@ class Layer:
         return self._cross.leave(x, self._cross_out(context)), weights
 
     def feed_forward(self, x: Tensor) -> Tensor:
-        hidden = self._activation(self._widen(self._final.enter(x)))
+        normed = self._final.enter(x)
+        hidden = self._activation(self._widen(normed))
+        if self._gate is not None:
+            hidden = hidden * self._gate(normed)
         return self._final.leave(x, self._narrow(hidden))

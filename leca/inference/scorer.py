@@ -14,8 +14,9 @@ from case_nmt.casing import Case
 from leca.inference.cache import Buffer, TreeCache
 from leca.inference.case_network import CaseNetwork
 from leca.inference.layers import Layer
-from leca.inference.network import Network
-from leca.nn.pointer import copy_weights
+from leca.inference.network import Network, Stack
+from leca.nn.pointer import copy_weights, is_copyable
+from leca.nn.positions import prefixed
 from leca.search.scorer import Scorer, Scores
 from leca.text.vocabulary import PAD
 
@@ -25,15 +26,20 @@ _CPU_CHUNK_ROWS = 192
 class _RunningLayers:
     """Decoder layers with their caches for one batch."""
 
-    def __init__(self, layers: Sequence[Layer], width: int, encoded: Tensor, mask: Tensor) -> None:
-        self._layers, self._source_mask, heads = layers, mask, layers[0].heads
+    def __init__(
+        self, layers: Sequence[Layer], encoded: Tensor, mask: Tensor, stack: Stack | None = None
+    ) -> None:
+        self._layers, self._source_mask, self._stack = layers, mask, stack
         self._memories = [layer.memory(encoded, len(mask)) for layer in layers]
-        self._cache = TreeCache(len(layers), len(mask), heads, width // heads, encoded)
+        heads = layers[0].heads, layers[0].head_width
+        self._cache = TreeCache(len(layers), len(mask), *heads, encoded)
 
     def step(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The new states, and the last layer's attention [sentences, heads, rows, source]."""
         self._cache.begin_step()
         past_mask = self._cache.mask[:, None]
+        if self._stack is not None:
+            past_mask = self._stack.with_positions(past_mask, self._cache.distances)
         for index, (layer, memory) in enumerate(zip(self._layers, self._memories, strict=True)):
             x, _ = layer.self_attention(x, past_mask, partial(self._cache.extend, index))
             x, attention = layer.cross_attention(x, memory, self._source_mask)
@@ -48,30 +54,54 @@ class _RunningLayers:
 
 
 class NetworkScorer:
-    #: Of the last step and layer: [sentences, heads, rows, source].
-    attention: Tensor
+    """`spelled` [sentences, count] adds to the source's symbols those that the terms need."""
 
-    def __init__(self, network: Network, source: Tensor) -> None:
+    _attention: Tensor
+
+    def __init__(self, network: Network, source: Tensor, spelled: Tensor | None = None) -> None:
         self._network, self._step = network, -1
         encoded, mask, _ = network.encode(source)
-        self._words = _RunningLayers(network.decoder.layers, network.decoder.width, encoded, mask)
+        self._words = _RunningLayers(network.decoder.layers, encoded, mask, network.decoder)
         self._pointer = _Pointer(network, source, encoded) if network.settings.pointer else None
         self._cases, case = None, network.case
         if case is not None and case.layers:
-            self._cases = _RunningLayers(case.layers, case.cases.size(1), encoded, mask)
+            self._cases = _RunningLayers(case.layers, encoded, mask)
         self._values, self._joint = Buffer(encoded), Buffer(encoded)
+        self._unlocked = None
+        if network.unlock is not None:
+            self._unlocked = source if spelled is None else torch.cat([source, spelled], 1)
+
+    @property
+    def attention(self) -> Tensor:
+        """Of the last step and layer, without any prefix: [sentences, heads, rows, source]."""
+        attention = self._attention[..., len(self._network.encoder.prefix) :]
+        return attention / attention.sum(-1, keepdim=True)
+
+    def _advance(self, symbols: Tensor) -> Tensor:
+        decoder = self._network.decoder
+        self._step += 1
+        x = functional.embedding(symbols.flatten(), decoder.tokens)
+        x = decoder.first_norm(x.add_(decoder.positions[self._step]))
+        x, self._attention = self._words.step(x)
+        return x
 
     def step(self, last: Tensor) -> Scores:
         network, decoder = self._network, self._network.decoder
-        self._step += 1
-        x = functional.embedding(last.flatten(), decoder.tokens).add_(decoder.positions[self._step])
-        x, self.attention = self._words.step(decoder.first_norm(x))
+        if self._step < 0 and decoder.prefix:
+            for symbol in decoder.prefix:
+                x = self._advance(torch.full_like(last, symbol))
+        else:
+            x = self._advance(last)
         state = network.project_out(decoder.last_norm(x)).float()
         values = self._predicted(state).view(*last.shape, -1)
+        if self._unlocked is not None and network.unlock is not None:
+            # An untrained public model can write a character that it lacks only where it is due.
+            symbols = self._unlocked[:, None].expand(-1, last.size(1), -1)
+            values.scatter_(2, symbols, values.gather(2, symbols) + network.unlock[symbols])
         copied = None
         offset: Tensor | float = 0.0
         if self._pointer is not None:
-            copied, offset = self._pointer.copied(self.attention.mean(1), state)
+            copied, offset = self._pointer.copied(self._attention.mean(1), state)
         # Only in CP-pre does the predicted part of the mix depend on the case.
         mixes_last = network.case is not None and network.case.method == "pre"
         if self._pointer is not None and copied is not None and not mixes_last:
@@ -112,6 +142,8 @@ class NetworkScorer:
             layers.select(sentences, parents)
         if sentences is not None and self._pointer is not None:
             self._pointer.keep(sentences)
+        if sentences is not None and self._unlocked is not None:
+            self._unlocked = self._unlocked[sentences]
 
 
 class _Pointer:
@@ -122,10 +154,11 @@ class _Pointer:
 
     def __init__(self, network: Network, source: Tensor, encoded: Tensor) -> None:
         self._network = network
-        self._source = source = source % network.vocabulary_size
-        self._copyable = (source != PAD) & (source != network.sep)
+        source = prefixed(source % network.vocabulary_size, [PAD] * len(network.encoder.prefix))
+        self._source = source
+        self._copyable = is_copyable(source, network.sep, network.settings.ties)
         self._same_token = (source[:, :, None] == source[:, None]).float()
-        # Attention sums to 1, so the bias can ride on each position's share of the gate.
+        # Add the bias at every source position: attention sums to 1, so the gate gets it once.
         shares = encoded @ network.gate_on_context + network.gate_bias
         self._gate_shares = shares.view(*source.shape, 1)
 
@@ -163,8 +196,13 @@ class EnsembleScorer:
             member.select(sentences, parents)
 
 
-def make_scorer(networks: Sequence[Network], source: Tensor, temperature: float = 1.0) -> Scorer:
-    members = [NetworkScorer(network, source) for network in networks]
+def make_scorer(
+    networks: Sequence[Network],
+    source: Tensor,
+    temperature: float = 1.0,
+    spelled: Tensor | None = None,
+) -> Scorer:
+    members = [NetworkScorer(network, source, spelled) for network in networks]
     return (
         members[0]
         if len(members) == 1 and temperature == 1

@@ -8,8 +8,11 @@ import torch
 from fairseq.models.transformer import TransformerDecoderBase
 from torch import Tensor, nn
 
-from leca.nn.pointer import copy_weights, mix_vocabulary
-from leca.text.vocabulary import PAD, SEP_SYMBOL
+from leca.nn.pointer import copy_weights, is_copyable, mix_vocabulary
+from leca.nn.positions import prefixed
+from leca.nn.settings import ids_of
+from leca.nn.t5 import RelativeBias, RMSNorm, T5DecoderLayer, recomputed
+from leca.text.vocabulary import SEP_SYMBOL
 
 
 class LecaDecoder(TransformerDecoderBase):
@@ -21,6 +24,43 @@ class LecaDecoder(TransformerDecoderBase):
             self.gate = nn.Linear(cfg.encoder.embed_dim + self.output_embed_dim, 1)
             nn.init.zeros_(self.gate.weight)
             nn.init.ones_(self.gate.bias)
+        self.prefix = ids_of(cfg.decoder_prefix)
+        if cfg.output_bias:
+            self.output_projection.bias = nn.Parameter(torch.zeros(len(dictionary)))
+        self.relative_bias = None
+        if cfg.t5_layers:
+            self.layer_norm = RMSNorm(self.embed_dim, cfg.norm_epsilon)
+            self.relative_bias = RelativeBias(cfg, cfg.decoder.attention_heads, bidirectional=False)
+
+    def build_decoder_layer(self, cfg: Any, no_encoder_attn: bool = False) -> nn.Module:
+        if not cfg.t5_layers:
+            layer: nn.Module = super().build_decoder_layer(cfg, no_encoder_attn)
+            return layer
+        return recomputed(T5DecoderLayer(cfg), cfg)
+
+    def extract_features(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: dict[str, list[Tensor]],
+        incremental_state: dict[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> tuple[Tensor, dict[str, Any]]:
+        """With a prefix or T5's layers there is no cache: fairseq's search gets every step anew."""
+        tokens = prev_output_tokens
+        if self.prefix:
+            tokens, incremental_state = prefixed(tokens[:, 1:], self.prefix), None
+        if self.relative_bias is not None:
+            steps = torch.arange(tokens.size(1), device=tokens.device)
+            bias = self.relative_bias(steps[None]).masked_fill(steps > steps[:, None], -torch.inf)
+            for layer in self.layers:
+                layer.self_bias = bias.contiguous()
+            incremental_state = None
+        state, extra = super().extract_features(tokens, encoder_out, incremental_state, **kwargs)
+        steps_given = slice(-prev_output_tokens.size(1), None)
+        if (attention := extra["attn"][0]) is not None:
+            after_prefix = len(ids_of(self.cfg.source_prefix))
+            extra["attn"] = [attention[:, steps_given, after_prefix:]]
+        return state[:, steps_given], extra
 
     def forward(
         self,
@@ -50,10 +90,10 @@ class LecaDecoder(TransformerDecoderBase):
             state, extra = run(prev_output_tokens, encoder_out, incremental_state, True, **kwargs)
         source, memory = encoder_out["src_tokens"][0], encoder_out["encoder_out"][0]
         extra["source"] = source
-        attention = heads[0].float().mean(0)
+        attention = heads[0].float().mean(0)[:, -state.size(1) :]
         with torch.autocast(state.device.type, enabled=False):
             extra["gate_logit"] = self._gate_logit(self.gate, attention, memory, state)
-            extra["copy"] = copy_weights(attention, source.ne(PAD) & source.ne(self.sep))
+            extra["copy"] = copy_weights(attention, is_copyable(source, self.sep, self.cfg.ties))
         return (state if features_only else self.word_log_probs(state, extra)), extra
 
     def word_log_probs(self, state: Tensor, extra: dict[str, Any]) -> Tensor:

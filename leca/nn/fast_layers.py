@@ -49,6 +49,7 @@ class FastAttention(MultiheadAttention):
     ) -> tuple[Tensor, Tensor | None]:
         by_head = options.get("need_head_weights", False)
         fused_is_faster = query.device.type != "cpu" and not by_head
+        fused_is_faster &= type(self.q_proj) is nn.Linear  # The fused form would skip an adapter.
         if fused_is_faster or options.get("incremental_state") is not None:
             stock: tuple[Tensor, Tensor | None] = super().forward(
                 query, key, value, key_padding_mask=key_padding_mask, attn_mask=attn_mask, **options

@@ -1,4 +1,19 @@
-"""Label-smoothed cross entropy that never builds the mixed distribution over the vocabulary."""
+"""Label-smoothed cross entropy that never builds the mixed distribution over the vocabulary.
+
+With V tokens, smoothing ε and s = ε / (V − 1), fairseq's loss for the gold token y is
+
+    −(1 − ε − s)·log p(y) − s·Σ_v log p(v)
+
+Let q be the softmax of the logits W·z + b, and Z their log-sum-exp. Without a pointer p = q, and
+
+    Σ_v log q(v) = (Σ_v W_v)·z + Σ_v b_v − V·Z
+
+With one, p(v) = g·q(v) + (1 − g)·c(v) (equation 5), where c is 0 outside the source's tokens S. So
+
+    Σ_v log p(v) = Σ_v log q(v) + V·log g + Σ_{v in S} [log p(v) − log q(v) − log g]
+
+That needs only Z, and the logits of y and of S.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +21,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
+from leca.nn.adapters import AdaptedOutput
 from leca.nn.pointer import mix
-from leca.nn.positions import segment_ids
-from leca.text.vocabulary import EOS, PAD
+from leca.nn.positions import LEMMA, segment_ids, tie_roles
+from leca.text.vocabulary import EOS, PAD, Marks
 
 _CPU_CHUNK_LOGITS = 2**22  # Small enough to stay in the processor's cache between passes.
+_LEAST_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -25,7 +42,7 @@ class Pointing:
 
 def smoothed_loss(
     state: Tensor,
-    weight: Tensor,
+    output: nn.Linear,
     target: Tensor,
     smoothing: float,
     pointing: Pointing | None,
@@ -33,9 +50,7 @@ def smoothed_loss(
 ) -> tuple[Tensor, Tensor]:
     """The summed loss and negative log-likelihood, as fairseq's criterion would give them.
 
-    `state` is [batch, steps, width], and `weight` [vocabulary, width] is the output layer.
-    The pointer only scales the tokens that are not in the source, so the smoothing term
-    needs the mix at the source's tokens alone. `emphasis` [batch, steps] weighs each step's loss.
+    `state` is [batch, steps, width], and `emphasis` [batch, steps] weighs each step's loss.
     """
     device = state.device.type
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else state.dtype
@@ -43,11 +58,16 @@ def smoothed_loss(
     state, wanted = state[sentence, step], target[sentence, step, None]
     if pointing is not None:
         wanted = torch.cat([wanted, pointing.source[sentence]], 1)
-    size = len(weight)
+    size = output.out_features
     with torch.autocast(device, enabled=False):
-        logits, normalizer = _PickedLogits.apply(state.to(dtype), weight.to(dtype), wanted)
-        picked = logits - normalizer[:, None]
-        total = state.float() @ weight.float().sum(0) - size * normalizer
+        weight, trained = _output_weight(output, dtype)
+        bias = None if output.bias is None else output.bias.to(dtype)
+        logits, normalizer = _PickedLogits.apply(state.to(dtype), weight, trained, bias, wanted)
+        log_probs = logits - normalizer[:, None]
+        total = -size * normalizer
+        if smoothing:
+            row_sum = weight[: size - len(trained)].float().sum(0) + trained.float().sum(0)
+            total = total + state.float() @ row_sum + (0 if bias is None else bias.float().sum())
         if pointing is not None:
             same = pointing.source[:, :, None] == pointing.source[:, None]
             is_gold = pointing.source[:, None] == target[:, :, None]
@@ -56,22 +76,34 @@ def smoothed_loss(
                 pointing.copy @ same.float(),
             ]
             gate_logit = pointing.gate_logit[sentence, step]
-            mixed = mix(picked, torch.cat(by_token, -1)[sentence, step], gate_logit)
+            mixed = mix(log_probs, torch.cat(by_token, -1)[sentence, step], gate_logit)
             log_gate = logsigmoid(gate_logit)
             first_of_its_kind = ~same.tril(-1).any(-1)[sentence]
-            gains = (mixed - picked - log_gate)[:, 1:] * first_of_its_kind
+            gains = (mixed - log_probs - log_gate)[:, 1:] * first_of_its_kind
             total = total + size * log_gate[:, 0] + gains.sum(-1)
-            picked = mixed
-    nll, share = -picked[:, 0], smoothing / (size - 1)
+            log_probs = mixed
+    nll, share = -log_probs[:, 0], smoothing / (size - 1)
     loss = (1 - smoothing - share) * nll - share * total
     return (loss if emphasis is None else loss * emphasis[sentence, step]).sum(), nll.sum()
 
 
+def _output_weight(output: nn.Linear, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """All its rows without a gradient, and those last rows that are trained with theirs."""
+    if not isinstance(output, AdaptedOutput):
+        trained = output.weight.to(dtype)
+        return trained.detach(), trained
+    weight, trained = output.frozen_weight(dtype), output.last_rows().to(dtype)
+    weight.data[-len(trained) :] = trained.detach()
+    return weight, trained
+
+
 def spells_a_term(target: Tensor, source: Tensor, sep: int) -> Tensor:
     """Which target tokens [batch, steps] begin a constraint, or follow as they do in one."""
-    in_term = (segment_ids(source, sep) > 0) & source.ne(EOS)
+    marks, roles = Marks.after(sep), tie_roles(source, sep)
+    in_term = ((segment_ids(source, sep) > 0) | (roles >= LEMMA)) & source.ne(EOS)
+    opens = source.eq(sep) | source.eq(marks.lemma) | source.eq(marks.exact)
     same = (target[:, :, None] == source[:, None]) & in_term[:, None]
-    follows = same.roll((1, 1), (1, 2)) | source.eq(sep).roll(1, 1)[:, None]
+    follows = same.roll((1, 1), (1, 2)) | opens.roll(1, 1)[:, None]
     return (same & follows).any(2)
 
 
@@ -83,23 +115,33 @@ class _PickedLogits(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(ctx: Any, state: Tensor, weight: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        ctx: Any,
+        state: Tensor,
+        weight: Tensor,
+        trained: Tensor,
+        bias: Tensor | None,
+        wanted: Tensor,
+    ) -> tuple[Tensor, Tensor]:
+        """`trained` is the last rows of `weight` again, and gets their gradient."""
         on_cpu = state.device.type == "cpu"
-        ctx.rows = max(1, _CPU_CHUNK_LOGITS // len(weight) if on_cpu else len(state))
+        # Too few rows at a time, and reading the weights would take longer than multiplying.
+        ctx.rows = max(_LEAST_ROWS, _CPU_CHUNK_LOGITS // len(weight)) if on_cpu else len(state)
         picked, normalizers, softmaxes = [], [], []
         for rows, tokens in zip(state.split(ctx.rows), wanted.split(ctx.rows), strict=True):
-            logits = rows @ weight.t()
+            logits = nn.functional.linear(rows, weight, bias)
             softmaxes.append(logits.softmax(-1))
             picked.append(logits.gather(1, tokens))
             normalizers.append(logits.amax(-1).float() - softmaxes[-1].amax(-1).float().log())
-        ctx.save_for_backward(state, weight, wanted, *softmaxes)
+        ctx.save_for_backward(state, weight, trained, wanted, *softmaxes)
         return torch.cat(picked).float(), torch.cat(normalizers)
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
-        state, weight, wanted, *softmaxes = ctx.saved_tensors
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        state, weight, trained, wanted, *softmaxes = ctx.saved_tensors
         columns = (state, wanted, *(gradient.to(state.dtype) for gradient in gradients))
-        state_gradients, weight_gradient = [], torch.zeros_like(weight, dtype=torch.float32)
+        of_states, of_trained = [], torch.zeros_like(trained, dtype=torch.float32)
+        of_bias = of_trained.new_zeros(len(weight)) if ctx.needs_input_grad[3] else None
         for softmax, rows, tokens, of_picked, of_normalizer in zip(
             softmaxes, *(column.split(ctx.rows) for column in columns), strict=True
         ):
@@ -107,6 +149,8 @@ class _PickedLogits(torch.autograd.Function):
             # Not scatter_add_, which in bf16 copies the whole tensor to fp32 and back.
             row_numbers = torch.arange(len(rows), device=rows.device)[:, None]
             of_logits.index_put_((row_numbers, tokens), of_picked, accumulate=True)
-            state_gradients.append(of_logits @ weight)
-            weight_gradient += of_logits.t() @ rows
-        return torch.cat(state_gradients), weight_gradient.to(weight.dtype), None
+            of_states.append(of_logits @ weight)
+            of_trained += of_logits[:, -len(trained) :].t() @ rows
+            if of_bias is not None:
+                of_bias += of_logits.sum(0)
+        return torch.cat(of_states), None, of_trained, of_bias, None

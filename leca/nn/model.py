@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
@@ -16,12 +17,13 @@ from leca.nn.cased_decoder import CasedDecoder
 from leca.nn.decoder import LecaDecoder
 from leca.nn.encoder import LecaEncoder
 from leca.nn.fast_layers import use_fast_layers
-from leca.nn.settings import ModelSettings
-from leca.nn.stored_model import TARGET_TABLE, VOCABULARY_TABLES
-from leca.text.vocabulary import BOS, RESERVED_SYMBOLS
+from leca.nn.settings import PUBLIC_SETTINGS, UNLEARNED_BIAS, ModelSettings
+from leca.nn.stored_model import OUTPUT_BIAS, TARGET_TABLE, VOCABULARY_TABLES
+from leca.text.vocabulary import BOS, RESERVED_SYMBOLS, UNK
 
 # sigmoid(12) leaves the copy distribution six millionths of the probability.
 _CLOSED_GATE_BIAS = 12.0
+_TRAINING_DEFAULTS = {"shuffle_segments": False, "lora_rank": 0}
 
 
 class LecaTransformer(TransformerModel):
@@ -49,6 +51,17 @@ class LecaTransformer(TransformerModel):
             action=switch,
             help="number constraints at random in training (default: with --sampler robust)",
         )
+        add(
+            "--ties",
+            action=switch,
+            help="learn lemmas, and terms beside their source (default: with --sampler robust)",
+        )
+        add(
+            "--lora-rank",
+            type=int,
+            metavar="N",
+            help="with --warm-start, freeze the weights and train low-rank adapters",
+        )
         add("--case", choices=METHODS, help="default: the method that the data was prepared for")
         add("--adaptive-scaling", action=switch, help="of the loss in case_cross_entropy")
 
@@ -68,8 +81,15 @@ class LecaTransformer(TransformerModel):
                 raise LecaError(f"--{flag.replace('_', '-')} needs --no-pointer")
         longest = getattr(args, "max_source_positions", None) or ModelSettings.max_source_positions
         vars(args).setdefault("constraint_position_start", longest)
-        vars(args).setdefault("shuffle_segments", False)
-        vars(args).setdefault("case", "none")
+        for name, default in {**vars(ModelSettings()), **_TRAINING_DEFAULTS}.items():
+            if name in (*PUBLIC_SETTINGS, "case", "ties", *_TRAINING_DEFAULTS):
+                vars(args).setdefault(name, default)
+        if args.ties and not args.reads_constraints:
+            raise LecaError("--ties needs a model that reads constraints")
+        if args.lora_rank and predicts_labels(args.case):
+            raise LecaError(
+                "a model that predicts case cannot have adapters; leave out --lora-rank"
+            )
         if getattr(args, "adaptive_scaling", False) and not predicts_labels(args.case):
             raise LecaError("--adaptive-scaling needs --case pre, pos, syn or joint")
         model: LecaTransformer = super().build_model(args, task)
@@ -116,4 +136,9 @@ class LecaTransformer(TransformerModel):
                 missing = len(state[key]) - len(value)
                 value = torch.cat([value, value[BOS].expand(missing, -1)])
             state[key] = value
+        if added := self.cfg.added_symbols:
+            # The symbols for new characters start as copies of <unk>, and so share its probability.
+            bias = state[OUTPUT_BIAS] = state[OUTPUT_BIAS].clone()
+            rows = bias[-added - len(RESERVED_SYMBOLS) : -len(RESERVED_SYMBOLS)]
+            rows[rows == UNLEARNED_BIAS] = bias[UNK] - math.log(added)
         return state

@@ -6,15 +6,25 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
+from leca.nn.positions import SOURCE_WORDS, tie_roles
+from leca.text.vocabulary import PAD, Marks
+
 # The log of a mass of exactly zero, as padding gives, would turn gradients into NaN.
 _LEAST_MASS = 1e-20
 
 
-def copy_weights(attention: Tensor, copyable: Tensor) -> Tensor:
-    """Attention [batch, steps, source] over the `copyable` [batch, source] positions, renormalised.
+def is_copyable(source: Tensor, sep: int, ties: bool) -> Tensor:
+    """Not padding, ``<sep>`` and the marks of ties, nor the source words that a term replaces."""
+    copyable = source.ne(PAD) & source.ne(sep)
+    if ties:
+        marks = Marks.after(sep)
+        copyable &= (source < marks.tie) | (source > marks.tie_end)
+        copyable &= tie_roles(source, sep).ne(SOURCE_WORDS)
+    return copyable
 
-    ``<sep>`` and padding are not words, so they cannot be copied.
-    """
+
+def copy_weights(attention: Tensor, copyable: Tensor) -> Tensor:
+    """Attention [batch, steps, source] over the `copyable` positions, summing to 1."""
     kept = attention.float() * copyable[:, None]
     return kept / kept.sum(-1, keepdim=True).clamp_min(_LEAST_MASS)
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from leca.text.vocabulary import PAD
+from leca.text.vocabulary import EOS, PAD, Marks
 
 #: fairseq counts positions from one above the padding index.
 FIRST_POSITION = PAD + 1
+#: The values of `tie_roles`.
+SOURCE_WORDS, LEMMA, EXACT = 1, 2, 3
 
 
 def segment_ids(tokens: Tensor, sep: int) -> Tensor:
@@ -36,3 +39,49 @@ def sinusoids(first: int, count: int, width: int) -> Tensor:
     rates = torch.exp(torch.arange(half, dtype=torch.float32) * -(math.log(10000) / (half - 1)))
     angles = (FIRST_POSITION + first + torch.arange(count, dtype=torch.float32))[:, None] * rates
     return torch.cat([angles.sin(), angles.cos(), torch.zeros(count, width % 2)], 1)
+
+
+def relative_positions(tokens: Tensor, sep: int, apart: int) -> Tensor:
+    """Positions for a model that sees only distances. Padding takes no room.
+
+    Restarted positions have no meaning there. Their counterpart is a gap of `apart`, the farthest
+    distance that the model tells apart, before each constraint.
+    """
+    return tokens.ne(PAD).cumsum(1) + apart * tokens.eq(sep).cumsum(1)
+
+
+def relative_buckets(distances: Tensor, count: int, farthest: int, bidirectional: bool) -> Tensor:
+    """T5's row for each key position minus query position.
+
+    Half of a direction's rows are exact distances, and the others grow logarithmically.
+    """
+    first: Tensor | int = 0
+    if bidirectional:
+        count //= 2
+        first, distances = count * (distances > 0), distances.abs()
+    else:
+        distances = (-distances).clamp_min(0)
+    exact = count // 2
+    growth = (distances.clamp_min(exact).float() / exact).log() / math.log(farthest / exact)
+    coarse = (exact + (growth * (count - exact)).long()).clamp_max(count - 1)
+    return first + torch.where(distances < exact, distances, coarse)
+
+
+def tie_roles(tokens: Tensor, sep: int) -> Tensor:
+    """Each token's part in a term: one of `SOURCE_WORDS`, `LEMMA` and `EXACT`, or else 0.
+
+    The last mark at or before a token decides. `leca.text.packed` shows the marks.
+    """
+    marks = Marks.after(sep)
+    is_mark = (tokens >= marks.tie) & (tokens <= marks.tie_end)
+    columns = torch.arange(tokens.size(1), device=tokens.device)
+    ends = tokens.eq(sep) | tokens.eq(EOS)
+    last = tokens.gather(1, (columns * (is_mark | ends)).cummax(1).values)
+    return torch.where((last >= marks.tie) & (last < marks.tie_end), last - marks.tie + 1, 0)
+
+
+def prefixed(tokens: Tensor, prefix: Sequence[int]) -> Tensor:
+    """[batch, length] `tokens` after `prefix`. Left padding may stay between: it takes no room."""
+    if not prefix:
+        return tokens
+    return torch.cat([tokens.new_tensor(prefix).expand(len(tokens), -1), tokens], 1)

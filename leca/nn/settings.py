@@ -16,6 +16,9 @@ _EXOTIC = (
     "scale_heads", "scale_resids",
 )  # fmt: skip
 ACTIVATIONS = ("relu", "gelu", "gelu_accurate", "gelu_fast", "swish", "tanh", "linear")
+#: The output bias of a symbol that a public model never learned. It leaves the symbol so little
+#: probability that all others keep theirs.
+UNLEARNED_BIAS = -30.0
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,22 @@ class ModelSettings:
     layernorm_embedding: bool = False
     max_source_positions: int = 1024
     max_target_positions: int = 1024
+
+    # What public models add to fairseq's Transformer.
+    #: T5's layers, which the next five settings describe, in place of fairseq's.
+    t5_layers: bool = False
+    head_dim: int = 64
+    gated_ffn: bool = False
+    relative_buckets: int = 32
+    relative_distance: int = 128
+    norm_epsilon: float = 1e-6
+    output_bias: bool = False
+    #: Ids, between spaces, that the encoder reads before a sentence: a task or a language.
+    source_prefix: str = ""
+    #: Ids that the decoder starts from, in place of the end token.
+    decoder_prefix: str = ""
+    #: How many of the dictionary's last pieces are ours, for the characters that the model lacked.
+    added_symbols: int = 0
 
     reads_constraints: bool = False
     pointer: bool = False
@@ -77,10 +96,18 @@ class ModelSettings:
         return {name: value for name, value in vars(self).items() if name not in LECA_SETTINGS}
 
 
+PUBLIC_SETTINGS = (
+    "t5_layers", "head_dim", "gated_ffn", "relative_buckets", "relative_distance", "norm_epsilon",
+    "output_bias", "source_prefix", "decoder_prefix", "added_symbols",
+)  # fmt: skip
 LECA_SETTINGS = (
     "reads_constraints", "pointer", "segments", "constraint_positions", "constraint_position_start",
     "case", "ties",
 )  # fmt: skip
+
+
+def ids_of(prefix: str) -> list[int]:
+    return [int(id_) for id_ in prefix.split()]
 
 
 def _look_up(config: Any, name: str) -> Any:

@@ -21,7 +21,7 @@ class LecaTranslationConfig(TranslationConfig):
     sampler: str = _flag("robust", "how training draws constraints from the targets", SAMPLERS)
     frequent_words: int = _flag(100, "how many of the most frequent target words are not drawn")
     warm_start: Optional[str] = _flag(
-        None, "start from the weights and shape of a checkpoint, a model folder or `bundled`"
+        None, "start from the weights and shape of a checkpoint, or of any name that --model takes"
     )
     cpu_bf16: str = _flag(
         "auto", "bf16 training on a CPU; auto: where the processor has it", ("auto", "on", "off")

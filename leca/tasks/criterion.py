@@ -84,6 +84,6 @@ class LecaCrossEntropy(LabelSmoothedCrossEntropyCriterion):
         pointing = None
         if "copy" in extra:
             pointing = Pointing(extra["source"], extra["copy"], extra["gate_logit"])
-        weight = decoder.output_projection.weight
-        loss, nll = smoothed_loss(state, weight, tokens, self.eps, pointing, emphasis)
+        output = decoder.output_projection
+        loss, nll = smoothed_loss(state, output, tokens, self.eps, pointing, emphasis)
         return loss, {"nll_loss": nll.detach()}

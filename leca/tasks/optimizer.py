@@ -24,7 +24,8 @@ def mark_tables(model: Any) -> None:
     """Tell the optimizer, which gets no names, which matrices are looked up by row."""
     tables: list[Any] = [module for module in model.modules() if isinstance(module, nn.Embedding)]
     for module in filter(None, [*tables, getattr(model.decoder, "output_projection", None)]):
-        module.weight.param_group = _TABLES  # fairseq carries this over to its fp32 copies.
+        for parameter in module.parameters():
+            parameter.param_group = _TABLES  # fairseq carries this over to its fp32 copies.
 
 
 def orthogonalized(matrices: Tensor) -> Tensor:

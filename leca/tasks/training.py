@@ -17,6 +17,7 @@ from leca.data.samplers import Sampler
 from leca.data.word_index import Sentences, offsets_of
 from leca.engine.jobs import Packer
 from leca.errors import LecaError
+from leca.nn.adapters import add_adapters
 from leca.nn.model import LecaTransformer
 from leca.tasks.constraint_input import ConstraintInput
 from leca.tasks.cpu_training import tune_process
@@ -43,7 +44,7 @@ class TrainingTask(TranslationTask):
         self._use_case(self.pipeline.casing.method)
         # Every fairseq command builds its model before it loads data.
         self._reads_constraints = True
-        self._stock_model = False
+        self._stock_model = self._ties = False
         self._limits: tuple[int, int] = self.max_positions()
 
     def _use_case(self, method: str) -> None:
@@ -82,6 +83,8 @@ class TrainingTask(TranslationTask):
         if not self._stock_model:
             self._use_case(vars(cfg).setdefault("case", "none" if from_checkpoint else method))
             vars(cfg).setdefault("shuffle_segments", self.cfg.sampler == "robust")
+            robust = self.cfg.sampler == "robust" and cfg.reads_constraints
+            self._ties = vars(cfg).setdefault("ties", robust and not from_checkpoint)
         warm_start = None
         if self.cfg.warm_start and not from_checkpoint:
             if self._stock_model:
@@ -90,11 +93,15 @@ class TrainingTask(TranslationTask):
                 )
             warm_start = WarmStart(self.cfg.warm_start, self.pipeline)
             warm_start.shape(cfg)
+        elif getattr(cfg, "lora_rank", 0) and not from_checkpoint:
+            raise LecaError("--lora-rank adapts a trained model: name one with --warm-start")
         with self._dictionaries_of_model():
             model = super().build_model(cfg, from_checkpoint)
         compat.use_portable_encoder_layers(model)
         if warm_start is not None:
             warm_start.fill(model)
+        elif getattr(cfg, "lora_rank", 0):
+            add_adapters(model, cfg.lora_rank)
         mark_tables(model)
         self._limits = utils.resolve_max_positions(self._limits, model.max_positions())
         return model
@@ -123,7 +130,7 @@ class TrainingTask(TranslationTask):
             for side in (pairs.src, pairs.tgt)
         )
         sampler = Sampler(
-            cfg.sampler, sources, targets, self.pipeline, cfg.frequent_words, cfg.seed
+            cfg.sampler, sources, targets, self.pipeline, cfg.frequent_words, cfg.seed, self._ties
         )
         return SampledConstraintsDataset(pairs, self._sep, sampler, self._limits)
 

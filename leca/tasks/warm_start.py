@@ -6,22 +6,26 @@ from argparse import Namespace
 from typing import Any
 
 from leca.errors import InputError
-from leca.nn.stored_model import read_model
+from leca.loading import load_model
+from leca.nn import adapters
+from leca.nn.stored_model import read_checkpoint
 from leca.paths import model_path
 from leca.text.pipeline import Pipeline
 
 
 class WarmStart:
-    def __init__(self, model: str, pipeline: Pipeline) -> None:
-        path = model_path(model)
-        self._stored = read_model(path)
-        own = self._stored.pipeline
-        if own is not None and (own.source.vocabulary, own.target.vocabulary) != (
-            pipeline.source.vocabulary,
-            pipeline.target.vocabulary,
-        ):
-            cause = f"has another vocabulary than the data; use `leca prepare --like {model}`"
-            raise InputError(path, None, cause)
+    def __init__(self, name: str, pipeline: Pipeline) -> None:
+        path = model_path(name)
+        if path.is_file():
+            self._stored = read_checkpoint(path)[0]
+        else:
+            codecs = pipeline.source, pipeline.target
+            self._stored, theirs = load_model(name, *(codec.language for codec in codecs))
+            if [theirs.source.vocabulary, theirs.target.vocabulary] != [
+                codec.vocabulary for codec in codecs
+            ]:
+                cause = f"has another vocabulary than the data; use `leca prepare --like {name}`"
+                raise InputError(name, None, cause)
         self._stored.check_fits(pipeline, path)
 
     def shape(self, args: Namespace) -> None:
@@ -30,6 +34,15 @@ class WarmStart:
         vars(args).update(settings.shape())
         if settings.constraint_positions == "restart":
             args.constraint_position_start = settings.constraint_position_start
+        if getattr(args, "lora_rank", 0):
+            # An adapter is trained further, so that the result still fits the same base model.
+            args.lora_rank = adapters.rank_of(self._stored.weights) or args.lora_rank
+            args.base_model = self._stored.base
 
     def fill(self, model: Any) -> None:
-        model.load_state_dict(model.adopted(self._stored.weights))
+        weights, rank = self._stored.weights, model.cfg.lora_rank
+        model.load_state_dict(model.adopted(weights if rank else adapters.merged(weights)))
+        if rank:
+            adapters.add_adapters(model, rank)
+            parts = {key: value for key, value in weights.items() if adapters.is_adapter_part(key)}
+            model.load_state_dict(model.state_dict() | parts)

@@ -10,7 +10,7 @@ from leca.text.words import base_language
 
 #: Lowercase nouns under ``[der]``, ``[die]`` and ``[das]``, and other forms under ``[]``.
 TABLE = Path(__file__).with_name("genders.de.txt")
-_SHORTEST_HEAD, _LONGEST_HEAD, _SHORTEST_MODIFIER = 3, 40, 2
+_SHORTEST_HEAD, _LONGEST_HEAD, _SHORTEST_MODIFIER = 3, 40, 3
 
 
 def article_of(term: str, language: str) -> str | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from leca.errors import LecaError
-from leca.text.subwords import CONTINUES, SentencePiece, Subwords
+from leca.text.subwords import CONTINUES, SentencePiece, Subwords, byte_pieces
 from leca.text.term_forms import closed_up_to_quotes, finished_around
 from leca.text.tokenizers import Tokenizer
 from leca.text.vocabulary import UNK, Vocabulary
@@ -34,6 +34,11 @@ class Codec:
     def unspaced(self) -> bool:
         """Whether a term may stand anywhere, rather than between word boundaries."""
         return is_chinese(self.language)
+
+    @property
+    def spells_everything(self) -> bool:
+        """Whether there is a symbol for each byte, so that no text needs ``<unk>``."""
+        return "<0xFF>" in self.vocabulary.index
 
     @cached_property
     def surfaces(self) -> list[bytes]:
@@ -67,10 +72,23 @@ class Codec:
         """With `continued`, the last word goes on after `text`."""
         pieces = self.subwords.encode(text, attached)
         if self.subwords.marks_starts:
-            return self.vocabulary.ids(pieces)
+            ids = self.vocabulary.ids(pieces)
+            if self.spells_everything and not all(map(self._is_known, ids)):
+                pairs = zip(pieces, ids, strict=True)
+                spelled = ([id_] if self._is_known(id_) else self._letters(p) for p, id_ in pairs)
+                return [id_ for symbols in spelled for id_ in symbols]
+            return ids
         if continued and pieces:
             pieces[-1] += CONTINUES
         return self.vocabulary.ids(self._with_unknown_as_letters(pieces))
+
+    def _is_known(self, id_: int) -> bool:
+        return UNK < id_ < self.vocabulary.stock_size
+
+    def _letters(self, piece: str) -> list[int]:
+        """A SentencePiece piece letter by letter, and in bytes where a letter has no symbol."""
+        known = self.vocabulary.index
+        return [known[p] for c in piece for p in ([c] if c in known else byte_pieces(c))]
 
     def _with_unknown_as_letters(self, pieces: Iterable[str]) -> Iterable[str]:
         for piece in pieces:

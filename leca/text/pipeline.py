@@ -16,7 +16,7 @@ from leca.text.subwords import SUBWORDS, BytePairs, LongestMatch, SentencePiece,
 from leca.text.tokenizers import Tokenizer, make_tokenizer
 from leca.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SETTINGS_FILE = "pipeline.json"
 _SIDES = ("source", "target")
 

@@ -25,6 +25,19 @@ _BYTE_PIECE = re.compile("<0x([0-9A-F]{2})>")
 _SPELLED_AS_BYTES = re.compile(r"([^\S ]|[▁\x00-\x1f\x7f])")
 
 
+#: The characters that get a symbol of their own where a public model lacks them. Any other is
+#: spelled in bytes. Stored adapters rely on this list and its order.
+ADDED_CHARACTERS = "".join(map(chr, (*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100))))
+ADDED_CHARACTERS += "ŒœŸẞ‘’‚“”„‹›–—…•€™‰→"
+#: Begins the names of a public model's symbols that are no text, such as its language codes.
+NOT_TEXT = "<leca:"
+_STAND_IN = "\ue000"  # For private use: no model knows it, and normalising leaves it alone.
+
+
+def byte_pieces(text: str) -> list[str]:
+    return [f"<0x{byte:02X}>" for byte in text.encode()]
+
+
 def _utf8(text: str) -> bytes:
     try:
         return text.encode()
@@ -123,10 +136,46 @@ class SentencePiece(Subwords):
         spaced = text if attached or not text else " " + text
         for index, part in enumerate(_SPELLED_AS_BYTES.split(spaced)):
             if index % 2:
-                pieces += (f"<0x{byte:02X}>" for byte in part.encode())
+                pieces += byte_pieces(part)
             else:
                 pieces += self._engine.encode(part, out_type=str)
         return pieces
+
+
+class PublicSentencePiece(SentencePiece):
+    """A public model's own SentencePiece model, which normalises text and has unknown letters.
+
+    An unknown letter comes back as itself, for the codec to spell with the symbols that we add.
+    """
+
+    name = "public-sentencepiece"
+
+    @cached_property
+    def _held_back(self) -> re.Pattern[str]:
+        """The characters that we have a symbol for, and that normalising would lose: ², ™, …"""
+        lost = (c for c in ADDED_CHARACTERS if c not in "".join(self._pieces(c)))
+        return re.compile(f"[{re.escape(''.join(lost))}{WORD_START}{_STAND_IN}]")
+
+    def _pieces(self, text: str) -> list[str]:
+        return list(self._engine.encode(text, out_type=str))
+
+    def encode(self, text: str, attached: bool = False) -> list[str]:
+        _utf8(text)
+        # The model puts a space before the text, so a stand-in takes that space away with it.
+        text = _STAND_IN * attached + text
+        held = [""] * attached + self._held_back.findall(text)[attached:]
+        originals = iter(held)
+        pieces: list[str] = []
+        for piece in self._pieces(self._held_back.sub(_STAND_IN, text)):
+            if _STAND_IN not in piece:
+                pieces.append(piece)
+                continue
+            for letter in (next(originals) if c == _STAND_IN else c for c in piece):
+                pieces += byte_pieces(letter) if letter in ("", WORD_START) else [letter]
+        return pieces[1:] if attached and pieces[:1] == [WORD_START] else pieces
+
+    def surface(self, piece: str) -> bytes:
+        return b"" if piece.startswith(NOT_TEXT) else super().surface(piece)
 
 
 class BytePairs(Subwords):
@@ -217,5 +266,5 @@ class LongestMatch(Subwords):
 
 
 SUBWORDS: dict[str, type[Subwords]] = {
-    cls.name: cls for cls in (SentencePiece, BytePairs, LongestMatch)
+    cls.name: cls for cls in (SentencePiece, PublicSentencePiece, BytePairs, LongestMatch)
 }

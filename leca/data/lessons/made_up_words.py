@@ -7,6 +7,7 @@ import string
 from collections.abc import Callable, Sequence
 
 _SYMBOLS = "+#%&/_.*@$€°²³®™µ=:'<>[]|~"
+_DOMAINS = ("com", "org", "net", "de", "io")
 # Accented Latin, Greek, Cyrillic, Arabic, Devanagari, kana, Han, Hangul, symbols and emoji.
 _SCRIPTS = (
     (0xC0, 0x17F), (0x3B1, 0x3C9), (0x410, 0x44F), (0x627, 0x63A), (0x905, 0x939),
@@ -55,6 +56,40 @@ class WordMaker:
         ]
         functions, weights = zip(*makers, strict=True)
         return str(self._rng.choices(functions, weights)[0]())
+
+    def compounds(self, *words: str) -> list[str]:
+        """Each of `words` behind one made-up part, so that they keep their gender and endings."""
+        front = self._rng.choice([self._stem, self._any])().lower()
+        return [(front.capitalize() if word.istitle() else front) + word.lower() for word in words]
+
+    def identifier(self) -> str:
+        words = (
+            self._rng.choice([self._any, self._stem])() for _ in range(self._rng.randint(1, 2))
+        )
+        return self._rng.choice(["", "_"]).join(words).lower()
+
+    def placeholder(self, number: int) -> str:
+        """The `number`-th of its sentence, or something else that a translation must keep."""
+        name, other, letter = self.identifier(), self._stem(), self._rng.choice("sssddufi")
+        forms = {
+            f"%{letter}": 8,
+            f"%{number}${letter}": 1,
+            f"%({name}){letter}": 1,
+            f"%{self._rng.choice(['.2f', 'lu', '02d', '@', number])}": 1,
+            f"{{{self._rng.choice([number - 1, number, ''])}}}": 3,
+            f"{{{name}}}": 3,
+            f"{{{{{name}}}}}": 2,
+            f"${{{name.upper()}}}": 1,
+            f"`{name}{self._rng.choice(['', '()'])}`": 1,
+            f"--{name}": 0.5,
+            f"https://{other}.{self._rng.choice(_DOMAINS)}/{name}": 1,
+            f"{name}@{other}.{self._rng.choice(_DOMAINS)}": 1,
+            f"{self._rng.choice(['/', '~/', './', ''])}{other}/{name}.{self._stem()[:3]}": 1,
+        }
+        return self._rng.choices(list(forms), list(forms.values()))[0]
+
+    def emoji(self) -> str:
+        return chr(self._rng.randint(*_SCRIPTS[-1]))
 
     def _any(self) -> str:
         return self._rng.choice(self._real)

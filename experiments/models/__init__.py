@@ -1,0 +1,1 @@
+"""The shipped models: their training text, and their scores."""

@@ -1,0 +1,54 @@
+"""The lessons of the ``robust`` sampler: training pairs, rewritten to look like real input."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from leca.data.lessons.corpus import Corpus
+from leca.data.lessons.terms import Drawn, draw_terms
+from leca.data.lessons.text import rewrite_text
+from leca.errors import LecaError
+from leca.text.packed import Shown, tied
+from leca.text.pipeline import Pipeline
+from leca.text.vocabulary import EOS, UNK
+
+
+class Example(NamedTuple):
+    #: Each with its end token. The source holds any tied terms.
+    source: list[int]
+    target: list[int]
+    #: The terms to append.
+    terms: list[list[int]]
+
+
+class Lessons:
+    """`pairs` are tokenized texts. `ties` says whether the model is to learn ties and lemmas."""
+
+    def __init__(
+        self, pairs: Sequence[tuple[str, str]], pipeline: Pipeline, frequent_words: int, ties: bool
+    ) -> None:
+        self._corpus = Corpus(pairs, pipeline, frequent_words)
+        self._pipeline, self._ties = pipeline, ties
+
+    def example(self, index: int, rng: random.Random) -> Example | None:
+        """None if the vocabulary cannot spell what was made up, as one without bytes may not."""
+        corpus, pipeline = self._corpus, self._pipeline
+        pair = rewrite_text(corpus.pair(index), corpus, rng)
+        drawn = draw_terms(pair, corpus, self._ties, rng)
+        with suppress(LecaError):
+            shown = [
+                self._shown(term, term.source and pair.source.span(term.source)) for term in drawn
+            ]
+            source, appended = tied(pair.source.text, shown, pipeline.source, tokenized=True)
+            target = pipeline.target.encode_phrase(pair.target.text)
+            if all(UNK not in ids for ids in (source, target, *appended)):
+                return Example([*source, EOS], [*target, EOS], appended)
+        return None
+
+    def _shown(self, term: Drawn, span: tuple[int, int] | None) -> Shown:
+        encode = self._pipeline.target.encode_term
+        article = encode(term.article) if term.article else ()
+        return Shown(encode(term.text), span, term.inflect, article, term.replaces)
