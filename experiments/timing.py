@@ -13,8 +13,6 @@ from pathlib import Path
 from time import perf_counter
 from typing import TypeVar
 
-import torch
-
 Result = TypeVar("Result")
 
 
@@ -56,6 +54,8 @@ def _with_peak_memory(function: Callable[[], Result]) -> tuple[Result, int | Non
 
     A process that has tensors on a GPU is measured there, as far as torch allocates them.
     """
+    import torch  # Not at the top: it would add to the peak memory of child processes.
+
     if torch.cuda.is_initialized() and (held := torch.cuda.memory_allocated()):
         torch.cuda.reset_peak_memory_stats()
         return function(), (torch.cuda.max_memory_allocated() - held) >> 20

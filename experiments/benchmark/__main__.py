@@ -6,9 +6,9 @@ import json
 import logging
 import sys
 from argparse import ArgumentParser
+from importlib import import_module
 from pathlib import Path
 
-from experiments import ROOT
 from experiments.benchmark.corpora import SEED
 from experiments.records import write_record
 from experiments.report.benchmark_tables import TABLES
@@ -26,28 +26,13 @@ def main() -> int:
     parser.add_argument("--command", default="", help="how the user started this, for the record")
     args = parser.parse_args()
     logging.basicConfig(level=logging.WARNING)  # Before fairseq can set up its own chatter.
-    examples = ROOT / "examples"
+    arguments = {
+        "decoding": (args.model, args.plain, args.device),
+        "quality": (args.model, args.split),
+    }
     try:
-        if args.what == "decoding":
-            from experiments.benchmark.decoding import measure_decoding
-
-            measured = measure_decoding(args.model, args.plain, examples, args.device)
-        elif args.what == "training":
-            from experiments.benchmark.training import measure_training
-
-            measured = measure_training()
-        elif args.what == "scaling":
-            from experiments.benchmark.scaling import measure_scaling
-
-            measured = measure_scaling()
-        elif args.what == "glossary":
-            from experiments.benchmark.glossary import measure_glossaries
-
-            measured = measure_glossaries()
-        else:
-            from experiments.benchmark.quality import measure_quality
-
-            measured = measure_quality(args.model, args.split, examples)
+        module = import_module(f"experiments.benchmark.{args.what}")
+        measured = module.measure(*arguments.get(args.what, ()))
     except LecaError as error:
         print(f"benchmark: error: {error}", file=sys.stderr)
         return BAD_INPUT_STATUS

@@ -6,12 +6,14 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from experiments import ROOT
 from leca.errors import LecaError
 from leca.evaluation.constraint_sets import WordSplitter, draw_constraints
 from leca.terms.term import Request, Term
 from leca.text.files import read_lines, read_parallel
 
 SEED = 1
+EXAMPLES = ROOT / "examples"
 _FREQUENT_WORDS = 100
 
 
@@ -68,10 +70,10 @@ def iate_news() -> Sample:
     return Sample(requests, [row[2] for row in rows])
 
 
-def unseen_terms(examples: Path) -> dict[str, Sample]:
+def unseen_terms() -> dict[str, Sample]:
     """The model-written set of terms that Tatoeba's training split lacks, by kind."""
     kinds: dict[str, Sample] = {}
-    for line in read_lines(examples / "unseen-terms.tsv"):
+    for line in read_lines(EXAMPLES / "unseen-terms.tsv"):
         kind, source, term, reference = line.split("\t")
         for name in ("all", kind):
             sample = kinds.setdefault(name, Sample([], []))

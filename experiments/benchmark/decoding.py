@@ -35,27 +35,31 @@ _TERM_COUNTS = (1, 4, 16)
 
 @dataclass(frozen=True)
 class Scale:
-    batch_sizes: tuple[int, ...]
-    runs: int
-    latency_sentences: int
-    long_inputs: int
-    base_sentences: int
+    batch_sizes: tuple[int, ...] = (32, 64, 128)
+    runs: int = 3
+    #: Of the tables for many terms and for the base size.
+    extra_runs: int = 3
+    latency_sentences: int = 20
+    long_inputs: int = 8
+    base_sentences: int = 16
     #: These runs are short, so the median needs more of them.
-    case_runs: int
+    case_runs: int = 9
     case_sentences: int = 256
 
 
-FULL, QUICK = Scale((32, 64, 128), 3, 20, 8, 16, 9), Scale((32, 64), 3, 8, 4, 8, 3)
+FULL = Scale()
+QUICK = Scale(
+    (32, 64), extra_runs=1, latency_sentences=8, long_inputs=4, base_sentences=8, case_runs=3
+)
 _GPU_BATCH_SIZES = (64, 256)
 
 
-def measure_decoding(model: str, plain: Path | None, examples: Path, device: str) -> dict[str, Any]:
+def measure(model: str, plain: Path | None, device: str) -> dict[str, Any]:
     """Without a trained `plain` model this is the quick run, which gives speeds only."""
     scale = QUICK if plain is None else FULL
     if plain is None:
-        sample = corpora.with_reference_constraints(
-            examples / "workshop", "train", frequent_words=10
-        )
+        workshop = corpora.EXAMPLES / "workshop"
+        sample = corpora.with_reference_constraints(workshop, "train", frequent_words=10)
         sample = Sample(sample.requests * 2, sample.references * 2)
     else:
         sample = corpora.with_reference_constraints(corpora.corpus_folder("tatoeba-en-de"), "test")
@@ -63,16 +67,11 @@ def measure_decoding(model: str, plain: Path | None, examples: Path, device: str
         leca = Setup(model_path(model), device, _QUICK_OPTIONS if plain is None else _OPTIONS)
         stripped = _without_leca(plain or leca.model, Path(scratch, "plain"))
         setup = replace(leca, model=stripped)
-        rows = race(
-            _entrants(leca, setup, sample),
-            scale.batch_sizes if device == "cpu" else _GPU_BATCH_SIZES,
-            scale.runs,
-            plain is not None,
-            scale.latency_sentences,
-        )
-        cased = case_entrants(
-            setup, sample.without_terms().first(scale.case_sentences), Path(scratch)
-        )
+        entrants = _entrants(leca, setup, sample)
+        sizes = scale.batch_sizes if device == "cpu" else _GPU_BATCH_SIZES
+        rows = race(entrants, sizes, scale.runs, plain is not None, scale.latency_sentences)
+        bare = sample.without_terms().first(scale.case_sentences)
+        cased = case_entrants(setup, bare, Path(scratch))
         case = race(cased, [SearchOptions.batch_size], scale.case_runs, scored=False)
         if plain is None:
             longer = replace(_OPTIONS, min_len=48, max_len_b=48)
@@ -111,13 +110,9 @@ def _ctranslate2(setup: Setup, sample: Sample) -> dict[str, Translate]:
     import ctranslate2
 
     supported = ctranslate2.get_supported_compute_types(torch.device(setup.device).type)
+    kinds = {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16", "int8": "int8"}
     engines = {}
-    for name, kind in {
-        "fp32": "float32",
-        "fp16": "float16",
-        "bf16": "bfloat16",
-        "int8": "int8",
-    }.items():
+    for name, kind in kinds.items():
         if kind in supported:
             layouts = [setup.ctranslate2(kind, n) for n in sorted({1, torch.get_num_threads()})]
             engines[f"CTranslate2, {name}"] = min(
@@ -197,9 +192,7 @@ def _growth(leca: Setup, plain: Setup, sample: Sample, scale: Scale) -> dict[str
         requests = [Request.of(joined.requests[i].text, drawn[i][:count]) for i in usable]
         with_terms = Sample(requests, [joined.references[i] for i in usable])
         entrants = {name: Entrant(system, with_terms) for name, system in systems.items()}
-        growth[str(count)] = race(
-            entrants, [len(usable)], scale.runs if scale is FULL else 1, scale is FULL
-        )
+        growth[str(count)] = race(entrants, [len(usable)], scale.extra_runs, scored=scale is FULL)
     return growth
 
 
@@ -216,6 +209,4 @@ def _base_size(leca: Setup, sample: Sample, scale: Scale, folder: Path) -> dict[
     first = sample.without_terms().first(scale.base_sentences)
     systems = _beam_searches(base) | _ctranslate2(base, first)
     entrants = {name: Entrant(system, first) for name, system in systems.items()}
-    return race(
-        entrants, [min(32, scale.base_sentences)], scale.runs if scale is FULL else 1, False
-    )
+    return race(entrants, [min(32, scale.base_sentences)], scale.extra_runs, scored=False)

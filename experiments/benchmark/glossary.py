@@ -30,7 +30,7 @@ _CONCEPT = (
 )
 
 
-def measure_glossaries() -> dict[str, Any]:
+def measure() -> dict[str, Any]:
     news = list(read_lines(corpus_folder("ntrex") / "test.en"))
     translator = Translator.load("bundled")
     load_seconds = {}

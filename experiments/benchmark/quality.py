@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from experiments.benchmark import corpora
@@ -12,13 +11,13 @@ from leca.translator import Translator
 _SENTENCES_JOINED = 15  # About 100 words.
 
 
-def measure_quality(model: str, split: str, examples: Path) -> dict[str, Any]:
+def measure(model: str, split: str) -> dict[str, Any]:
     translator = Translator.load(model)
     tatoeba = corpora.with_reference_constraints(corpora.corpus_folder("tatoeba-en-de"), split)
     sets = {"tatoeba": tatoeba, "tatoeba_joined": tatoeba.joined(_SENTENCES_JOINED)}
     if split == "test":  # The news set has no validation half, so tuning never sees it.
         sets["iate_news"] = corpora.iate_news()
-    unseen = {f"unseen_{kind}": sample for kind, sample in corpora.unseen_terms(examples).items()}
+    unseen = {f"unseen_{kind}": sample for kind, sample in corpora.unseen_terms().items()}
     measured: dict[str, Any] = {}
     for name, sample in {**sets, **unseen}.items():
         measured[name] = {"inputs": len(sample.requests), "terms": sum(map(len, sample.terms))}

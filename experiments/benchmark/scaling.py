@@ -18,7 +18,7 @@ from leca.terms.term import MAX_TERMS, Request
 _SENTENCES_JOINED = 50
 
 
-def measure_scaling() -> dict[str, Any]:
+def measure() -> dict[str, Any]:
     sample = corpora.with_reference_constraints(corpora.corpus_folder("tatoeba-en-de"), "test")
     joined = next(r for r in sample.joined(_SENTENCES_JOINED).requests if len(r.terms) >= MAX_TERMS)
     crowded = [Request(joined.text, joined.terms[:MAX_TERMS])]

@@ -40,7 +40,7 @@ _SYSTEMS = {
 }
 
 
-def measure_training() -> dict[str, Any]:
+def measure() -> dict[str, Any]:
     corpus = corpus_folder("tatoeba-en-de")
     with TemporaryDirectory() as scratch:
         data = Path(scratch, "data")
@@ -62,11 +62,9 @@ def _speed(data: Path, flags: list[str]) -> float:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise LecaError(f"fairseq-train failed: {done.stderr[-2000:]}")
-    logs = [
-        json.loads(line)
-        for line in re.findall(r'\{"epoch": \d+, "update".*', done.stdout + done.stderr)
-    ]
-    intervals = [(float(log["wpb"]), float(log["wps"])) for log in logs[1:]]
+    lines = re.findall(r'\{"epoch": \d+, "update".*', done.stdout + done.stderr)
+    logs = map(json.loads, lines[1:])  # The first interval is the warm-up.
+    intervals = [(float(log["wpb"]), float(log["wps"])) for log in logs]
     seconds = sum(tokens / speed for tokens, speed in intervals)
     return sum(tokens for tokens, _ in intervals) / seconds
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import gzip
 import hashlib
+import shutil
 import tarfile
 import tempfile
 import zipfile
@@ -37,9 +38,8 @@ class Fetcher:
         return f"{self.mirror.rstrip('/')}/{url.partition('://')[2]}" if self.mirror else url
 
     def _download(self, url: str) -> Path:
-        path = (
-            self.cache / f"{hashlib.sha256(url.encode()).hexdigest()[:8]}-{PurePosixPath(url).name}"
-        )
+        digest = hashlib.sha256(url.encode()).hexdigest()[:8]
+        path = self.cache / f"{digest}-{PurePosixPath(url).name}"
         if path.exists():
             return path
         address = self._address(url)
@@ -48,17 +48,11 @@ class Fetcher:
             with (
                 urlopen(request, timeout=_TIMEOUT_SECONDS) as answer,
                 atomic_binary_file(path) as out,
+                tqdm.wrapattr(answer, "read", answer.length, desc=path.name, disable=None) as shown,
             ):
-                size = answer.length
-                with tqdm(
-                    desc=path.name, total=size, unit="B", unit_scale=True, disable=None
-                ) as bar:
-                    while block := answer.read(_BLOCK):
-                        bar.update(out.write(block))
-                if answer.length:  # What is still due. http.client does not mind.
-                    raise LecaError(
-                        f"{address}: the download was cut off, {answer.length} bytes short"
-                    )
+                shutil.copyfileobj(shown, out, _BLOCK)
+                if missing := answer.length:  # http.client raises nothing for a short body.
+                    raise LecaError(f"{address}: the download was cut off, {missing} bytes short")
         except (OSError, HTTPException, ValueError) as error:
             raise LecaError(f"{address}: {getattr(error, 'reason', None) or error}") from None
         return path

@@ -27,28 +27,20 @@ _RATIOS = {
 
 def _quality(record: Record, names: Iterable[str] = _SETS, modes: Sequence[str] = ()) -> str:
     columns = ("bleu", "chrf", "term_use", "csr", "window_overlap")
-    rows = [
-        [
-            f"{_SETS[name]} ({test_set['inputs']} inputs, {test_set['terms']} terms)"
-            if mode == "none"
-            else "",
-            mode,
-        ]
-        + [test_set[mode][column] for column in columns]
-        for name in names
-        if (test_set := record["sets"].get(name))
-        for mode in modes or ("none", "soft", "hard", "grid")
-    ]
+    rows = []
+    for name in names:
+        if test_set := record["sets"].get(name):
+            title = f"{_SETS[name]} ({test_set['inputs']} inputs, {test_set['terms']} terms)"
+            for mode in modes or ("none", "soft", "hard", "grid"):
+                scores = [test_set[mode][column] for column in columns]
+                rows.append([title if mode == "none" else "", mode, *scores])
     return markdown(["set", "terms", "BLEU", "chrF", "term use", "CSR", "window overlap"], rows)
 
 
 def _unseen(record: Record) -> str:
+    columns = ("term_use", "window_overlap", "bleu")
     rows = [
-        [
-            name.removeprefix("unseen_"),
-            test_set["terms"],
-            *(test_set["soft"][k] for k in ("term_use", "window_overlap", "bleu")),
-        ]
+        [name.removeprefix("unseen_"), test_set["terms"], *map(test_set["soft"].get, columns)]
         for name, test_set in record["sets"].items()
         if name.startswith("unseen_")
     ]
@@ -123,15 +115,9 @@ def _glossary(record: Record) -> str:
 
 
 def _documents(record: Record) -> str:
+    columns = ("lines", "terms", "present", "seconds")
     rows = [
-        [
-            name,
-            run["lines"],
-            run["terms"],
-            run["present"],
-            run["seconds"],
-            f"{run['matching_share']:.1%}",
-        ]
+        [name, *map(run.get, columns), f"{run['matching_share']:.1%}"]
         for name, run in record["documents"].items()
     ]
     return markdown(["glossary", "lines", "terms", "present", "seconds", "of which matching"], rows)

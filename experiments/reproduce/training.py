@@ -69,9 +69,8 @@ class Training:
         folder.mkdir(exist_ok=True)
         data, log = self.datasets.prepared(*self._data), folder / _LOG
         command = ["fairseq-train", str(data), *_PLUGIN, *self.flags, *last_flags]
-        if run_training(
-            self.datasets.workspace.launcher, [*command, "--save-dir", str(folder)], log
-        ):
+        command += ["--save-dir", str(folder)]
+        if run_training(self.datasets.workspace.launcher, command, log):
             errors = re.findall(r".*[Ee]rror: .*", log.read_text("utf-8", "replace")) or ["killed?"]
             raise LecaError(f"fairseq-train failed: {errors[-1][:300]} (see {log})")
 

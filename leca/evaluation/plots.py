@@ -82,11 +82,8 @@ def _fonts_for(characters: set[str], first: Path | None) -> tuple[list[str], set
     """Font families that cover `characters`, and the characters left over."""
     default = font_manager.findfont("DejaVu Sans")
     # matplotlib's own list is a cache, which misses fonts that were installed after it.
-    paths = [
-        *map(str, filter(None, [first])),
-        str(default),
-        *sorted(font_manager.findSystemFonts()),
-    ]
+    installed = sorted(font_manager.findSystemFonts())
+    paths = [str(path) for path in (first, default, *installed) if path]
     families, missing = [], set(characters)
     for path in paths:
         try:
