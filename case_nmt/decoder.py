@@ -1,13 +1,8 @@
-"""Case prediction: the small decoder that runs beside the word decoder, and both output layers.
-
-With H the source and the earlier words and cases, a step's probability is
-
-    pre           p(c | H) · p(y | c, H)
-    pos           p(y | H) · p(c | y, H)
-    syn, joint    p(y | H) · p(c | H)        (joint has no decoder of its own)
-"""
+"""The small case decoder that runs beside the word decoder, and what joins the two."""
 
 from __future__ import annotations
+
+from typing import Any
 
 import torch
 from fairseq.models.transformer import TransformerConfig
@@ -16,6 +11,7 @@ from fairseq.modules.transformer_layer import TransformerDecoderLayerBase
 from torch import Tensor, nn
 
 from case_nmt.casing import Case
+from case_nmt.factorisations import FACTORISATIONS, Synchronous
 
 _WIDTH = 32
 _FIRST_POSITION = 2  # As in fairseq's own decoders.
@@ -53,38 +49,66 @@ class CaseDecoder(nn.Module):
         return self.output(self.layer_norm(x)).transpose(0, 1)
 
 
-class CasePredictor(nn.Module):
-    """The current case, or word, enters only at the other's output layer, and only by addition.
-
-    So each decoder runs once a step, and the search can score every pair exactly.
-    """
+class CaseModel(nn.Module):
+    """All the weights that predict case. JP has no case decoder, only a second output layer."""
 
     def __init__(self, method: str, word_width: int, encoder_width: int, dropout: float) -> None:
         super().__init__()
+        self._kind = FACTORISATIONS[method]
         self.decoder = None if method == "joint" else CaseDecoder(encoder_width, dropout)
         self.from_state = nn.Linear(word_width, len(Case))
-        self.word_given_case = case_embedding(word_width) if method == "pre" else None
-        self.case_given_word = case_embedding(word_width) if method == "pos" else None
+        if self._kind.table_name:
+            self.add_module(self._kind.table_name, case_embedding(word_width))
 
     def forward(self, state: Tensor, previous: Tensor, memory: Tensor, padding: Tensor) -> Tensor:
         """The case logits given H. The word decoder's `state` tells them the earlier words."""
-        logits = self.from_state(state).float()
+        logits: Tensor = self.from_state(state).float()
         return logits if self.decoder is None else logits + self.decoder(previous, memory, padding)
 
-    def word_state(self, state: Tensor, cases: Tensor) -> Tensor:
-        """What the word's output layer reads, given the current `cases`."""
-        if self.word_given_case is None:
-            return state
-        return state + self.word_given_case(cases) * conditioning_scale(state.size(-1))
-
-    def case_log_probs(self, logits: Tensor, word_rows: Tensor) -> Tensor:
-        """The current case's distribution, given the current words' rows of the output layer."""
-        if self.case_given_word is not None:
-            table = self.case_given_word.weight.float() * conditioning_scale(word_rows.size(-1))
-            logits = logits + word_rows.float() @ table.t()
-        return logits.float().log_softmax(-1)
+    def factorisation(self, output: Tensor) -> Synchronous:
+        name = self._kind.table_name
+        return self._kind(output, self.get_parameter(f"{name}.weight") if name else None)
 
 
-def conditioning_scale(width: int) -> float:
-    """The factor that token embeddings get too, without which these tables would learn slowly."""
-    return width**0.5
+class PredictsCase(nn.Module):
+    """Mixed into a fairseq Transformer decoder, this makes it read and score (token, case) pairs.
+
+    That decoder must have ``word_log_probs(state, extra)``.
+    """
+
+    embed_tokens: nn.Embedding
+    output_projection: nn.Linear
+    output_embed_dim: int
+    word_log_probs: Any
+
+    def __init__(self, cfg: Any, dictionary: Any, embed_tokens: nn.Embedding) -> None:
+        super().__init__(cfg, dictionary, embed_tokens)
+        self.embed_cases = case_embedding(embed_tokens.embedding_dim)
+        self.case = CaseModel(cfg.case, self.output_embed_dim, cfg.encoder.embed_dim, cfg.dropout)
+
+    def forward(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: dict[str, list[Tensor]],
+        incremental_state: dict[str, Any] | None = None,
+        features_only: bool = False,
+        **kwargs: Any,
+    ) -> tuple[Tensor, dict[str, Any]]:
+        """Joint log-probabilities [batch, steps, 3 × vocabulary]. Extras gain ``case_logits``."""
+        if incremental_state is not None:
+            raise NotImplementedError("only LeCA's own search decodes a model that predicts case")
+        size = self.embed_tokens.num_embeddings
+        tokens, cases = prev_output_tokens % size, prev_output_tokens // size
+        # fairseq's decoder has no other way in for an input feature.
+        with self.embed_tokens.register_forward_hook(lambda _, __, x: x + self.embed_cases(cases)):
+            state, extra = super().forward(tokens, encoder_out, None, True, **kwargs)
+        memory, padding = encoder_out["encoder_out"][0], encoder_out["encoder_padding_mask"][0]
+        logits = extra["case_logits"] = self.case(state, cases, memory, padding)
+        if features_only:
+            return state, extra
+        factorisation = self.case.factorisation(self.output_projection.weight)
+        states = (factorisation.word_state(state, torch.full_like(cases, case)) for case in Case)
+        words = torch.stack([self.word_log_probs(given, extra) for given in states], 2)
+        every_token = torch.arange(size, device=state.device)
+        of_case = factorisation.case_log_probs(logits[:, :, None], every_token)
+        return (words + of_case.mT).flatten(2), extra

@@ -6,6 +6,7 @@ import torch
 from fairseq.models import ARCH_CONFIG_REGISTRY
 
 import leca.tasks  # noqa: F401 (registers the architectures)
+from leca.nn.adapters import add_adapters
 from leca.nn.model import LecaTransformer
 from leca.search.loop import padded
 from leca.tasks.dictionary import LecaDictionary
@@ -14,6 +15,17 @@ from leca.text.vocabulary import EOS, PAD
 
 CPU = torch.device("cpu")
 CASES = {20: 1, 23: 2, 31: 1}
+T5 = {
+    "t5_layers": True,
+    "no_token_positional_embeddings": True,
+    "head_dim": 24,
+    "relative_buckets": 8,
+    "relative_distance": 10,
+    "output_bias": True,
+    "source_prefix": "17 18",
+    "decoder_prefix": "0",
+    "ties": True,
+}
 
 
 def untrained(data, arch="leca_transformer_tiny", seed=0, **settings):
@@ -24,8 +36,11 @@ def untrained(data, arch="leca_transformer_tiny", seed=0, **settings):
     torch.manual_seed(seed)
     task = Namespace(source_dictionary=dictionary, target_dictionary=dictionary)
     model = LecaTransformer.build_model(args, task)
+    if args.lora_rank:
+        add_adapters(model, args.lora_rank)
+    biases = [value for name, value in model.named_buffers() if "relative_bias" in name]
     with torch.no_grad():
-        for parameter in model.parameters():
+        for parameter in [*model.parameters(), *biases]:
             parameter += 0.05 * torch.randn_like(parameter)
     return model.eval()
 
@@ -38,6 +53,9 @@ def batch(model, left_pad=False):
         pack([13, 14], [], sep),
         pack([15], [[15, 23, 23]], sep),
     ]
+    if model.cfg.ties:
+        tie, lemma, exact, end = model.encoder.dictionary.indices["<tie>"] + torch.arange(4)
+        rows[1] = list(map(int, [13, tie, 14, 16, lemma, 31, end, tie, exact, 33, end, EOS]))
     targets = [[20, 21, 30, 10, EOS], [31, EOS], [15, 23, 32, EOS]]
     if hasattr(model.decoder, "case"):
         rows, targets = (

@@ -8,11 +8,13 @@ import torch
 from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
 from fairseq.modules import MultiheadAttention
 
+from leca.nn.adapters import merged
 from leca.nn.fast_layers import FastAttention, FastDropout
+from leca.nn.positions import relative_positions
 from leca.tasks.criterion import LecaCrossEntropy
 from leca.tasks.optimizer import orthogonalized
-from leca.text.vocabulary import PAD
-from tests.models import batch, log_probs, untrained
+from leca.text.vocabulary import EOS, PAD
+from tests.models import T5, batch, log_probs, untrained
 
 
 def sinusoid(position, width):
@@ -77,14 +79,15 @@ def loss_and_gradients(kind, model, sample):
     return (
         loss.detach(),
         log["nll_loss"],
-        {name: p.grad.clone() for name, p in model.named_parameters()},
+        {name: p.grad.clone() for name, p in model.named_parameters() if p.requires_grad},
     )
 
 
-@pytest.mark.parametrize("arch", ["leca_transformer_tiny", "leca_no_pointer_tiny"])
-def test_our_criterion_equals_fairseqs(data, arch, monkeypatch):
+@pytest.mark.parametrize("settings", [{}, {"pointer": False}, T5, {**T5, "lora_rank": 3}])
+def test_our_criterion_equals_fairseqs(data, settings, monkeypatch):
     monkeypatch.setattr("leca.nn.loss._CPU_CHUNK_LOGITS", 1500)
-    model = untrained(data, arch)
+    monkeypatch.setattr("leca.nn.loss._LEAST_ROWS", 1)
+    model = untrained(data, **settings)
     sample = batch(model, left_pad=True)
     ours, stock = (
         loss_and_gradients(kind, model, sample)
@@ -158,3 +161,32 @@ def test_term_weight_counts_the_tokens_that_spell_terms(data):
     task = Namespace(target_dictionary=model.decoder.dictionary)
     loss = LecaCrossEntropy(task, False, 0.0, term_weight=3.0)(model, sample)[0]
     torch.testing.assert_close(loss, -(each * weights).sum())
+
+
+@pytest.mark.parametrize("settings", [{}, T5])
+def test_an_adapter_gives_its_merged_weights_results_and_gradients(data, settings):
+    adapted, whole = untrained(data, lora_rank=3, **settings), untrained(data, **settings)
+    whole.load_state_dict(merged(adapted.state_dict()))
+    sample = batch(adapted)
+    loss, _, gradients = loss_and_gradients(LecaCrossEntropy, adapted, sample)
+    expected, _, of_whole = loss_and_gradients(LecaCrossEntropy, whole, sample)
+    torch.testing.assert_close(loss, expected)
+    layer, name = adapted.decoder.layers[0].fc1, "decoder.layers.0.fc1"
+    of_weight = of_whole[f"{name}.weight"] * layer.lora_scale
+    torch.testing.assert_close(gradients[f"{name}.lora_a"], layer.lora_b.t() @ of_weight)
+    torch.testing.assert_close(gradients[f"{name}.lora_b"], of_weight @ layer.lora_a.t())
+    table, name = adapted.encoder.embed_tokens, "encoder.embed_tokens"
+    of_rows = of_whole[f"{name}.weight"][-len(table.lora_rows) :] * table.lora_scale
+    torch.testing.assert_close(gradients[f"{name}.lora_rows"], of_rows, atol=1e-4, rtol=1e-4)
+    assert not {f"{name}.weight", "decoder.layers.0.fc1.weight"} & gradients.keys()
+
+
+def test_t5_reads_a_batch_alike_with_padding_on_either_side(data):
+    model = untrained(data, **T5)
+    left, right = (batch(model, left_pad)["net_input"] for left_pad in (True, False))
+    torch.testing.assert_close(log_probs(model, left), log_probs(model, right), atol=1e-4, rtol=0)
+
+
+def test_restarted_positions_put_a_term_at_t5s_farthest_distance():
+    tokens = torch.tensor([[PAD, 10, 11, 99, 20, 21, 99, 22, EOS]])
+    assert relative_positions(tokens, 99, 128)[0, 1:].diff().tolist() == [1, 129, 1, 1, 129, 1, 1]

@@ -14,7 +14,7 @@ from leca.text.packed import pack
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import EOS, PAD
 from tests.commands import refusal, run
-from tests.models import CPU, batch, log_probs, untrained
+from tests.models import CPU, T5, batch, log_probs, untrained
 
 POST_NORM = {"encoder_normalize_before": False, "decoder_normalize_before": False}
 LEARNED = {"encoder_learned_pos": True, "decoder_learned_pos": True, "layernorm_embedding": True}
@@ -68,6 +68,9 @@ def check_against_full_passes(model, network, tolerance):
         UNEQUAL,
         {"pointer": False, "segments": False, "constraint_positions": "consecutive"},
         {"no_token_positional_embeddings": True, "no_decoder_final_norm": True},
+        {"ties": True, "lora_rank": 3, "source_prefix": "17", "decoder_prefix": "2 18"},
+        T5,
+        {**T5, "gated_ffn": True, "lora_rank": 3, "constraint_positions": "consecutive"},
     ],
 )
 @torch.inference_mode()

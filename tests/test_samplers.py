@@ -122,26 +122,8 @@ def test_robust_teaches_many_terms_long_phrases_and_new_words(pipeline, long_pai
     known = {word.strip(".") for text in long_pairs[1] for word in text.split()}
     terms = [term.split() for own in drawn for term in own]
     assert max(map(len, drawn)) == MAX_TERMS
-    assert 0.3 < sum(not own for own in drawn) / len(drawn) < 0.45
+    assert 0.3 < sum(not terms for terms in drawn) / len(drawn) < 0.45
     assert any(len(words) >= 4 and "das" in words[1:-1] for words in terms)
     novel = [word for words in terms for word in words if word not in known]
     assert len(set(novel)) > 200
     assert any(ord(letter) > 0x2000 for word in novel for letter in word)
-
-
-def test_robust_swaps_a_name_on_both_sides(pipeline):
-    sources, targets, _ = zip(*toy.pairs(600, seed=1), strict=True)
-    named = [
-        [text[:-1] + " Tom." for text in side[:300]] + list(side[300:])
-        for side in (sources, targets)
-    ]
-    draw = sampler("robust", pipeline, *named).draw(1)
-    swapped = [
-        (pipeline.source.decode(example.source), pipeline.target.decode(example.target))
-        for index, example in draw.rewritten.items()
-        if index < 300 and "Tom" not in pipeline.target.decode(example.target)
-    ]
-    assert len(swapped) >= 10
-    assert sum(source.split()[-1] == target.split()[-1] for source, target in swapped) > 0.6 * len(
-        swapped
-    )

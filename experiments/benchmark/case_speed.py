@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from case_nmt.decoder import CasePredictor, case_embedding
+from case_nmt.decoder import CaseModel, case_embedding
 from experiments.benchmark.corpora import Sample
 from experiments.benchmark.race import Entrant
 from experiments.benchmark.systems import Setup
@@ -27,7 +27,7 @@ def case_entrants(plain: Setup, sample: Sample, scratch: Path) -> dict[str, Entr
         added: dict[str, Any] = {
             f"{side}.embed_cases": case_embedding(width) for side in ("encoder", "decoder")
         }
-        added["decoder.case"] = CasePredictor(method, width, width, 0.0)
+        added["decoder.case"] = CaseModel(method, width, width, 0.0)
         weights = dict(stored.weights)
         for name, module in added.items():
             weights.update(module.state_dict(prefix=f"{name}."))

@@ -63,7 +63,7 @@ def _from_dictionary(args: Namespace) -> list[list[str]]:
         args.seed,
         args.most_terms or MAX_TERMS,
     )
-    return [[phrase for _, phrase in own] for own in found]
+    return [[phrase for _, phrase in entries] for entries in found]
 
 
 def _drawn(args: Namespace) -> list[list[str]]:

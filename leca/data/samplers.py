@@ -33,9 +33,9 @@ class Draw:
     def __getitem__(self, index: int) -> Example:
         if index in self.rewritten:
             return self.rewritten[index]
-        own = slice(*self.offsets[index : index + 2])
+        spans = slice(*self.offsets[index : index + 2])
         target = self.targets[index]
-        terms = [target[a:b] for a, b in zip(self.start[own], self.end[own], strict=True)]
+        terms = [target[a:b] for a, b in zip(self.start[spans], self.end[spans], strict=True)]
         return Example(self.sources[index], target, terms)
 
     def sizes(self) -> tuple[Array, Array]:

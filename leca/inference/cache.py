@@ -52,8 +52,8 @@ class TreeCache:
         sentences, rows, used = self.mask.shape
         if used + rows > self._slots.size(4):
             self._compact(torch.arange(sentences, device=self.mask.device))
-        own = self.mask.new_full((rows, rows), -torch.inf).fill_diagonal_(0)
-        self.mask = torch.cat([self.mask, own.expand(sentences, -1, -1)], 2)
+        new_slots = self.mask.new_full((rows, rows), -torch.inf).fill_diagonal_(0)
+        self.mask = torch.cat([self.mask, new_slots.expand(sentences, -1, -1)], 2)
         self._step += 1
         self._steps = functional.pad(self._steps, (0, rows), value=self._step)
 
@@ -87,5 +87,5 @@ class TreeCache:
         moved = [old.index_select(0, source.flatten()) for source in sources]
         room = kept + max(rows * _SPARE_STEPS, kept // 4)
         self._slots = self._memory.shaped(layers, 2, len(sentences), heads, room, width)
-        for layer, own in zip(self._slots, moved, strict=True):
-            layer[:, :, :, :kept] = own.view(*sources.shape[1:], width)
+        for layer, slots in zip(self._slots, moved, strict=True):
+            layer[:, :, :, :kept] = slots.view(*sources.shape[1:], width)

@@ -136,10 +136,10 @@ class Layer:
         self.heads = heads
         self.head_width = len(weights["self_attn.q_proj.weight"]) // heads
         scale = self.head_width**-0.5
-        own = weights.under("self_attn")
+        attention = weights.under("self_attn")
         self._self = residual("self_attn")
-        self._qkv = own.linear("q_proj", "k_proj", "v_proj", first_scale=scale)
-        self._self_out = own.linear("out_proj")
+        self._qkv = attention.linear("q_proj", "k_proj", "v_proj", first_scale=scale)
+        self._self_out = attention.linear("out_proj")
         if "encoder_attn.q_proj.weight" in weights:
             cross = weights.under("encoder_attn")
             self._cross = residual("encoder_attn")

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from case_nmt.methods import predicts_labels
-from leca.inference.case_network import CaseNetwork
+from leca.inference.case import CaseWeights
 from leca.inference.layers import Function, Layer, Weights, packed, unchanged
 from leca.inference.linear import Linear
 from leca.nn.positions import (
@@ -117,7 +117,7 @@ class Network:
                 self.unlock[added] = -UNLEARNED_BIAS
                 self.unlock[sep - 256 : sep] -= _BYTE_PENALTY
         self.symbol_count = len(self.decoder.tokens)
-        self.case = CaseNetwork(settings, weights) if predicts_labels(settings.case) else None
+        self.case = CaseWeights(settings, weights) if predicts_labels(settings.case) else None
         if settings.pointer:
             gate = weights["decoder.gate.weight"][0]
             self.gate_on_context, self.gate_on_state = gate.tensor_split([self.encoder.width])

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from case_nmt.casing import Case
 from leca.inference.cache import Buffer, TreeCache
-from leca.inference.case_network import CaseNetwork
+from leca.inference.case import CaseWeights
 from leca.inference.layers import Layer
 from leca.inference.network import Network, Stack
 from leca.nn.pointer import copy_weights, is_copyable
@@ -103,7 +103,7 @@ class NetworkScorer:
         if self._pointer is not None:
             copied, offset = self._pointer.copied(self._attention.mean(1), state)
         # Only in CP-pre does the predicted part of the mix depend on the case.
-        mixes_last = network.case is not None and network.case.method == "pre"
+        mixes_last = network.settings.case == "pre"
         if self._pointer is not None and copied is not None and not mixes_last:
             self._pointer.add(values[:, :, None], copied[:, :, None])
         if network.case is None:
@@ -125,16 +125,17 @@ class NetworkScorer:
         return values
 
     def _with_case(
-        self, case: CaseNetwork, words: Tensor, state: Tensor, last: Tensor
+        self, case: CaseWeights, words: Tensor, state: Tensor, last: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Log-probabilities of pairs [sentences, rows, 3, vocabulary] and of cases alone."""
         weight, bias = case.from_state
         logits = torch.addmm(bias, state, weight)
         if self._cases is not None:
-            x = case.cases[last.flatten() // words.size(2)] + case.positions[self._step]
+            x = case.embeddings[last.flatten() // words.size(2)] + case.positions[self._step]
             logits.addmm_(case.norm(self._cases.step(x)[0]), case.output)
         joint = self._joint.shaped(len(state), len(Case), words.size(2))
-        cases = case.combine(words.flatten(0, 1), logits, joint)
+        cases = logits.log_softmax(-1)
+        case.factorisation.score_pairs(words.flatten(0, 1), cases, joint)
         return joint.unflatten(0, last.shape), cases.unflatten(0, last.shape)
 
     def select(self, sentences: Tensor | None, parents: Tensor) -> None:

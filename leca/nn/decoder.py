@@ -8,6 +8,7 @@ import torch
 from fairseq.models.transformer import TransformerDecoderBase
 from torch import Tensor, nn
 
+from case_nmt.decoder import PredictsCase
 from leca.nn.pointer import copy_weights, is_copyable, mix_vocabulary
 from leca.nn.positions import prefixed
 from leca.nn.settings import ids_of
@@ -108,3 +109,7 @@ class LecaDecoder(TransformerDecoderBase):
         on_context, on_state = gate.weight[0].float().split([memory.size(-1), state.size(-1)])
         from_context = (attention * (memory.float() @ on_context).t()[:, None]).sum(-1)
         return (from_context + state.float() @ on_state + gate.bias.float())[..., None]
+
+
+class LecaDecoderWithCase(PredictsCase, LecaDecoder):
+    """The two papers together."""

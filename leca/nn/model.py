@@ -13,8 +13,7 @@ from torch import Tensor, nn
 from case_nmt.methods import METHODS, predicts_labels
 from leca import compat
 from leca.errors import LecaError
-from leca.nn.cased_decoder import CasedDecoder
-from leca.nn.decoder import LecaDecoder
+from leca.nn.decoder import LecaDecoder, LecaDecoderWithCase
 from leca.nn.encoder import LecaEncoder
 from leca.nn.fast_layers import use_fast_layers
 from leca.nn.settings import PUBLIC_SETTINGS, UNLEARNED_BIAS, ModelSettings
@@ -93,6 +92,7 @@ class LecaTransformer(TransformerModel):
         if getattr(args, "adaptive_scaling", False) and not predicts_labels(args.case):
             raise LecaError("--adaptive-scaling needs --case pre, pos, syn or joint")
         model: LecaTransformer = super().build_model(args, task)
+        model.flags = args  # What fairseq stores in a checkpoint. `cfg` is a copy.
         use_fast_layers(model)
         return model
 
@@ -102,9 +102,8 @@ class LecaTransformer(TransformerModel):
 
     @classmethod
     def build_decoder(cls, cfg: Any, tgt_dict: Any, embed_tokens: nn.Embedding) -> LecaDecoder:
-        return (CasedDecoder if predicts_labels(cfg.case) else LecaDecoder)(
-            cfg, tgt_dict, embed_tokens
-        )
+        kind = LecaDecoderWithCase if predicts_labels(cfg.case) else LecaDecoder
+        return kind(cfg, tgt_dict, embed_tokens)
 
     @classmethod
     def hub_models(cls) -> dict[str, Any]:
@@ -112,14 +111,17 @@ class LecaTransformer(TransformerModel):
 
     def upgrade_state_dict_named(self, state_dict: dict[str, Tensor], name: str) -> None:
         super().upgrade_state_dict_named(state_dict, name)
-        own = self.state_dict()
+        state = self.state_dict()
         for key in filter(compat.is_build_specific, list(state_dict)):
             del state_dict[key]
-        state_dict.update({key: own[key] for key in own if compat.is_build_specific(key)})
-        stored, wanted = len(state_dict[TARGET_TABLE]), len(own[TARGET_TABLE])
-        if stored == wanted - len(RESERVED_SYMBOLS):
+        state_dict.update({key: state[key] for key in state if compat.is_build_specific(key)})
+        if len(state_dict[TARGET_TABLE]) == len(state[TARGET_TABLE]) - len(RESERVED_SYMBOLS):
             # A plain checkpoint, as given to fairseq's --finetune-from-model.
             state_dict.update(self.adopted(state_dict))
+        elif self.cfg.ties and "encoder.embed_ties.weight" not in state_dict:
+            # A run that began without ties goes on without: its optimizer has no state for them.
+            self.encoder.embed_ties = None
+            self.cfg.ties = self.flags.ties = False
 
     def adopted(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
         """Our state, with `weights` kept and the parts that they lack set to change nothing."""

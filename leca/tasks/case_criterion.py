@@ -9,7 +9,6 @@ from typing import Any
 from fairseq.criterions import register_criterion
 from fairseq.logging import metrics
 from torch import Tensor
-from torch.nn import functional
 
 from case_nmt.scaling import scaled_loss
 from case_nmt.scoring import precision_recall_f1
@@ -61,11 +60,11 @@ class CaseCrossEntropy(LecaCrossEntropy):
             return super()._loss(decoder, state, extra, target, emphasis)
         rows = decoder.output_projection.weight
         tokens, cases, real = target % len(rows), target // len(rows), target.ne(PAD)
-        word_state = decoder.case.word_state(state, cases)
+        factorisation = decoder.case.factorisation(rows)
+        word_state = factorisation.word_state(state, cases)
         word_loss, log = self._word_loss(decoder, word_state, extra, tokens, emphasis)
 
-        word_rows = functional.embedding(tokens[real], rows)
-        log_probs = decoder.case.case_log_probs(extra["case_logits"][real], word_rows)
+        log_probs = factorisation.case_log_probs(extra["case_logits"][real], tokens[real])
         cases, predicted = cases[real], log_probs.argmax(1)
         gold = log_probs.gather(1, cases[:, None])[:, 0]
         case_loss, weight = -gold.sum(), gold.new_ones(())

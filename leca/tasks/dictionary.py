@@ -49,7 +49,9 @@ class LecaDictionary(Dictionary):
         if self.terms is not None and self.terms[0] in ids:
             sentence, terms = unpack(ids, self.terms[0])
             parts = [(self, sentence), *((self.terms[1], term) for term in terms)]
-            return f" {SEP_SYMBOL} ".join(own.string(part, *args, **kwargs) for own, part in parts)
+            return f" {SEP_SYMBOL} ".join(
+                side.string(part, *args, **kwargs) for side, part in parts
+            )
         if self.codec is None:
             return str(super().string(ids, *args, **kwargs))
         text = getattr(tensor, "final_text", None) or self.codec.decode(ids)

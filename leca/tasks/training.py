@@ -44,7 +44,8 @@ class TrainingTask(TranslationTask):
         self._use_case(self.pipeline.casing.method)
         # Every fairseq command builds its model before it loads data.
         self._reads_constraints = True
-        self._stock_model = self._ties = False
+        self._stock_model = False
+        self._model_flags: Any = None
         self._limits: tuple[int, int] = self.max_positions()
 
     def _use_case(self, method: str) -> None:
@@ -84,7 +85,8 @@ class TrainingTask(TranslationTask):
             self._use_case(vars(cfg).setdefault("case", "none" if from_checkpoint else method))
             vars(cfg).setdefault("shuffle_segments", self.cfg.sampler == "robust")
             robust = self.cfg.sampler == "robust" and cfg.reads_constraints
-            self._ties = vars(cfg).setdefault("ties", robust and not from_checkpoint)
+            vars(cfg).setdefault("ties", robust and not from_checkpoint)
+            self._model_flags = cfg
         warm_start = None
         if self.cfg.warm_start and not from_checkpoint:
             if self._stock_model:
@@ -129,8 +131,9 @@ class TrainingTask(TranslationTask):
             Sentences(compat.all_tokens(side), offsets_of(side.sizes))
             for side in (pairs.src, pairs.tgt)
         )
+        ties = getattr(self._model_flags, "ties", False)
         sampler = Sampler(
-            cfg.sampler, sources, targets, self.pipeline, cfg.frequent_words, cfg.seed, self._ties
+            cfg.sampler, sources, targets, self.pipeline, cfg.frequent_words, cfg.seed, ties
         )
         return SampledConstraintsDataset(pairs, self._sep, sampler, self._limits)
 

@@ -70,8 +70,8 @@ class MarkerCodec(_SegmentCodec):
     def encode_phrase(self, text: str, attached: bool = False) -> list[int]:
         ids: list[int] = []
         for part, case, *joints in self._segments(text, attached):
-            own, marker = self._cut(part, *joints), [self._marker_ids[case]] if case else []
-            ids += own + marker if self.markers_after else marker + own
+            pieces, marker = self._cut(part, *joints), [self._marker_ids[case]] if case else []
+            ids += pieces + marker if self.markers_after else marker + pieces
         return ids
 
     def join(self, ids: Iterable[int]) -> str:
@@ -117,12 +117,12 @@ class LabelCodec(_SegmentCodec):
     def encode_phrase(self, text: str, attached: bool = False) -> list[int]:
         symbols: list[int] = []
         for part, case, *joints in self._segments(text, attached):
-            own = self._cut(part, *joints)
+            ids = self._cut(part, *joints)
             if case:
-                own, wanted = self._labelled(own, case), recased(part, case)
-                if self._spelled(own).strip(" ") != wanted:  # A byte of a letter has no case.
-                    own = self._cut(wanted, *joints)
-            symbols += own
+                ids, wanted = self._labelled(ids, case), recased(part, case)
+                if self._spelled(ids).strip(" ") != wanted:  # A byte of a letter has no case.
+                    ids = self._cut(wanted, *joints)
+            symbols += ids
         return symbols
 
     def _labelled(self, ids: list[int], case: Case) -> list[int]:

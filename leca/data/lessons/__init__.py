@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from leca.data.lessons.corpus import Corpus
+from leca.data.lessons.pair import Pair
 from leca.data.lessons.terms import Drawn, draw_terms
 from leca.data.lessons.text import rewrite_text
 from leca.errors import LecaError
@@ -39,16 +40,15 @@ class Lessons:
         pair = rewrite_text(corpus.pair(index), corpus, rng)
         drawn = draw_terms(pair, corpus, self._ties, rng)
         with suppress(LecaError):
-            shown = [
-                self._shown(term, term.source and pair.source.span(term.source)) for term in drawn
-            ]
+            shown = [self._shown(term, pair) for term in drawn]
             source, appended = tied(pair.source.text, shown, pipeline.source, tokenized=True)
             target = pipeline.target.encode_phrase(pair.target.text)
             if all(UNK not in ids for ids in (source, target, *appended)):
                 return Example([*source, EOS], [*target, EOS], appended)
         return None
 
-    def _shown(self, term: Drawn, span: tuple[int, int] | None) -> Shown:
+    def _shown(self, term: Drawn, pair: Pair) -> Shown:
+        span = None if term.source is None else pair.source.span(term.source)
         encode = self._pipeline.target.encode_term
         article = encode(term.article) if term.article else ()
         return Shown(encode(term.text), span, term.inflect, article, term.replaces)
