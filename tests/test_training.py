@@ -6,6 +6,7 @@ import re
 import pytest
 import torch
 
+from leca import Translator
 from leca.nn.stored_model import read_checkpoint, read_folder
 from leca.tasks.config import LecaTranslationConfig
 from leca.tasks.translation import LecaTranslationTask
@@ -254,3 +255,12 @@ def test_two_ranks_train_together(small_data, tmp_path):
         steps, updates = int(log["train_num_updates"]) - updates, int(log["train_num_updates"])
         assert steps * float(log["train_bsz"]) == pytest.approx(120, abs=1)
     assert updates > 0
+
+
+def test_a_run_that_began_without_ties_resumes_without(data, tmp_path):
+    """As every run of format version 1 did."""
+    train(data, tmp_path, "--arch", "leca_transformer_tiny", "--no-ties", updates=1)
+    assert "Loaded checkpoint" in train(data, tmp_path, "--arch", "leca_transformer_tiny").log
+    run("leca", "pack", tmp_path / "checkpoint_last.pt", "-o", tmp_path / "model")
+    assert '"ties": false' in (tmp_path / "model/model.json").read_text()
+    assert len(Translator.load(tmp_path / "model").translate(["The dog."])) == 1

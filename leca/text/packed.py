@@ -29,6 +29,9 @@ class Shown(NamedTuple):
     article: Sequence[int] = ()
     #: Whether to leave its source words out, so that the model has nothing else to translate.
     replaces: bool = False
+    #: Its symbols with no space before them. Where its source words follow a quote or a tag, so
+    #: will the term, and the model can then copy these.
+    attached_ids: Sequence[int] = ()
 
 
 def pack(source: Sequence[int], terms: Iterable[Sequence[int]], sep: int) -> list[int]:
@@ -56,14 +59,17 @@ def tied(
     """
     marks = codec.vocabulary.marks
 
+    def is_attached(start: int) -> bool:
+        return start > 0 and not text[start - 1].isspace()
+
     def cut(start: int, end: int) -> list[int]:
         part = text[start:end].strip()
-        first = text.find(part, start)
-        attached = first > 0 and not text[first - 1].isspace()
+        attached = is_attached(text.find(part, start))
         return codec.encode_phrase(part if tokenized else codec.tokenizer.tokenize(part), attached)
 
     def marked(term: Shown) -> list[int]:
-        return [*term.article, marks.lemma if term.inflect else marks.exact, *term.ids]
+        ids = term.attached_ids if term.span and is_attached(term.span[0]) else ()
+        return [*term.article, marks.lemma if term.inflect else marks.exact, *(ids or term.ids)]
 
     source: list[int] = []
     done = 0

@@ -51,4 +51,5 @@ class Lessons:
         span = None if term.source is None else pair.source.span(term.source)
         encode = self._pipeline.target.encode_term
         article = encode(term.article) if term.article else ()
-        return Shown(encode(term.text), span, term.inflect, article, term.replaces)
+        attached = self._pipeline.target.encode_phrase(term.text, attached=True) if span else ()
+        return Shown(encode(term.text), span, term.inflect, article, term.replaces, attached)

@@ -101,9 +101,15 @@ def _appended(
 
 
 def _links_to_tie(pair: Pair, corpus: Corpus, rng: random.Random) -> list[Link]:
-    """Nouns first, as in a glossary."""
+    def weight(link: Link) -> float:
+        """Nouns, as in a glossary, and the verbs that are hardest: those that come apart."""
+        lemma = corpus.lemma(pair.words(link)[1])
+        if _with_particle(lemma, pair, link.target[0], corpus) != lemma:
+            return 12
+        return 1 if pair.is_name(link) else 4 if pair.is_noun(link.target[0]) else 1.5
+
     weights = {
-        index: 1.0 if pair.is_name(link) else 4.0 if pair.is_noun(link.target[0]) else 1.5
+        index: weight(link)
         for index, link in enumerate(pair.links)
         if corpus.are_rare(*pair.words(link))
         and not pair.words(link)[1][0].isdecimal()
