@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -26,6 +27,7 @@ from leca.search.options import SearchOptions
 from leca.terms.glossary import Glossary
 from leca.terms.presence import locate
 from leca.terms.term import Request, Term
+from leca.text.words import is_southeast_asian
 
 # Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
 _LENGTH_LIMITS: dict[str, Any] = {"max_len_a": 3.0, "max_len_b": 20}
@@ -33,15 +35,17 @@ _DEFAULTS = SearchOptions()
 
 #: A `Glossary`, the path of a file, or a mapping of each source to its target or targets.
 AnyGlossary = Glossary | str | PathLike[str] | Mapping[str, str | Sequence[str]]
-#: A phrase, several of which any one will do, or a `Term`.
-Constraint = str | Sequence[str] | Term
+#: A phrase, several of which any one will do, a `Term`, or a mapping of its fields.
+Constraint = str | Sequence[str] | Term | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class ConstraintResult:
-    #: The spelling that stands in the translation or, if none does, the first one given.
+    #: The form that stands in the translation or, if none does, the first spelling given.
     text: str
     found: bool
+    #: The words of the source that it is for, if it is tied to some.
+    source: str | None = None
 
 
 @dataclass(frozen=True)
@@ -111,8 +115,9 @@ class Translator:
     ) -> list[Translation]:
         """Translate each text. ``constraints[i]`` and ``avoid[i]`` belong to ``texts[i]``.
 
-        A constraint is a phrase, or a list of phrases of which any one will do. With `enforce`
-        ``hard`` or ``grid`` every constraint is in the result; with ``soft`` the model decides.
+        A constraint is a phrase, a list of phrases of which any one will do, or a `Term`, which
+        may name its source words and inflect. With `enforce` ``hard`` or ``grid`` every
+        constraint is in the result; with ``soft`` the model decides.
         With `split`, which a glossary turns on, a text without constraints of its own is
         translated sentence by sentence.
         """
@@ -182,8 +187,8 @@ class Translator:
     ) -> list[list[Output]]:
         """Raises the error of the first sentence that has one."""
         jobs, outputs = each_sentence(self._engine.packer.job, sentences), []
-        results = self._engine.translate(jobs, enforce, replace(options, **_LENGTH_LIMITS))
-        for index, result in enumerate(results):
+        options = replace(options, unkpen=math.inf, **_LENGTH_LIMITS)  # <unk> is no text.
+        for index, result in enumerate(self._engine.translate(jobs, enforce, options)):
             if isinstance(result, LecaError):
                 raise SentenceError(index, str(result))
             outputs.append(result)
@@ -204,12 +209,13 @@ class Translator:
         for sentence, output in zip(paragraph.sentences, outputs, strict=True):
             places = locate(sentence.terms, output.text, target.language)
             constraints += (
-                ConstraintResult(place.form if place else term.spellings[0], bool(place))
+                ConstraintResult(place.form if place else term.target[0], bool(place), term.source)
                 for term, place in zip(sentence.terms, places, strict=True)
             )
+        unspaced = target.unspaced and not is_southeast_asian(target.language)
         return Translation(
             source,
-            joined([output.text for output in outputs], paragraph.gaps, target.unspaced),
+            joined([output.text for output in outputs], paragraph.gaps, unspaced),
             fmean(output.hypothesis.score for output in outputs),
             tuple(constraints),
             any(output.cut_off for output in outputs),

@@ -99,7 +99,7 @@ def stock_checkpoint(stock_data, tmp_path_factory):
 def bundled():
     from leca import Translator
 
-    return Translator.load()
+    return Translator.load("bundled")
 
 
 @pytest.fixture(scope="session")

@@ -109,7 +109,9 @@ def test_too_many_matches_name_the_text(bundled):
 
 
 def test_a_first_word_takes_its_capital_and_no_other_does(bundled):
-    glossary = Glossary.of({"yesterday": "vorgestern", "food": "essen"})
+    glossary = Glossary.of(
+        {"yesterday": "vorgestern", "food": "essen"}, GlossaryOptions(exact=True)
+    )
     first, inner = bundled.translate(
         ["Yesterday, Tom came.", "I like the food."], glossary=glossary
     )
@@ -147,7 +149,8 @@ def test_the_api_leaves_the_process_as_it_was(terms, capfd):
         return draws, root.level, list(root.handlers), torch.is_grad_enabled()
 
     before = state()
-    Translator.load(precision="bf16").translate(["The dog sleeps. So do I."], glossary=terms)
+    translator = Translator.load("bundled", precision="bf16")
+    translator.translate(["The dog sleeps. So do I."], glossary=terms)
     assert state() == before
     assert capfd.readouterr() == ("", "")
 

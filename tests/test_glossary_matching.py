@@ -24,7 +24,40 @@ def matched(sources, text, **options):
         (["bank"], "banking, embank, bank2", []),
         (["cat", "cat flap"], "the cat flap and the cat", ["cat flap", "cat"]),
         (["red cat", "cat flap hinge"], "a red cat flap hinge", ["cat flap hinge"]),
-        (["dog"], "Dogs bark", []),
+        (["dog"], "Dogs bark", ["dog"]),
+        (
+            ["car", "share", "mouse", "win"],
+            "cars shared mice won",
+            ["car", "share", "mouse", "win"],
+        ),
+        (
+            ["box", "city", "brake pad", "a"],
+            "as boxes, cities, brake pads",
+            ["box", "city", "brake pad"],
+        ),
+        (
+            ["log in", "power of attorney"],
+            "logged in, powers of attorney",
+            ["log in", "power of attorney"],
+        ),
+        (
+            ["API", "Kubelet", "Buyer"],
+            "APIs, Kubelets, Buyers, buyers",
+            ["API", "Kubelet", "Buyer"],
+        ),
+        (["see", "saw"], "I saw it, and he sees it", ["saw", "see"]),
+        (["setting", "settings"], "Settings", ["settings"]),
+        (["new", "even", "car", "it", "he"], "news: evening, caring, its him", []),
+        (["won", "can", "let", "t", "clock"], "I won't, can’t, let's, o'clock", []),
+        (["dog", "won"], "The dog's owners' 'dog' won", ["dog", "dog", "won"]),
+        (
+            ["mail", "law", "ray", "check", "being"],
+            "e-mail mother-in-law X-ray check-in well-being",
+            [],
+        ),
+        (["cloud", "day", "e-mail"], "cloud-based 3-day e-mails", ["cloud", "day", "e-mail"]),
+        (["Buyer"], "The BUYER has the key.", ["Buyer"]),
+        (["Apple"], "apples", []),
         (["dog"], "Dog food", ["dog"]),
         (["IT", "Apple"], "It is an apple, not it", []),
         (["IT", "it", "Apple", "apple"], "IT at Apple. It!", ["IT", "Apple", "it"]),
@@ -43,16 +76,45 @@ def test_matches(sources, text, expected):
     assert matched(sources, text) == expected
 
 
-def test_plurals_are_an_option():
-    sources = ["dog", "box", "city", "brake pad", "a"]
-    assert matched(sources, "Dogs as boxes, cities, brake pads", plurals=True) == sources[:4]
+def test_exact_matches_no_other_form_unless_plurals_are_asked_for():
+    sources, text = ["dog", "share", "city"], "The dog's cities were shared"
+    assert matched(sources, text, exact=True) == ["dog"]
+    assert matched(sources, text, exact=True, plurals=True) == ["dog", "city"]
+
+
+def test_a_noun_matches_its_plural_but_not_the_verb():
+    glossary = Glossary.of({"drive": "Laufwerk", "train": "Zug", "book": "buchen"})
+    matches = glossary.matches("He drove to training, booked trains and two drives.")
+    assert [match.entry.source for match in matches] == ["book", "train", "drive"]
+
+
+def test_other_languages_match_by_their_own_forms():
+    glossary = Glossary.of({"Haus": "house", "ordinateur": "computer", "carte verte": "green card"})
+    assert len(glossary.matches("In den Häusern", "de")) == 1
+    assert len(glossary.matches("l'ordinateur et les cartes vertes", "fr")) == 2
+
+
+def test_entries_become_terms_that_are_tied_to_the_text_as_it_was_typed():
+    glossary = Glossary.of({"café door": "Cafétür", "dog": "Köter"})
+    text = "  A \xa0 cafe\u0301  door and do\xadgs"
+    terms = glossary.applied(Request(text), EN_DE).terms
+    assert [text[slice(*term.span)] for term in terms] == ["cafe\u0301  door", "do\xadgs"]
+    assert all(term.inflect for term in terms)
+    exact = Glossary.of({"dog": "Köter"}, GlossaryOptions(exact=True))
+    assert exact.applied(Request("a dog"), EN_DE).terms == (Term("Köter", "dog", False, (2, 5)),)
+
+
+def test_what_stays_untranslated_is_exact_and_keeps_the_texts_case():
+    glossary = Glossary.of({name: name for name in ("blue moon cafe", "Pod", "link")})
+    request = glossary.applied(Request("Pods linked the Blue Moon Cafe."), EN_DE)
+    assert request.terms == (Term("Blue Moon Cafe", "Blue Moon Cafe", False, (16, 30)),)
 
 
 def test_most_terms_keeps_the_longest():
     assert matched(["a", "bicycle", "red"], "a red bicycle", most_terms=2) == ["red", "bicycle"]
 
 
-@given(st.sets(st.text("ab -", min_size=1, max_size=5), max_size=6), st.text("ab -", max_size=16))
+@given(st.sets(st.text("ab +", min_size=1, max_size=5), max_size=6), st.text("ab +", max_size=16))
 def test_matching_agrees_with_trying_every_span(sources, text):
     sources, text = {" ".join(s.split()) for s in sources} - {""}, " ".join(text.split())
     spans = [
@@ -67,11 +129,11 @@ def test_matching_agrees_with_trying_every_span(sources, text):
     for start, end in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):
         if all(end <= a or b <= start for a, b in kept):
             kept.append((start, end))
-    assert matched(sources, text) == [text[a:b] for a, b in sorted(kept)]
+    assert matched(sources, text, exact=True) == [text[a:b] for a, b in sorted(kept)]
 
 
 def test_a_capital_counts_only_where_a_sentence_opens():
-    glossary = Glossary.of({"eat": "essen", "phone": "iPhone"})
+    glossary = Glossary.of({"eat": "essen", "phone": "iPhone"}, GlossaryOptions(exact=True))
     eat, phone = glossary.applied(Request("We eat the phone."), EN_DE).terms
     assert (eat.capitals, phone.capitals) == (("Essen",), ())
     assert locate([eat], "Gut. „Essen wir?“", "de") == [(6, 11, "Essen")]
@@ -91,6 +153,9 @@ def test_a_lines_own_terms_win():
     glossary = Glossary.of({"dog": ["Hund", "Köter"], "cat": "Katze"})
     request = glossary.applied(Request.of("Dog and cat.", ["Köter"], ["Katze"]), EN_DE)
     assert request.terms == (Term("Köter"),)
+    tied = Term("Töle", "dog", span=(2, 5))
+    request = glossary.applied(Request("A dog, a dog.", (tied,)), EN_DE)
+    assert [term.spellings for term in request.terms] == [("Töle",), ("Hund", "Köter")]
 
 
 @pytest.mark.parametrize("entries", [{"a": 1}, {"a": [None]}, {"a": ""}, {2: "b"}])

@@ -204,7 +204,7 @@ def test_json_in_and_out(model):
         json.loads(run(*TRANSLATE, *flags, *enforce, stdin=json.dumps(request)).out)
         for enforce in (["--enforce", "soft"], [])
     )
-    assert list(hard) == ["source", "translation", "score", "constraints"]
+    assert list(hard) == ["source", "translation", "score", "constraints", "cut_off"]
     assert soft["constraints"][1] == {"text": "Xq", "found": has(soft["translation"], ["Xq", "Xz"])}
     assert [constraint["found"] for constraint in hard["constraints"]] == [True, True]
     assert not has(hard["translation"], "Auto")
@@ -228,6 +228,8 @@ def test_json_in_and_out(model):
         ("jsonl", json.dumps({"text": "Hi", "constraints": [list(map(str, range(51)))]}), "51 alt"),
         ("jsonl", json.dumps({"text": "Hi", "avoid": ["x" * 2001]}), "2001 characters"),
         ("jsonl", "Hi", "not JSON"),
+        ("jsonl", '{"text": "Hi", "id": NaN}', "its id"),
+        ("jsonl", '{"text": "Hi", "constraints": [{"source": "a", "target": "b"}]}', "not in the"),
     ],
 )
 def test_bad_lines_are_named_and_leave_no_output(model, tmp_path, form, line, cause):

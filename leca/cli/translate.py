@@ -2,7 +2,9 @@
 
 A line is a sentence, then any constraints, between tabs. With --input-format jsonl it is
 {"text": "...", "constraints": ["Hund", ["Haus", "Hauses"]], "avoid": ["Hundehaus"]},
-where an inner list means any one of these. With --input-format text, a tab is just text.
+where an inner list means any one of these. A constraint may also name the words that it is for,
+and be a dictionary form: {"source": "dog", "target": "Köter", "inflect": true}.
+With --input-format text, a tab is just text.
 """
 
 from __future__ import annotations
@@ -104,10 +106,13 @@ def run(args: Namespace) -> None:
             except SentenceError as error:
                 raise InputError(name, done + error.index + 1, error.cause) from None
             with bar.external_write_mode():
-                for number, result in enumerate(results, done + 1):
+                for number, (request, result) in enumerate(
+                    zip(requests, results, strict=True), done + 1
+                ):
                     if result.cut_off:
                         tell(f"{name}:{number}: warning: the translation ran into the length limit")
-                    print(_as_json(result, args.nbest) if args.json else result.text, file=output)
+                    line = _as_json(result, request.id, args.nbest) if args.json else result.text
+                    print(line, file=output)
                     terms.update(constraint.found for constraint in result.constraints)
                 output.flush()
             done += len(lines)
@@ -123,16 +128,20 @@ def _shows_bar(path: Path | None) -> bool:
     return sys.stderr.isatty() and not (path is None and sys.stdin.isatty())
 
 
-def _as_json(result: Translation, nbest: int) -> str:
-    def fields(ranked: Translation) -> dict[str, Any]:
-        constraints = [vars(constraint) for constraint in ranked.constraints]
+def _as_json(result: Translation, id_: object, nbest: int) -> str:
+    def fields(translation: Translation) -> dict[str, Any]:
         return {
-            "translation": ranked.text,
-            "score": round(ranked.score, 4),
-            "constraints": constraints,
+            "translation": translation.text,
+            "score": round(translation.score, 4),
+            "constraints": [_without_nulls(vars(term)) for term in translation.constraints],
+            "cut_off": translation.cut_off,
         }
 
-    record = {"source": result.source, **fields(result)}
+    record = _without_nulls({"id": id_, "source": result.source, **fields(result)})
     if nbest > 1:
         record["alternatives"] = list(map(fields, result.alternatives))
     return json.dumps(record, ensure_ascii=False)
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}

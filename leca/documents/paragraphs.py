@@ -9,6 +9,7 @@ from leca.documents.sentences import Sentence, split_sentences
 from leca.errors import LecaError
 from leca.terms.glossary import Glossary
 from leca.terms.term import Request
+from leca.terms.ties import with_spans
 from leca.text.words import words_of
 
 #: A dictionary has this many matches: in all, for each word, and for each line. The last lets
@@ -27,10 +28,11 @@ class Paragraph:
     def of(
         cls, request: Request, languages: tuple[str, str], glossary: Glossary | None, split: bool
     ) -> Paragraph:
-        """A line with terms of its own stays whole, since nothing says where they belong."""
-        parts = [Sentence(request.text)]
+        """A line with terms of its own stays whole, since not all terms say where they belong."""
+        request, parts = with_spans(request, languages[0]), [Sentence(request.text)]
         if split and not request.terms:
-            whole = [m.entry.source for m in glossary.matches(request.text)] if glossary else ()
+            matches = glossary.matches(request.text, languages[0]) if glossary else ()
+            whole = {request.text[match.start : match.end] for match in matches}
             parts = split_sentences(request.text, languages[0], whole)
         sentences = [replace(request, text=part.text) for part in parts]
         if glossary is not None:

@@ -6,11 +6,12 @@ import json
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from leca.errors import LecaError
 from leca.terms.term import Request
 
-_JSON_KEYS = ("text", "constraints", "avoid")
+_JSON_KEYS = ("id", "text", "constraints", "avoid")
 _GATHER_SECONDS = 0.02
 
 
@@ -26,8 +27,12 @@ def request_of_json(line: str) -> Request:
     # A misspelt key would silently cost the user their terms.
     if unknown := sorted(fields.keys() - set(_JSON_KEYS)):
         raise LecaError(f"unknown key {unknown[0]!r}; the keys are {', '.join(_JSON_KEYS)}")
-    lists = (() if fields.get(key) is None else fields[key] for key in _JSON_KEYS[1:])
-    return Request.of(fields["text"], *lists)
+    lists = (() if fields.get(key) is None else fields[key] for key in ("constraints", "avoid"))
+    try:
+        json.dumps(fields.get("id"), ensure_ascii=False, allow_nan=False).encode()
+    except ValueError:
+        raise LecaError("its id could not be written back as JSON") from None
+    return replace(Request.of(fields["text"], *lists), id=fields.get("id"))
 
 
 INPUT_FORMATS: dict[str, Callable[[str], Request]] = {

@@ -34,6 +34,7 @@ class Engine:
         self.packer = Packer(
             pipeline,
             settings[0].reads_constraints,
+            ties=all(s.ties for s in settings),
             longest_source=min(s.max_source_positions for s in settings),
             longest_target=min(s.max_target_positions for s in settings) - 1,
         )

@@ -39,7 +39,8 @@ def inspect(engine: Engine, output: Output) -> Inspection:
         log_gate = scorer.step(source.new_tensor([[previous]])).offset
         attention.append(scorer.attention[0, :, 0].float().mean(0).tolist())
         gate.append(torch.as_tensor(log_gate).exp().item())
-    end = [*packed, pipeline.sep].index(pipeline.sep)
+    # Ties put the target's subwords inside the sentence, whose own it can spell too.
+    end = 0 if engine.packer.ties else [*packed, pipeline.sep].index(pipeline.sep)
     return Inspection(
         output.text,
         _labels(packed[:end], pipeline.source) + _labels(packed[end:], pipeline.target),

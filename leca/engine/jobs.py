@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from leca.errors import LecaError
 from leca.search.loop import Hypothesis
-from leca.terms.term import Request
-from leca.text.packed import pack
+from leca.terms.gender import article_of
+from leca.terms.lemmas import has_lemmatiser
+from leca.terms.term import Request, Term
+from leca.terms.ties import with_spans
+from leca.text.packed import Shown, pack, tied
 from leca.text.pipeline import Pipeline
 
 
@@ -39,6 +42,8 @@ class Packer:
 
     pipeline: Pipeline
     reads_constraints: bool
+    #: Whether it has learned terms that stand beside their source words; see `leca.text.packed`.
+    ties: bool
     #: In symbols: a packed source with its end token, and a translation without.
     longest_source: int
     longest_target: int
@@ -46,7 +51,9 @@ class Packer:
     def job(self, request: Request, source: list[int] | None = None) -> Job:
         """Refuse what the model cannot take. `source` is for a text that is cut already."""
         target = self.pipeline.target
-        request = request.without_clashes(target.language)
+        request = with_spans(request, self.pipeline.source.language).without_clashes(
+            target.language
+        )
         if source is None:
             source = self.pipeline.source.encode(request.text.strip())
         job = Job(request, source)
@@ -68,12 +75,45 @@ class Packer:
         """The spelling of each term to show the model, until a draft tells a better one."""
         spellings = []
         for term in request.terms:
-            # The model copies what it sees, and puts a capitalised term first.
+            # A model without ties copies what it sees, and puts a capitalised term first.
             opens = term.span and not any(map(str.isalnum, request.text[: term.span[0]]))
-            spellings.append(term.capitals[0] if opens and term.capitals else term.spellings[0])
+            capitals = term.capitals if opens and not self.ties else ()
+            spellings.append((*capitals, *term.spellings)[0])
         return spellings
 
-    def pack(self, job: Job, spellings: Sequence[str | None]) -> list[int]:
-        """The packed source that shows one spelling of each term, or None to hide that term."""
-        shown = filter(None, spellings if self.reads_constraints else ())
-        return pack(job.source, map(self.pipeline.target.encode_term, shown), self.pipeline.sep)
+    def pack(
+        self, job: Job, spellings: Sequence[str | None], replaced: Collection[int] = ()
+    ) -> list[int]:
+        """The packed source that shows one spelling of each term, or hides a term with None.
+
+        The terms whose indices are in `replaced` take the place of their source words.
+        """
+        pipeline, text, source = self.pipeline, job.request.text, job.source
+        visible = [
+            (term, spelling, index in replaced)
+            for index, (term, spelling) in enumerate(zip(job.request.terms, spellings, strict=True))
+            if spelling
+        ]
+        if self.ties:
+            shown = [self._shown(*arguments) for arguments in visible]
+            marked, appended = tied(text, shown, pipeline.source)
+            return pack(marked if any(t.span for t in shown) else source, appended, pipeline.sep)
+        # Without ties, replacing is code-switching, and a model tends to copy foreign words.
+        switches = [(t.span, spelling) for t, spelling, replaces in visible if replaces and t.span]
+        for (start, end), spelling in sorted(switches, reverse=True):
+            text = text[:start] + spelling + text[end:]
+        if switches:
+            source = pipeline.source.encode(text.strip())
+        appended = [pipeline.target.encode_term(spelling) for _, spelling, _ in visible]
+        return pack(source, appended if self.reads_constraints else (), pipeline.sep)
+
+    def _shown(self, term: Term, spelling: str, replaces: bool) -> Shown:
+        target = self.pipeline.target
+        article = None if term.is_plain else article_of(spelling, target.language)
+        return Shown(
+            target.encode_term(spelling),
+            term.span,
+            term.inflect and has_lemmatiser(target.language),
+            target.encode_term(article) if article else (),
+            replaces,
+        )

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from itertools import chain, islice, zip_longest
 
 from leca.errors import LecaError
 from leca.search.automaton import MARKER_AFTER, MARKER_BEFORE, Edges, Pattern, Spelling
-from leca.terms.term import Term
+from leca.terms.forms import likely_forms
+from leca.terms.term import Term, capitalised
 from leca.text.codec import Codec
 from leca.text.vocabulary import BOS, EOS, UNK
+from leca.text.words import is_mark, is_southeast_asian, is_word_character
 
+_MOST_INFLECTED = 20
 _OPENS_A_WORD = re.compile(r"""["“„«»‚‘(\[{/]|(?<!\w)'""")
 
 
@@ -29,14 +31,19 @@ def banned_symbols(codec: Codec, size: int) -> list[int]:
 
 
 def symbol_edges(codec: Codec, size: int) -> list[Edges]:
+    # In Thai, a term may touch other letters. Only a combining mark would change it.
+    marks_only = is_southeast_asian(codec.language)
+
     def edges(surface: bytes) -> Edges:
         try:
             text = surface.decode()
         except UnicodeDecodeError:  # One byte of a character, which may be a letter.
             text = ""
         if not text:
-            return Edges(True, True)
-        return Edges(text[0].isalnum(), text[-1].isalnum(), text[0] == " ", text[-1] == " ")
+            return Edges(True, not marks_only)
+        starts = is_mark(text[0]) if marks_only else is_word_character(text[0])
+        ends = is_word_character(text[-1]) and not marks_only
+        return Edges(starts, ends, text[0] == " ", text[-1] == " ")
 
     table = [edges(surface) for surface in codec.surfaces[:size]]
     table[EOS] = Edges(False, False)
@@ -47,26 +54,35 @@ def symbol_edges(codec: Codec, size: int) -> list[Edges]:
     return table
 
 
-def patterns_for(terms: Sequence[Term], codec: Codec, source_text: str) -> list[Pattern]:
-    # After an opening quote a term has no space before it, and so is cut differently.
-    quoted = codec.unspaced or _OPENS_A_WORD.search(source_text) is not None
-    # Terms that differ only in what the pipeline loses, such as case, need a place each.
-    counts = Counter(_pattern(term.spellings + term.capitals, codec, quoted) for term in terms)
-    return [replace(pattern, times=times) for pattern, times in counts.items()]
+def forms_of(term: Term, codec: Codec) -> list[str]:
+    """What the grid aims at: a term's spellings, and a bounded number of their inflected forms."""
+    forms = [likely_forms(s, codec.language) for s in term.spellings] if term.inflect else []
+    inflected = list(islice(filter(None, chain(*zip_longest(*forms))), _MOST_INFLECTED))
+    if term.capitalise:
+        inflected += [capitalised(form) for form in inflected]
+    return list(dict.fromkeys([*term.spellings, *term.capitals, *spellable(inflected, codec)]))
 
 
-def patterns_against(phrases: Sequence[str], codec: Codec) -> list[Pattern]:
-    patterns = []
-    for phrase in phrases:
-        with suppress(LecaError):  # What the model cannot spell, it cannot say.
-            patterns.append(replace(_pattern([phrase], codec, all_cuts=True), avoid=True))
-    return patterns
+def spellable(forms: Iterable[str], codec: Codec) -> list[str]:
+    kept = []
+    for form in forms:
+        with suppress(LecaError):
+            codec.encode_term(form)
+            kept.append(form)
+    return kept
 
 
-def _pattern(forms: Sequence[str], codec: Codec, all_cuts: bool) -> Pattern:
+def has_quotes(source: Sequence[int], codec: Codec) -> bool:
+    """After an opening quote a term has no space before it, and so is cut differently."""
+    return _OPENS_A_WORD.search(codec.decode(source)) is not None
+
+
+def pattern_of(forms: Sequence[str], codec: Codec, all_cuts: bool) -> Pattern:
+    """With `all_cuts`, the forms also count without a space before them."""
     spellings = {tuple(codec.encode_term(form)) for form in forms}
-    variants = _other_cuts(forms, codec) - spellings if all_cuts else set()
-    return Pattern(tuple(sorted(spellings)), 1, tuple(sorted(variants)), anywhere=codec.unspaced)
+    variants = _other_cuts(forms, codec) - spellings if all_cuts or codec.unspaced else set()
+    anywhere = codec.unspaced and not is_southeast_asian(codec.language)
+    return Pattern(tuple(sorted(spellings)), 1, tuple(sorted(variants)), anywhere=anywhere)
 
 
 def _other_cuts(forms: Sequence[str], codec: Codec) -> set[Spelling]:

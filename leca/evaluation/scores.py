@@ -17,7 +17,7 @@ from leca.terms.presence import Place, locate, places_of
 from leca.terms.term import Request, Term
 from leca.text.files import read_parallel
 from leca.text.tokenizers import make_tokenizer
-from leca.text.words import first_present, is_chinese, looks_chinese, words_of
+from leca.text.words import is_chinese, looks_chinese, words_of
 
 _WINDOW = 2
 
@@ -43,7 +43,7 @@ def score_files(
         except LecaError as error:
             raise InputError(str(constraints), number, str(error)) from None
         if glossary:
-            request = glossary[0].applied(request, ("", language or ""))
+            request = glossary[0].applied(request, (glossary[0].language or "", language or ""))
         terms.append(request.terms)
     texts = [row[0] for row in rows], [row[1] for row in rows]
     scores = score(*texts, terms, language)
@@ -128,17 +128,16 @@ def copy_success_rate(
     for text, due in zip(hypotheses, terms, strict=True):
         for term in due:
             place = next(places_of(term, text, language), None)
-            found += (
-                bool(place or first_present([word], text, is_chinese(language)))
-                for word in (place.form if place else term.spellings[0]).split()
-            )
+            phrase = place.form if place and place.form in term.spellings else term.spellings[0]
+            words = (Term(word, inflect=term.inflect) for word in phrase.split())
+            found += (bool(place) or any(places_of(word, text, language)) for word in words)
     return _percent(found)
 
 
 def term_use(
     hypotheses: Sequence[str], terms: Sequence[Sequence[Term]], language: str
 ) -> float | None:
-    """The share of constraints present whole, in their case and on word boundaries."""
+    """The share of constraints present whole, by the rule of `leca.terms.presence`."""
     pairs = zip(hypotheses, terms, strict=True)
     return _percent(
         [place is not None for text, due in pairs for place in locate(due, text, language)]

@@ -44,6 +44,7 @@ class Pattern:
     times: int = 1
     #: Spellings that count too, but that the search does not aim for: after a quote, say.
     variants: tuple[Spelling, ...] = ()
+    #: Whether saying it `times` times is banned, rather than needed.
     avoid: bool = False
     #: Whether it counts inside a longer word.
     anywhere: bool = False

@@ -58,8 +58,10 @@ class Tables:
                 inputs[known] = others + np.arange(len(known))
                 starts[index, place] = len(covered)
                 moves.append(np.array(automaton.moves)[:, inputs] + len(covered))
-                worth = _BROKEN if pattern.avoid else pattern.length
-                covered += (met * worth for met in automaton.met)
+                covered += (
+                    _BROKEN * (met == pattern.times) if pattern.avoid else met * pattern.length
+                    for met in automaton.met
+                )
                 progress += automaton.progress
                 awaits += (waiting and not pattern.avoid for waiting in automaton.awaits_boundary)
                 wanted += automaton.wanted

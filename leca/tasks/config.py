@@ -32,9 +32,7 @@ class LecaTranslationConfig(TranslationConfig):
         None, "a line for each sentence to translate or validate on, with its phrases between tabs"
     )
     glossary: Optional[str] = _flag(None, "a file whose entries become terms where they match")
-    glossary_options: str = _flag(
-        "", "flags of `leca glossary`, as in --glossary-options=--plurals"
-    )
+    glossary_options: str = _flag("", "flags of `leca glossary`, as in --glossary-options=--exact")
     sentencepiece_model: Optional[str] = _flag(
         None, "cuts constraints, for data from fairseq-preprocess"
     )

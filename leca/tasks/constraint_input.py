@@ -73,16 +73,21 @@ class ConstraintInput:
         return given
 
     def of_typed_lines(
-        self, lines: Sequence[str], encode: Callable[[str], list[int]], packer: Packer
+        self, lines: Sequence[str], read: Callable[[str], tuple[str, list[int]]], packer: Packer
     ) -> list[GivenTerms]:
-        """For lines of ``sentence<TAB>constraint<TAB>constraint``."""
+        """For lines of ``sentence<TAB>constraint<TAB>constraint``.
+
+        `read` gives a sentence as plain text, and as symbols.
+        """
         self.jobs.clear()  # fairseq-interactive has answered the lines before these.
         given = []
         for line in lines:
             self._typed_lines += 1
             try:
-                request = self._with_glossary(Request.from_tabs(line))
-                given.append(self._kept(request, encode(request.text.strip()), packer))
+                request = Request.from_tabs(line)
+                text, source = read(request.text.strip())
+                request = self._with_glossary(replace(request, text=text))
+                given.append(self._kept(request, source, packer))
             except LecaError as error:
                 raise InputError("<input>", self._typed_lines, str(error)) from None
         return given

@@ -57,7 +57,8 @@ class TrainingTask(TranslationTask):
     @property
     def _packer(self) -> Packer:
         """A batch holds the terms even for a model that cannot read them, so that they print."""
-        return Packer(self.pipeline, True, self._limits[0], self._limits[1] - 1)
+        ties = getattr(self._model_flags, "ties", False)
+        return Packer(self.pipeline, True, ties, self._limits[0], self._limits[1] - 1)
 
     @classmethod
     def load_dictionary(cls, filename: str) -> LecaDictionary:

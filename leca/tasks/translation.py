@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -61,11 +63,14 @@ class LecaTranslationTask(TrainingTask):
                 )
             with self._dictionaries_of_model():
                 return super().build_generator(models, args, **kwargs)
+        options = generation_flags.search_options(args, cfg)
+        if self.pipeline.target.spells_everything:
+            options = replace(options, unkpen=math.inf)
         return Generator(
             models,
             self.pipeline,
             self._constraints.jobs,
-            generation_flags.search_options(args, cfg),
+            options,
             enforce or ("soft" if self._reads_constraints else "grid"),
             cfg.search_precision,
             generation_flags.alignment_kind(args),
@@ -95,15 +100,18 @@ class LecaTranslationTask(TrainingTask):
             raise LecaError(
                 "fairseq-interactive takes constraints after tabs, not --constraints-file"
             )
-        vocabulary = self.pipeline.source.vocabulary
+        codec = self.pipeline.source
 
-        def encode(text: str) -> list[int]:
+        def read(text: str) -> tuple[str, list[int]]:
             if self._takes_raw_text:
-                return self.pipeline.source.encode(text)
-            ids = vocabulary.ids(encode_fn(text).split())
-            return [id_ if vocabulary.is_text(id_) else UNK for id_ in ids]
+                return text, codec.encode(text)
+            pieces = encode_fn(text).split()
+            if pieces == text.split():  # It was typed in subwords, and a glossary needs words.
+                text = b"".join(map(codec.subwords.surface, pieces)).decode(errors="replace")
+            ids = codec.vocabulary.ids(pieces)
+            return text, [id_ if codec.vocabulary.is_text(id_) else UNK for id_ in ids]
 
-        self._typed_terms = self._constraints.of_typed_lines(lines, encode, self._packer)
+        self._typed_terms = self._constraints.of_typed_lines(lines, read, self._packer)
         sources = [terms.source for terms in self._typed_terms]
         return list(map(torch.tensor, sources)), list(map(len, sources))
 

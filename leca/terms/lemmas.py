@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache, lru_cache
 
 import simplemma
+from simplemma.strategies.dictionaries import DEFAULT_DICTIONARY_FACTORY
 
 from leca.text.words import base_language
 
@@ -22,3 +24,23 @@ def lemma_of(word: str, language: str) -> str:
     if not word or not has_lemmatiser(language):
         return word
     return simplemma.lemmatize(word, base_language(language))
+
+
+def listed_lemma(word: str, language: str) -> str | None:
+    """What the dictionary lists for `word` in this very case. Unlike `lemma_of`, it never guesses.
+
+    The first call for a language loads its dictionary, which takes a second for German.
+    """
+    return _dictionary(language).get(word)
+
+
+@cache
+def _dictionary(language: str) -> Mapping[str, str]:
+    if not has_lemmatiser(language):
+        return {}
+    return DEFAULT_DICTIONARY_FACTORY.get_dictionary(base_language(language))
+
+
+def is_listed(word: str, language: str) -> bool:
+    """Whether the dictionary has `word`, with or without a capital."""
+    return any(listed_lemma(w, language) for w in (word, word.lower(), word.capitalize()))

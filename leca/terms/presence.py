@@ -1,55 +1,181 @@
-"""Where a text has its terms. The guarantee and the scores both go by this one rule."""
+"""Where a text has its terms. The guarantee, avoided terms and the scores go by this one rule."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from leca.terms.term import Term
-from leca.text.words import is_chinese, occurrences
+import regex
 
+from leca.terms import german
+from leca.terms.forms import is_form, lemmas_of
+from leca.terms.lemmas import has_lemmatiser, listed_lemma
+from leca.terms.term import Term
+from leca.text.words import Span, base_language, is_unspaced, occurrences
+
+WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+")
 _SENTENCE_BREAK = re.compile(r"[.!?:…\n„“\"«»]")
 
 
 class Place(NamedTuple):
     start: int
     end: int
-    #: The term as it is written there.
+    #: The term as it is written there: for a part of a compound, the whole word.
     form: str
 
+    def overlaps(self, other: Place) -> bool:
+        return self.start < other.end and other.start < self.end
 
-def opens_sentence(text: str, start: int) -> bool:
+
+def locate(terms: Sequence[Term], text: str, language: str) -> list[Place | None]:
+    """Where each term is present.
+
+    Terms that are tied or inflect never share a place. Plain ones may, unless they are the same.
+    """
+    separate = [term for term in terms if not term.is_plain]
+    places = assigned([list(exact_places(term, text, language)) for term in separate])
+    if not all(places):  # Only now is a dictionary worth loading.
+        places = assigned([list(places_of(term, text, language)) for term in separate])
+    remaining, repeats, located = iter(places), Counter[frozenset[str]](), []
+    for term in terms:
+        if not term.is_plain:
+            located.append(next(remaining))
+            continue
+        apart: list[Place] = []
+        for place in sorted(exact_places(term, text, language), key=lambda place: place.end):
+            if not apart or place.start >= apart[-1].end:
+                apart.append(place)
+        repeat = repeats[frozenset(term.spellings)]
+        repeats[frozenset(term.spellings)] += 1
+        located.append(apart[repeat] if repeat < len(apart) else None)
+    return located
+
+
+def assigned(candidates: Sequence[Sequence[Place]]) -> list[Place | None]:
+    """One of each term's candidates, so that no two overlap.
+
+    A place inside a longer term's is no candidate: ``Windows Server`` is no ``Windows``.
+    """
+    owners: dict[Span, set[int]] = defaultdict(set)
+    for term, places in enumerate(candidates):
+        for place in places:
+            owners[place.start, place.end].add(term)
+
+    def is_free(place: Place, term: int) -> bool:
+        around = (s for s in owners if s[0] <= place.start and place.end <= s[1] and s != place[:2])
+        return all(term in owners[span] for span in around)
+
+    free = [[p for p in places if is_free(p, term)] for term, places in enumerate(candidates)]
+    chosen: dict[int, Place] = {}
+
+    def settle(term: int, moved: set[int]) -> bool:
+        """Take a free place, or one whose holder can move: bipartite matching's augmenting path."""
+        moved.add(term)
+        holders = {p: [t for t, held in chosen.items() if held.overlaps(p)] for p in free[term]}
+        for place, in_the_way in sorted(holders.items(), key=lambda item: len(item[1])):
+            if not in_the_way:
+                chosen[term] = place
+                return True
+            if len(in_the_way) == 1 and (holder := in_the_way[0]) not in moved:
+                held, chosen[term] = chosen.pop(holder), place
+                if settle(holder, moved):
+                    return True
+                del chosen[term]
+                chosen[holder] = held
+        return False
+
+    for term in range(len(free)):
+        settle(term, set())
+    return [chosen.get(term) for term in range(len(free))]
+
+
+def places_of(term: Term, text: str, language: str) -> Iterator[Place]:
+    """Every place, overlapping ones too. The exact ones come first."""
+    yield from exact_places(term, text, language)
+    for lemma in term.spellings if term.inflect else ():
+        yield from inflected_places(lemma, text, language)
+
+
+def exact_places(term: Term, text: str, language: str) -> Iterator[Place]:
+    for form in term.spellings + term.capitals:
+        for start, end in occurrences(form, text, is_unspaced(language)):
+            if form in term.spellings or _opens_sentence(text, start):
+                yield Place(start, end, form)
+
+
+def caseless_places(phrase: str, text: str, language: str) -> Iterator[Place]:
+    """The phrase and its forms, also where their case is not their own."""
+    # Lowercasing İ would add a character, and so shift every later place.
+    lower_phrase, lower_text = (s.replace("İ", "i").lower() for s in (phrase, text))
+    for start, end in occurrences(lower_phrase, lower_text, is_unspaced(language)):
+        yield Place(start, end, text[start:end])
+    yield from inflected_places(phrase, text, language, any_case=True)
+
+
+def inflected_places(
+    phrase: str, text: str, language: str, any_case: bool = False
+) -> Iterator[Place]:
+    """Where `phrase` stands in any form, word by word. One such as ``C++`` has no forms."""
+    lemmas, gaps = WORD.findall(phrase), _gaps(phrase)
+    if not has_lemmatiser(language) or gaps[0] or gaps[-1]:
+        return
+    words, is_german = list(WORD.finditer(text)), base_language(language) == "de"
+
+    def readings(word: regex.Match[str]) -> list[str]:
+        """The word as it is, and in other cases where its own tells nothing."""
+        written = word[0]
+        # In German, "waren" is no form of "Ware".
+        if any_case and not (is_german and listed_lemma(written, language)):
+            return [written, written.lower(), written.capitalize()]
+        is_first = written.istitle() and _opens_sentence(text, word.start())
+        return [written, written.lower()] if is_first else [written]
+
+    def fits(word: regex.Match[str], lemma: str) -> bool:
+        # A phrase has its adjectives in one of their forms, and any other will do.
+        agreeing = lemmas_of(lemma, language) if len(lemmas) > 1 and lemma.islower() else ()
+        return any(
+            is_form(reading, lemma, language)
+            or not lemmas_of(reading, language).isdisjoint(agreeing)
+            for reading in readings(word)
+        )
+
+    for first in range(len(words) - len(lemmas) + 1):
+        window = words[first : first + len(lemmas)]
+        start, end = window[0].start(), window[-1].end()
+        if all(map(fits, window, lemmas)) and _gaps(text[start:end]) == gaps:
+            yield Place(start, end, text[start:end])
+    if not is_german:
+        return
+    *others, last = phrase.split()
+    if len(lemmas) == 1 and phrase[0].isupper():
+        for word in words:
+            hyphen = text.startswith("-", word.end())
+            for start, end in german.parts_of_compound(word[0], phrase, hyphen):
+                yield Place(word.start() + start, word.start() + end, word[0])
+    elif german.is_verb(last):
+        # A verb leaves the rest of its phrase, and "sich" changes with the person.
+        rest = " ".join(word for word in others if word != "sich")
+        for word in words if not rest or any(caseless_places(rest, text, language)) else ():
+            forms = (german.verb_form(r, last, text[word.end() :]) for r in readings(word))
+            if form := word[0] if others and fits(word, last) else next(filter(None, forms), None):
+                form = word[0] + form[len(word[0]) :]
+                yield Place(word.start(), word.end(), f"{rest} … {form}" if rest else form)
+
+
+def _gaps(phrase: str) -> list[str]:
+    """What stands around and between the words, with spaces and apostrophes evened out."""
+    return [re.sub(r"\s+", " ", gap).replace("’", "'") for gap in WORD.split(phrase)]
+
+
+def _opens_sentence(text: str, start: int) -> bool:
     """Whether no word stands between `start` and the start of its sentence or quotation."""
     while start and not text[start - 1].isalnum():
         start -= 1
         if _SENTENCE_BREAK.match(text, start):
             return True
     return start == 0
-
-
-def places_of(term: Term, text: str, language: str) -> Iterator[Place]:
-    """Every place, overlapping ones too."""
-    for form in term.spellings + term.capitals:
-        for start, end in occurrences(form, text, is_chinese(language)):
-            if form in term.spellings or opens_sentence(text, start):
-                yield Place(start, end, form)
-
-
-def locate(terms: Sequence[Term], text: str, language: str) -> list[Place | None]:
-    """Where each term is present. A repeated term needs its own place; others may overlap."""
-    repeats: Counter[frozenset[str]] = Counter()
-    located = []
-    for term in terms:
-        places: list[Place] = []
-        for place in sorted(places_of(term, text, language), key=lambda place: place.end):
-            if not places or place.start >= places[-1].end:
-                places.append(place)
-        repeat = repeats[frozenset(term.spellings)]
-        repeats[frozenset(term.spellings)] += 1
-        located.append(places[repeat] if repeat < len(places) else None)
-    return located
 
 
 def with_first_capital(text: str, terms: Sequence[Term], language: str) -> str:

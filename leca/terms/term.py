@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from leca.errors import LecaError
-from leca.text.words import Span, first_present, is_chinese
+from leca.text.words import Span, first_present, is_unspaced
 
 MAX_TERMS = 50
 LONGEST_PHRASE = 2000
+_KEYS = ("source", "target", "inflect")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,28 @@ class Term:
     def __post_init__(self) -> None:
         given = [self.target] if isinstance(self.target, str) else self.target
         object.__setattr__(self, "target", _phrases(given, "a constraint's alternatives"))
+        if self.source is not None and not (isinstance(self.source, str) and self.source.strip()):
+            raise LecaError(f"a term's source must be words of the sentence, not {self.source!r}")
+        if not isinstance(self.inflect, bool):
+            raise LecaError(f"a term's inflect must be true or false, not {self.inflect!r}")
+        if self.span and not self.source:
+            raise LecaError("a term with a span needs its source")
+
+    @classmethod
+    def of(cls, value: Any) -> Term:
+        """From a phrase, a list of phrases, or a mapping with `target`, `source` and `inflect`."""
+        if not isinstance(value, Mapping):
+            return value if isinstance(value, Term) else cls(value)
+        if unknown := [key for key in value if key not in _KEYS]:
+            raise LecaError(f"a term has no key {unknown[0]!r}; its keys are {', '.join(_KEYS)}")
+        if "target" not in value:
+            raise LecaError('a term needs its target: {"source": "dog", "target": "Hund"}')
+        return cls(**value)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is just a string to use, as in the paper."""
+        return not (self.source or self.inflect)
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -57,16 +81,22 @@ class Request:
     text: str
     terms: tuple[Term, ...] = ()
     avoid: tuple[str, ...] = ()
+    #: The caller's own name for it, which ``--json`` echoes.
+    id: object = field(default=None, compare=False)
+
+    @property
+    def is_sentence(self) -> bool:
+        """A text that begins in lowercase is a fragment, whose translation takes no capital."""
+        return not self.text.lstrip()[:1].islower()
 
     @classmethod
     def of(cls, text: object, constraints: object = (), avoid: object = ()) -> Request:
         """Check and tidy values that came from a user. Blank terms are left out."""
         if not isinstance(text, str):
             raise LecaError(f"the text must be a string, not {text!r}")
-        terms = map(_term, _as_list(constraints, "the constraints"))
-        request = cls(
-            text, tuple(t for t in terms if t.spellings), _phrases(avoid, "the terms to avoid")
-        )
+        terms = map(Term.of, _as_list(constraints, "the constraints"))
+        avoided = map(_composed, _phrases(avoid, "the terms to avoid"))
+        request = cls(text, tuple(term for term in terms if term.spellings), tuple(avoided))
         for kind, count in (
             ("constraints", len(request.terms)),
             ("terms to avoid", len(request.avoid)),
@@ -89,9 +119,9 @@ class Request:
                 f"a sentence has {len(self.terms)} terms with the glossary's, but the most is "
                 f"{MAX_TERMS}; keep the longest with --most-terms"
             )
-        terms = []
+        terms, anywhere = [], is_unspaced(language)
         for term in self.terms:
-            clashes = {s: first_present(self.avoid, s, is_chinese(language)) for s in term.target}
+            clashes = {s: first_present(self.avoid, _composed(s), anywhere) for s in term.target}
             allowed = [spelling for spelling, clash in clashes.items() if clash is None]
             if not allowed:
                 first = term.spellings[0]
@@ -100,8 +130,8 @@ class Request:
         return replace(self, terms=tuple(terms))
 
 
-def _term(value: Any) -> Term:
-    return value if isinstance(value, Term) else Term(value)
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 def _as_list(value: object, what: str) -> Sequence[object]:

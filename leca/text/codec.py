@@ -12,7 +12,7 @@ from leca.text.subwords import CONTINUES, SentencePiece, Subwords, byte_pieces
 from leca.text.term_forms import closed_up_to_quotes, finished_around
 from leca.text.tokenizers import Tokenizer
 from leca.text.vocabulary import UNK, Vocabulary
-from leca.text.words import is_chinese, is_han
+from leca.text.words import is_unspaced, is_unspaced_script
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Codec:
     @property
     def unspaced(self) -> bool:
         """Whether a term may stand anywhere, rather than between word boundaries."""
-        return is_chinese(self.language)
+        return is_unspaced(self.language)
 
     @property
     def spells_everything(self) -> bool:
@@ -101,8 +101,8 @@ class Codec:
 
     def encode_term(self, term: str) -> list[int]:
         """Cut a term as it would be inside a sentence, or refuse one that cannot be spelled."""
-        raw_chinese = self.unspaced and self.tokenizer.name == "none" and is_han(term[:1])
-        ids = self.encode_phrase(self.tokenizer.tokenize(term), attached=raw_chinese)
+        attached = self.unspaced and self.tokenizer.name == "none" and is_unspaced_script(term[:1])
+        ids = self.encode_phrase(self.tokenizer.tokenize(term), attached=attached)
         spelled, wanted = ("".join(text.split()) for text in (self.join(ids), term))
         if UNK in ids or (
             spelled != wanted and (self.keeps_case or spelled.casefold() != wanted.casefold())

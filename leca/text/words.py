@@ -12,10 +12,16 @@ Span = tuple[int, int]
 
 HAN = "\u2e80-\u2fdf\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HAN = re.compile(f"[{HAN}]")
+# With kana, Thai, Lao, Burmese and Khmer.
+_UNSPACED_SCRIPT = re.compile(f"[{HAN}\u3040-\u30ff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 
 
 def is_han(character: str) -> bool:
     return _HAN.match(character) is not None
+
+
+def is_unspaced_script(character: str) -> bool:
+    return _UNSPACED_SCRIPT.match(character) is not None
 
 
 def base_language(language: str) -> str:
@@ -27,9 +33,25 @@ def is_chinese(language: str) -> bool:
     return base_language(language) in {"zh", "zho", "chi", "cmn", "yue"}
 
 
+def is_southeast_asian(language: str) -> bool:
+    """Their scripts have spaces only between sentences, and vowels that are combining marks."""
+    return base_language(language) in {"th", "tha", "lo", "lao", "km", "khm", "my", "mya"}
+
+
+def is_unspaced(language: str) -> bool:
+    """Whether no spaces part its words, so that a term may stand anywhere."""
+    is_japanese = base_language(language) in {"ja", "jpn"}
+    return is_chinese(language) or is_japanese or is_southeast_asian(language)
+
+
+def is_mark(character: str) -> bool:
+    """Whether it combines with the character before it."""
+    return bool(character) and unicodedata.category(character).startswith("M")
+
+
 def is_word_character(character: str) -> bool:
     """Letters, digits and the marks that combine with them."""
-    return character.isalnum() or unicodedata.category(character).startswith("M")
+    return character.isalnum() or is_mark(character)
 
 
 def word_spans(text: str) -> Iterator[Span]:
@@ -48,18 +70,25 @@ def occurrences(term: str, text: str, anywhere: bool = False) -> Iterator[Span]:
     """Every span, overlapping ones too, at which `term` is present in `text`.
 
     It is present in its own case, with no letter or digit directly before or after it.
-    `anywhere` lifts the second condition, for Chinese.
+    `anywhere` lifts the second condition, but a combining mark still makes it another word.
     """
     start = text.find(term)
     while start >= 0:
         end = start + len(term)
-        if anywhere or not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+        before, after = text[start - 1 : start], text[end : end + 1]
+        if not is_mark(after) and (anywhere or not (is_word_character(before) or after.isalnum())):
             yield start, end
         start = text.find(term, start + 1)
 
 
 def first_present(phrases: Iterable[str], text: str, anywhere: bool) -> str | None:
     return next((p for p in phrases if next(occurrences(p, text, anywhere), None)), None)
+
+
+def common_length(first: str, second: str) -> int:
+    """How many characters the two begin with alike."""
+    differences = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
 
 
 def words_of(text: str) -> list[str]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import gc
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,29 +15,34 @@ from typing import Any, NamedTuple
 import regex
 
 from leca.errors import LecaError
+from leca.terms.forms import lemmas_of
 from leca.terms.glossary.entries import Entry, Gathered, tidied
 from leca.terms.glossary.options import GlossaryOptions
 from leca.terms.glossary.reading import read_glossary
-from leca.terms.term import Request, Term, capitalised
-from leca.text.words import first_present, is_chinese
+from leca.terms.lemmas import is_listed
+from leca.terms.term import Request, Term
+from leca.text.words import base_language, common_length, first_present, is_unspaced
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー"
-_SPACED_WORD = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
+_LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+"
+#: With any soft hyphens and other invisible characters inside it.
+_SPACED_WORD = regex.compile(rf"{_LETTERS}(?:\p{{Cf}}+{_LETTERS})*", regex.V1)
 #: A word, or any one other character. A match begins and ends with these.
-_TOKEN = regex.compile(rf"{_SPACED_WORD.pattern}|\S", regex.V1)
-#: Lowercasing İ would add a character, and so shift every later place.
+_TOKEN = regex.compile(rf"{_SPACED_WORD.pattern}|\S\p{{M}}*", regex.V1)
+_SPACED_TOKEN = regex.compile(rf" ?(?:{_TOKEN.pattern})", regex.V1)
+#: Lowercasing İ would add a character.
 _ALIKE = str.maketrans("’‘‐‑İ", "''--I")
 #: Up to this length, a word in capitals is likelier an acronym (WHO, US) than a shouted word.
 _ACRONYM_LETTERS = 4
-_PLURALS = (
-    ("s", ""),
-    ("ses", "s"),
-    ("xes", "x"),
-    ("zes", "z"),
-    ("hes", "h"),
-    ("oes", "o"),
-    ("ies", "y"),
+_ENGLISH_PLURAL = re.compile(r"(s|men|children|[ml]ice|feet|teeth|geese|oxen|a|ae|i)$")
+#: What makes another word of the one that it is hyphenated to, as a single letter does too.
+_ENGLISH_AFFIX = re.compile(
+    "anti|by|co|de|down|ex|in|non|of|off|on|out|over|pre|re|semi|sub|to|un|under|up|vice"
 )
+#: The dictionary lists these as forms of "he", "this" and so on, but they translate differently.
+_UNINFLECTED = re.compile("an|her|him|me|more|most|them|these|those|us|whom|worse|worst")
+#: After these, 's is a verb and not the possessive.
+_CONTRACTED = re.compile("he|here|how|it|let|she|that|there|what|where|who")
 _DEFAULTS = GlossaryOptions()
 
 
@@ -57,10 +64,25 @@ class Match(NamedTuple):
     entry: Entry
 
 
+class _Token(NamedTuple):
+    start: int
+    end: int
+    #: Tidied as entries are.
+    text: str
+    #: One space if white space precedes it, or else nothing.
+    gap: str
+
+
+#: A trie of the entries' lowercased tokens, each with its gap. The entries stand under "".
+_Node = dict[str, Any]
+
+
 class Glossary:
     """Make one with `load` or `of`. It never changes, so threads may share it."""
 
-    def __init__(self, gathered: Gathered) -> None:
+    def __init__(self, gathered: Gathered, language: str | None = None) -> None:
+        #: The language of its sources, if it was read from a file.
+        self.language = language
         self.entries: Sequence[Entry] = tuple(gathered.entries.values())
         #: What was skipped or decided in reading the file, a line for each.
         self.notes: Sequence[str] = tuple(gathered.account())
@@ -76,7 +98,7 @@ class Glossary:
     ) -> Glossary:
         """Read TSV, CSV, a ``source = target`` list, XLSX, TBX or TMX, for two languages."""
         with _collector_paused():
-            return cls(read_glossary(Path(path), source, target, options))
+            return cls(read_glossary(Path(path), source, target, options), source)
 
     @classmethod
     def of(
@@ -96,31 +118,35 @@ class Glossary:
 
     @cached_property
     @_collector_paused()
-    def _index(self) -> tuple[dict[str, list[Entry]], dict[str, int]]:
-        """The entries by lowercased source, and the most tokens that each first token leads."""
-        entries: dict[str, list[Entry]] = {}
-        longest: dict[str, int] = {}
+    def _trie(self) -> _Node:
+        root: _Node = {}
         for entry in self.entries:
-            key = _alike(entry.source).lower()
-            entries.setdefault(key, []).append(entry)
-            if not (key.isascii() and key.isalnum()):
-                tokens = _TOKEN.findall(key)
-                longest[tokens[0]] = max(longest.get(tokens[0], 1), len(tokens))
-        return entries, longest
+            node = root
+            for key in _tokens_of_entry(_alike(entry.source).lower()):
+                node = node.setdefault(key, {})
+            node.setdefault("", []).append(entry)
+        return root
 
-    def matches(self, text: str) -> list[Match]:
-        """The matches in `tidied(text)`, from left to right. Of overlapping ones, the longest."""
-        text = _alike(tidied(text))
-        lower, (entries, longest) = text.lower(), self._index
-        spans = [token.span() for token in _TOKEN.finditer(lower)]
+    def matches(self, text: str, language: str = "en") -> list[Match]:
+        """The matches from left to right. Of overlapping ones, the longest.
+
+        `language` is the text's, for a glossary that does not know its own.
+        """
+        language = base_language(self.language or language)
+        tokens, shouted = list(_tokens(text)), text.isupper()
+        keys = [self._keys(token.text, language) for token in tokens]
         found = []
-        for index, (start, first_end) in enumerate(spans):
-            for _, end in spans[index : index + longest.get(lower[start:first_end], 1)]:
-                if (lower[start:end] in entries or self.options.plurals) and not (
-                    _touches_word(text, start, end)
-                ):
-                    own = self._entry(text[start:end], shouted=text.isupper())
-                    found += [Match(start, end, own)] if own else []
+        for first in range(len(tokens)):
+            nodes, last = [self._trie], first
+            while nodes and last < len(tokens):
+                gap = tokens[last].gap if last > first else ""
+                nodes = [n[gap + key] for n in nodes for key in keys[last] if gap + key in n]
+                entries = [entry for node in nodes for entry in node.get("", ())]
+                if entries and not _is_inside_word(tokens, first, last, language):
+                    words = [token.text for token in tokens[first : last + 1]]
+                    if entry := _best_entry(entries, words, shouted, language):
+                        found.append(Match(tokens[first].start, tokens[last].end, entry))
+                last += 1
         kept: list[Match] = []
         taken = bytearray(len(text))
         for match in sorted(found, key=lambda match: match.start - match.end):
@@ -129,56 +155,114 @@ class Glossary:
                 kept.append(match)
         return sorted(kept[: self.options.most_terms])
 
-    def _entry(self, phrase: str, shouted: bool) -> Entry | None:
-        for form in _singulars(phrase) if self.options.plurals else (phrase,):
-            own = self._index[0].get(form.lower(), ())
-            fitting = [entry for entry in own if _case_fits(_alike(entry.source), form, shouted)]
-            if fitting:
-                return max(fitting, key=lambda entry: sum(map(str.isupper, entry.source)))
-        return None
+    def _keys(self, word: str, language: str) -> list[str]:
+        """The lowercased words of which `word` may be a form."""
+        keys = {word.lower()}
+        is_plural = self.options.plurals and _ENGLISH_PLURAL.search(word.lower())
+        is_fixed = language == "en" and _UNINFLECTED.fullmatch(word.lower())
+        if (is_plural or not self.options.exact) and not is_fixed:
+            for reading in (word, word.lower()):
+                keys.update(map(str.lower, lemmas_of(reading, language, homographs=False)))
+        return sorted(keys)
 
     def applied(self, request: Request, languages: tuple[str, str]) -> Request:
-        """`request` with the terms that its text calls for. The terms that it has come first."""
-        anywhere, text = is_chinese(languages[1]), request.text
-        given = [spelling for term in request.terms for spelling in term.spellings]
-        matches, terms = self.matches(text), list(request.terms)
-        is_sentence = not text.lstrip()[:1].islower()
+        """`request` with the terms that its text calls for. The terms that it has win."""
+        anywhere, text = is_unspaced(languages[1]), request.text
+        given = {s for term in request.terms if not term.span for s in term.spellings}
+        taken = [term.span for term in request.terms if term.span]
+        matches, terms = self.matches(text, languages[0]), list(request.terms)
         for start, end, entry in matches:
-            targets = [t for t in entry.targets if not first_present(request.avoid, t, anywhere)]
-            if targets and set(targets).isdisjoint(given):
-                terms.append(Term(targets, text[start:end], False, (start, end), is_sentence))
+            source, translated = text[start:end], not _is_kept(entry)
+            targets = [
+                target
+                for target in (entry.targets if translated else [tidied(source)])
+                if not first_present(request.avoid, target, anywhere)
+            ]
+            is_free = not any(start < b and a < end for a, b in taken)
+            if targets and is_free and given.isdisjoint([*targets, *entry.targets]):
+                inflect = translated and not self.options.exact
+                capitalise = translated and request.is_sentence
+                terms.append(Term(targets, source, inflect, (start, end), capitalise))
         # What one entry deprecates may be, or be part of, what another one needs.
-        needed = "\n".join(form for term in terms for form in term.spellings + term.capitals)
+        needed = "\n".join(spelling for term in terms for spelling in term.spellings)
         deprecated = [phrase for match in matches for phrase in match.entry.avoid]
-        avoid = [
-            phrase
-            for phrase in (*deprecated, *map(capitalised, deprecated))
-            if not first_present([phrase], needed, anywhere)
-        ]
-        return Request(text, tuple(terms), tuple(dict.fromkeys([*request.avoid, *avoid])))
+        avoid = [phrase for phrase in deprecated if not first_present([phrase], needed, anywhere)]
+        avoid = list(dict.fromkeys([*request.avoid, *avoid]))
+        return replace(request, terms=tuple(terms), avoid=tuple(avoid))
+
+
+def _is_kept(entry: Entry) -> bool:
+    """Whether the entry says "do not translate"."""
+    return entry.targets == (entry.source,)
 
 
 def _alike(text: str) -> str:
     return text if text.isascii() else text.translate(_ALIKE)
 
 
-def _touches_word(text: str, start: int, end: int) -> bool:
-    """As ``.NET`` does in ``ASP.NET``. Between tokens, that takes punctuation at an end."""
-    edges = (text[start], text[start - 1 : start]), (text[end - 1], text[end : end + 1])
-    return any(not own.isalnum() and _SPACED_WORD.match(beside) for own, beside in edges)
+def _tokens_of_entry(source: str) -> list[str]:
+    """Each with the space before it."""
+    return [source] if source.isascii() and source.isalnum() else _SPACED_TOKEN.findall(source)
 
 
-def _singulars(phrase: str) -> Iterator[str]:
-    yield phrase
-    for plural, singular in _PLURALS:
-        if phrase.lower().endswith(plural) and len(phrase) > len(plural) + 1:
-            yield phrase[: -len(plural)] + singular
+def _tokens(text: str) -> Iterator[_Token]:
+    end = 0
+    for match in _TOKEN.finditer(text):
+        if word := _alike(tidied(match[0])):
+            spaced = any(map(str.isspace, text[end : match.start()]))
+            yield _Token(match.start(), match.end(), word, " " * spaced)
+            end = match.end()
 
 
-def _case_fits(source: str, phrase: str, shouted: bool) -> bool:
-    """A word with capitals must match exactly. A lowercase one may have gained some."""
-    return source == phrase or all(
-        own == found
-        or (own.islower() and (shouted or len(phrase) > _ACRONYM_LETTERS or found[1:] == own[1:]))
-        for own, found in zip(source.split(" "), phrase.split(" "), strict=True)
-    )
+def _is_inside_word(tokens: Sequence[_Token], first: int, last: int, language: str) -> bool:
+    """Whether punctuation ties the tokens from `first` to `last` into another word."""
+    for edge, step in ((first, -1), (last, 1)):
+        attached = []  # The next two tokens outwards, as far as no space parts them.
+        for index in (edge + step, edge + 2 * step):
+            if not 0 <= index < len(tokens) or tokens[max(index, index - step)].gap:
+                break
+            attached.append(tokens[index].text.lower())
+        word, (joint, other) = tokens[edge].text.lower(), [*attached, "", ""][:2]
+        if not word[0].isalnum() and _SPACED_WORD.match(joint):  # .NET, in ASP.NET
+            return True
+        if not _SPACED_WORD.match(other):
+            continue
+        if joint == "-" and len(other) == 1 and other.isalpha():  # mail, in e-mail
+            return True
+        if language == "en" and joint == "-":
+            whole = word + other if step > 0 else other + word
+            if _ENGLISH_AFFIX.fullmatch(other) or (other.isalpha() and is_listed(whole, "en")):
+                return True
+        is_possessive = step > 0 and other == "s" and not _CONTRACTED.fullmatch(word)
+        if language == "en" and joint == "'" and not is_possessive:
+            return True
+    return False
+
+
+def _best_entry(
+    entries: Sequence[Entry], words: Sequence[str], shouted: bool, language: str
+) -> Entry | None:
+    """The entry that fits `words` with the fewest of them inflected, then the most capitals."""
+    capitals_fit = shouted or len(" ".join(words)) > _ACRONYM_LETTERS
+    ranked = []
+    for entry in entries:
+        lemmas = map(str.lstrip, _tokens_of_entry(_alike(entry.source)))
+        pairs = list(zip(lemmas, words, strict=True))
+        inflected = [word.lower() for lemma, word in pairs if lemma.lower() != word.lower()]
+        # "drove" is no drive, if the target's capital shows that the noun is meant.
+        is_noun = all(target.split()[-1][0].isupper() for target in entry.targets or entry.avoid)
+        if is_noun and language == "en" and not all(map(_ENGLISH_PLURAL.search, inflected)):
+            continue
+        if inflected and _is_kept(entry):  # "Name = Name" does not say to keep "Names".
+            continue
+        if all(_case_fits(lemma, word, capitals_fit) for lemma, word in pairs):
+            ranked.append((len(inflected), -sum(map(str.isupper, entry.source)), entry))
+    return min(ranked, key=lambda rank: rank[:2])[2] if ranked else None
+
+
+def _case_fits(lemma: str, word: str, capitals_fit: bool) -> bool:
+    """A lowercase entry may have gained capitals. One with capitals keeps them, or is shouted."""
+    if lemma.islower():
+        return capitals_fit or word[1:] == word[1:].lower()
+    shared = max(1, common_length(lemma.lower(), word.lower()))
+    return lemma[:shared] == word[:shared] or (capitals_fit and word.isupper())

@@ -24,8 +24,9 @@ class GlossaryOptions:
     sheet: str | None = _option(None, "of a workbook", "NAME")
     synonyms: str | None = _option(None, "what parts several terms in one cell", "TEXT")
     keep_untranslated: bool = _option(False, "a term with no translation is not to be translated")
-    plurals: bool = _option(False, "an English entry also matches its regular plural")
+    plurals: bool = _option(False, "with --exact, an English entry still matches its plural")
     most_terms: int | None = _option(None, "keep only N matches of a sentence", "N")
+    exact: bool = _option(False, "match sources and use targets only as written, never inflected")
 
     def __post_init__(self) -> None:
         if self.most_terms is not None and self.most_terms < 1:

@@ -1,0 +1,45 @@
+"""Where a translation says what it was to avoid, or dodges the ban without another word."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from leca.terms.lemmas import has_lemmatiser, is_listed
+from leca.terms.presence import WORD, Place, caseless_places, places_of
+from leca.terms.term import Request
+
+_SHORTEST_DODGED, _LIKENESS = 3, 0.7
+
+
+def avoided_in(text: str, request: Request, language: str, dodges: bool = True) -> list[str]:
+    """The words of `text` that are a term to avoid, in any case or form.
+
+    A required term may be such a form, as ``Laufrad`` is of ``Rad``, and then it stands.
+    With `dodges`, misspellings count too.
+    """
+    text, found = unicodedata.normalize("NFC", text), []
+    for phrase in request.avoid:
+        places = list(caseless_places(phrase, text, language))
+        if dodges:
+            places += _dodges(phrase, text, request.text, language)
+        for place in places:
+            required = (p for term in request.terms for p in places_of(term, text, language))
+            if place.form == phrase or not any(map(place.overlaps, required)):
+                found.append(text[place.start : place.end] if "…" in place.form else place.form)
+    return list(dict.fromkeys(found))
+
+
+def _dodges(phrase: str, text: str, source: str, language: str) -> Iterator[Place]:
+    """A model that may not say ``Wasser`` tries ``Waser`` and ``trinkewasser`` before a synonym."""
+    banned = phrase.lower()
+    if not has_lemmatiser(language) or len(banned) < _SHORTEST_DODGED:
+        return
+    for match in WORD.finditer(text):
+        word = match[0].lower()
+        glued = word.startswith(banned) or word.endswith(banned)
+        alike = word[0] == banned[0] and SequenceMatcher(None, word, banned).ratio() >= _LIKENESS
+        is_made_up = (glued or alike) and not is_listed(match[0], language)
+        if (is_made_up or word == banned + "e") and match[0] not in source:  # Türe, for Tür
+            yield Place(match.start(), match.end(), match[0])

@@ -1,0 +1,38 @@
+"""Finding the words of a sentence that its terms are for."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from leca.errors import LecaError
+from leca.terms.presence import Place, assigned, caseless_places, exact_places
+from leca.terms.term import Request, Term
+
+
+def with_spans(request: Request, language: str) -> Request:
+    """Give each term with a `source` its `span`. The same source again takes its next place.
+
+    `language` is the sentence's. A source that is not there as given may be there inflected.
+    """
+    text, tied = request.text, [term for term in request.terms if term.source]
+
+    def candidates(term: Term, exact: bool) -> list[Place]:
+        source = term.source or ""
+        if term.span:
+            return [Place(*term.span, source)] if text[slice(*term.span)] == source else []
+        places = list(exact_places(Term(source), text, language))
+        return places if exact else places + list(caseless_places(source, text, language))
+
+    places = assigned([candidates(term, exact=True) for term in tied])
+    if not all(places):
+        places = assigned([candidates(term, exact=False) for term in tied])
+    remaining, terms = iter(places), []
+    for term in request.terms:
+        if term.source:
+            if (place := next(remaining)) is None:
+                taken = candidates(term, exact=False)
+                cause = "is taken by another term" if taken else "is not in the sentence"
+                raise LecaError(f"the source {term.source!r} {cause}")
+            term = replace(term, source=text[place.start : place.end], span=place[:2])
+        terms.append(replace(term, capitalise=request.is_sentence) if term.inflect else term)
+    return replace(request, terms=tuple(terms))
