@@ -73,6 +73,11 @@ def test_a_missed_term_first_replaces_its_word_and_then_is_forced(
     assert steps(model, request, ["Zwei Köter."], "grid") == [(first, True)]
 
 
+def test_after_a_quote_a_tied_term_is_shown_without_its_space(bundled):
+    [(source, _)] = steps(changed(bundled, ties=True), Request.of('A "dog"', [DOG]), ["„Köter“"])
+    assert "<lemma>Köter" in source
+
+
 def test_an_untied_term_goes_straight_to_the_grid(bundled):
     source = "Two dogs. <sep> Köter"
     seen = steps(bundled, Request.of("Two dogs.", ["Köter"]), ["Zwei Hunde.", "Zwei Köter."])

@@ -116,4 +116,5 @@ class Packer:
             term.inflect and has_lemmatiser(target.language),
             target.encode_term(article) if article else (),
             replaces,
+            target.encode_phrase(target.tokenizer.tokenize(spelling), attached=True),
         )
