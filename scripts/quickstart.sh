@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Shows the bundled model at work, then fine-tunes and scores it with the real pipeline.
+# Translates a text with a glossary, then fine-tunes and scores a model with the real pipeline.
 #
 #   bash scripts/quickstart.sh [--train EN DE] [--valid EN DE] [--test EN DE]
 #                              [--constraints FILE] [--updates N] [--output DIR]
@@ -60,22 +60,21 @@ logged() {
   "$@" >"$log" 2>&1 || { tail -n 5 "$log" >&2 && fail "$1 failed; its log is $log"; }
 }
 
-echo "== 1. The bundled English-German model, without and with terms"
-cut -f 1 "$ROOT/examples/demo.tsv" | cat - "$ROOT/examples/demo.tsv" >"$output/demo.tsv"
-shown leca translate "$output/demo.tsv" --enforce soft --output "$output/demo.de"
-python - "$output/demo.tsv" "$output/demo.de" <<'PYTHON'
-import sys
+echo "== 1. A text, without and with a glossary"
+text=$ROOT/examples/notice.txt glossary=$ROOT/examples/notice.csv model=en-de
+if ! shown leca translate "$text" --split --output "$output/notice.plain.de"; then
+  echo "The default model cannot be had. Going on with the bundled one, which is much weaker."
+  model=bundled
+  shown leca translate "$text" --model "$model" --split --output "$output/notice.plain.de"
+fi
+shown leca translate "$text" --model "$model" --glossary "$glossary" --output "$output/notice.de"
+for part in "THE TEXT:$text" "THE GLOSSARY:$glossary" "WITHOUT IT:$output/notice.plain.de" \
+  "WITH IT:$output/notice.de"; do
+  printf '\n%s\n' "${part%%:*}"
+  fold -s -w 96 "${part#*:}" | sed 's/^/  /'
+done
 
-inputs, outputs = (open(path, encoding="utf-8").read().splitlines() for path in sys.argv[1:])
-half = len(inputs) // 2
-width = max(map(len, outputs[:half]))
-print(f"\n  {'WITHOUT TERMS':{width}}  |  WITH TERMS")
-for line, without, with_terms in zip(inputs[half:], outputs, outputs[half:]):
-    source, *terms = line.split("\t")
-    print(f"\n{source}  [{', '.join(terms)}]\n  {without:{width}}  |  {with_terms}")
-PYTHON
-
-printf '\n== 2. The pipeline: prepare, fine-tune, translate with terms, score\n'
+printf '\n== 2. The pipeline: prepare, fine-tune the bundled model, translate with terms, score\n'
 shown leca prepare --like bundled --train "${train[@]}" --valid "${valid[@]}" \
   --test "${test[@]}" --output "$output/data"
 if [[ -z $constraints ]]; then

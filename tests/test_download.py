@@ -126,6 +126,14 @@ def test_news_terms_pick_their_sentences(server, monkeypatch, capsys):
     assert json.loads(lines_of(folder / "iate.terms.jsonl")[0])["terms"][1]["en"] == "solution"
 
 
+def test_news_trains_on_no_year_that_it_is_tested_on(server, monkeypatch):
+    for year in ("08", "09", "10", "11", "12", "13", "14/full"):
+        serve_test_set(server, monkeypatch, f"wmt{year}", "en-fr")
+    assert server.get("wmt-news-en-fr") == 0
+    train, test = (lines_of(server.data / f"wmt-news-en-fr/{s}.fr") for s in ("train", "test"))
+    assert len(train) == 5 * len(test) > 0
+
+
 def test_wmt_parts_are_joined_line_for_line(server, monkeypatch):
     for name in ("wmt13", "wmt14/full", "wmt15"):
         serve_test_set(server, monkeypatch, name, "en-fr")

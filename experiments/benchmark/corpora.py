@@ -51,14 +51,14 @@ def corpus_folder(name: str) -> Path:
 
 
 def with_reference_constraints(
-    folder: Path, split: str, frequent_words: int = _FREQUENT_WORDS
+    folder: Path, split: str, frequent_words: int = _FREQUENT_WORDS, language: str = "de"
 ) -> Sample:
-    """English-German pairs, with the terms of ``leca constraints reference --train train.de``."""
+    """Pairs from English, with the terms of ``leca constraints reference --train``."""
     sources, references = zip(
-        *read_parallel(folder / f"{split}.en", folder / f"{split}.de"), strict=True
+        *read_parallel(folder / f"{split}.en", folder / f"{split}.{language}"), strict=True
     )
     splitter = WordSplitter(chinese=False)
-    frequent = splitter.most_frequent(read_lines(folder / "train.de"), frequent_words)
+    frequent = splitter.most_frequent(read_lines(folder / f"train.{language}"), frequent_words)
     terms = draw_constraints(references, splitter, frequent, SEED)
     return Sample(list(map(Request.of, sources, terms)), list(references))
 

@@ -50,6 +50,11 @@ def _news_terms(fetcher: Fetcher) -> Files:
     yield "iate.terms.jsonl", (json.dumps(record, ensure_ascii=False) for record in records)
 
 
+def _wmt25_terms(fetcher: Fetcher) -> Files:
+    base = f"{_GITHUB}/wmt-conference/wmt25-terminology/3ac137d/ranking/references"
+    yield "test.jsonl", fetcher.lines(f"{base}/track1/full_data.ende.jsonl")
+
+
 def _tatoeba(code: str, language: str, fetcher: Fetcher) -> Files:
     """Split by a hash of the English side, so that no English sentence is in two splits."""
     url = f"https://www.manythings.org/anki/{code}-eng.zip"
@@ -99,6 +104,15 @@ def _wmt(
             yield f"train.{side}", fetcher.lines(url, member.format(language, side))
 
 
+def _news(language: str, years: Iterable[str], fetcher: Fetcher) -> Files:
+    """WMT's test sets. Those of other years than 2013 and 2014 are the text to fine-tune on."""
+    sets = [("valid", "13"), ("test", "14/full"), *(("train", year) for year in years)]
+    for split, year in sets:
+        sides = fetcher.test_set(f"wmt{year}", f"en-{language}")
+        yield from zip((f"{split}.en", f"{split}.{language}"), sides, strict=True)
+
+
+_EARLY_YEARS = ("08", "09", "10", "11", "12")
 _NEWSTEST = {"newstest2013": "wmt13", "newstest2014": "wmt14/full", "test2015": "wmt15"}
 _WMT14 = (*_WMT_SHARED, _commentary(f"{_STATMT}/wmt14", 9))
 _WMT16 = (*_WMT_SHARED, _commentary(f"{_DATA}/wmt16/translation-task", 11))
@@ -110,6 +124,9 @@ CORPORA: dict[str, Callable[[Fetcher], Files]] = {
     "tatoeba-en-zh": partial(_tatoeba, "cmn", "zh"),
     "ntrex": _ntrex,
     "news-terms": _news_terms,
+    "wmt25-terms": _wmt25_terms,
+    "wmt-news-en-de": partial(_news, "de", (*_EARLY_YEARS, "15", "16", "18")),
+    "wmt-news-en-fr": partial(_news, "fr", _EARLY_YEARS),
     "wmt14-en-de": partial(_wmt, "de", _WMT14, _NEWSTEST),
     "wmt14-en-fr": partial(_wmt, "fr", _WMT14 + _WMT_FRENCH, _NEWSTEST),
     "wmt16-en-de": partial(_wmt, "de", _WMT16, _NEWSTEST),
@@ -119,5 +136,6 @@ CORPORA: dict[str, Callable[[Fetcher], Files]] = {
 }
 GROUPS = {
     "cpu": [name for name in CORPORA if not name.startswith("wmt")],
-    "paper": [name for name in CORPORA if name.startswith("wmt")] + ["news-terms"],
+    "paper": [name for name in CORPORA if name.startswith("wmt1")] + ["news-terms"],
+    "models": ["wmt-news-en-de", "wmt-news-en-fr", "tatoeba-en-de", "news-terms", "wmt25-terms"],
 }

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from experiments.report import benchmark_tables, case_tables, claims, leca_tables
+from experiments.report import benchmark_tables, case_tables, claims, leca_tables, model_tables
 from experiments.reproduce.results import Record, Results
 
 _BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -40,6 +40,10 @@ def _table(name: str, results: Results) -> str:
     """Other than the papers' tables, the part of `name` before any dot is its result file."""
     if name in PAPER_TABLES:
         return PAPER_TABLES[name](results)
+    if name == "models":
+        return model_tables.shipped(results)
+    if name.startswith("card/"):
+        return model_tables.shipped(results, (name.removeprefix("card/"),))
     stem, _, part = name.partition(".")
     builders = {"origin": _origin, "headline": benchmark_tables.headline}
     build = builders.get(part) or benchmark_tables.TABLES[name.removeprefix("gpu-")]
@@ -52,4 +56,4 @@ def rebuilt(page: str, results: Path) -> str:
 
 
 def pages(root: Path) -> list[Path]:
-    return [root / "README.md", *sorted(root.glob("docs/*.md")), *root.glob("leca/bundled/*.md")]
+    return [root / "README.md", *sorted([*root.glob("docs/*.md"), *root.glob("leca/**/*.md")])]
