@@ -59,7 +59,7 @@ def steps(translator, request, answers, enforce="hard"):
             "Two <tie> dogs der <lemma> Köter </tie>.",
             "Two <tie> der <lemma> Köter </tie>.",
         ),
-        ({"ties": False}, "Two dogs. <sep> Köter", "Two Köter. <sep> Köter"),
+        ({"ties": False}, "Two dogs.", "Two Köter. <sep> Köter"),
         ({"ties": False, "reads_constraints": False}, "Two dogs.", "Two Köter."),
     ],
 )
@@ -70,7 +70,8 @@ def test_a_missed_term_first_replaces_its_word_and_then_is_forced(
     answers = ["Zwei Hunde.", "Zwei Hunde.", "Zwei Kötern."]
     assert steps(model, request, answers) == [(first, False), (replaced, False), (replaced, True)]
     assert steps(model, request, ["Zwei Straßenköter."]) == [(first, False)]
-    assert steps(model, request, ["Zwei Köter."], "grid") == [(first, True)]
+    appended = " <sep> Köter" if "<sep>" in replaced else ""
+    assert steps(model, request, ["Zwei Köter."], "grid") == [(first + appended, True)]
 
 
 def test_after_a_quote_a_tied_term_is_shown_without_its_space(bundled):
@@ -90,7 +91,8 @@ def test_only_a_model_without_ties_is_shown_a_first_words_capital(bundled):
         (True, "<tie> Broken <lemma> defekt </tie> cars."),
         (False, "Broken cars. <sep> Defekt"),
     ):
-        assert steps(changed(bundled, ties=ties), request, ["Defekte Autos."]) == [(source, False)]
+        model = changed(bundled, ties=ties)
+        assert steps(model, request, ["Defekte Autos."], "soft") == [(source, False)]
 
 
 def test_with_a_model_that_reads_no_terms_a_term_takes_its_own_words_place(bundled):

@@ -50,10 +50,7 @@ class Enforcement:
 
     def query(self) -> Query:
         job, options = self._job, self._options
-        shown = [
-            None if self._drafting and len(term.spellings) > 1 else spelling
-            for term, spelling in zip(self._terms, self._shown, strict=True)
-        ]
+        shown = [None if self._hides(i) else spelling for i, spelling in enumerate(self._shown)]
         patterns = self._demands.patterns() if self._demands and not self._drafting else []
         most_free = int(options.max_len_a * (len(job.source) + 1) + options.max_len_b)
         most_free = max(most_free, options.min_len, len(job.prefix), 1)
@@ -66,6 +63,15 @@ class Enforcement:
         prefix = [symbol for symbol in job.prefix if symbol != EOS or not patterns]
         source = self._packer.pack(job, shown, self._replaced)
         return Query(source, patterns, prefix, most_free, limit)
+
+    def _hides(self, index: int) -> bool:
+        term = self._terms[index]
+        if self._drafting and len(term.spellings) > 1:
+            return True
+        # A model without ties may put an appended term anywhere, and keep its own word too. So it
+        # sees a tied term only once that has replaced its source words.
+        waits = self._enforce == "hard" and not self._packer.ties and index not in self._replaced
+        return waits and term.span is not None
 
     def review(self, query: Query, hypotheses: Sequence[Hypothesis]) -> None:
         """The search follows symbols, but the promise is about text, so check that."""
