@@ -9,6 +9,7 @@ import leca.tasks  # noqa: F401 (registers the architectures)
 from leca.nn.adapters import add_adapters
 from leca.nn.model import LecaTransformer
 from leca.search.loop import padded
+from leca.tasks.case_criterion import CaseCrossEntropyConfig
 from leca.tasks.dictionary import LecaDictionary
 from leca.text.packed import pack
 from leca.text.vocabulary import EOS, PAD
@@ -70,6 +71,11 @@ def batch(model, left_pad=False):
         "prev_output_tokens": previous,
     }
     return {"net_input": inputs, "target": padded(targets, CPU), "ntokens": sum(map(len, targets))}
+
+
+def criterion_of(kind, model, label_smoothing=0.1, **flags):
+    cfg = CaseCrossEntropyConfig(label_smoothing=label_smoothing, sentence_avg=False, **flags)
+    return kind.build_criterion(cfg, Namespace(target_dictionary=model.decoder.dictionary))
 
 
 def log_probs(model, inputs):

@@ -1,7 +1,6 @@
 """The factorisations and adaptive scaling, against their equations."""
 
 import math
-from argparse import Namespace
 
 import pytest
 import torch
@@ -10,7 +9,7 @@ from fairseq.logging import metrics
 from case_nmt.scaling import scaled_loss
 from leca.tasks.case_criterion import CaseCrossEntropy
 from leca.text.vocabulary import PAD
-from tests.models import batch, log_probs, untrained
+from tests.models import batch, criterion_of, log_probs, untrained
 from tests.test_network import check_against_full_passes, network_of
 
 EACH_METHOD = pytest.mark.parametrize("method", ["pre", "pos", "syn", "joint"])
@@ -68,9 +67,7 @@ def test_no_step_sees_its_own_or_a_later_label(data, method, changed):
 
 
 def criterion(model, **options):
-    return CaseCrossEntropy(
-        Namespace(target_dictionary=model.decoder.dictionary), False, 0.0, **options
-    )
+    return criterion_of(CaseCrossEntropy, model, label_smoothing=0.0, **options)
 
 
 @EACH_METHOD

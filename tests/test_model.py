@@ -1,7 +1,6 @@
 """The model against the paper's equations, written out slowly."""
 
 import math
-from argparse import Namespace
 
 import pytest
 import torch
@@ -14,7 +13,7 @@ from leca.nn.positions import relative_positions
 from leca.tasks.criterion import LecaCrossEntropy
 from leca.tasks.optimizer import orthogonalized
 from leca.text.vocabulary import EOS, PAD
-from tests.models import T5, batch, log_probs, untrained
+from tests.models import T5, batch, criterion_of, log_probs, untrained
 
 
 def sinusoid(position, width):
@@ -66,10 +65,6 @@ def test_pointer_follows_equations_5_and_6(data, left_pad):
             torch.testing.assert_close(
                 actual[row, step], gate * predict + (1 - gate) * copy / copy.sum()
             )
-
-
-def criterion_of(kind, model):
-    return kind(Namespace(target_dictionary=model.decoder.dictionary), False, 0.1)
 
 
 def loss_and_gradients(kind, model, sample):
@@ -158,8 +153,8 @@ def test_term_weight_counts_the_tokens_that_spell_terms(data):
     # In the last pair 23 follows 15, as in its term. In the first, 10 is only in the source.
     weights = torch.tensor([[3, 3, 1, 1, 1], [1, 1, 0, 0, 0], [3, 3, 1, 1, 0]])
     each = log_probs(model, sample["net_input"]).gather(2, sample["target"][..., None])[..., 0]
-    task = Namespace(target_dictionary=model.decoder.dictionary)
-    loss = LecaCrossEntropy(task, False, 0.0, term_weight=3.0)(model, sample)[0]
+    criterion = criterion_of(LecaCrossEntropy, model, label_smoothing=0.0, term_weight=3.0)
+    loss = criterion(model, sample)[0]
     torch.testing.assert_close(loss, -(each * weights).sum())
 
 

@@ -1,6 +1,7 @@
 """Rules that hold for the project as a whole."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -9,22 +10,17 @@ import pytest
 from experiments.report.pages import pages, rebuilt
 from tests.commands import ROOT, run
 
-# A module may import from its own layer and from those below it.
-LAYERS = [
-    ["experiments"],
-    ["leca.cli", "leca.__main__"],
-    ["leca.translator", "leca.packing", "leca.export", "leca.evaluation"],
-    ["leca.tasks", "leca.models"],
-    ["leca.engine"],
-    ["leca.loading"],
-    ["leca.inference", "leca.convert"],
-    ["leca.nn", "leca.search", "leca.data"],
-    ["leca.documents"],
-    ["leca.terms"],
-    ["leca.text", "leca.compat", "leca.paths"],
-    ["leca.errors"],
-    ["case_nmt"],
-]
+
+def layers():
+    """The rows of the table in CONTRIBUTING.md, from the top, as names of modules."""
+    text = (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    rows = [re.findall(r"`(.+?)`", cell) for cell in re.findall(r"^\| (`.+?) \|", text, re.M)]
+    assert all((ROOT / path).exists() for row in rows for path in row)
+    assert all(sum(path.endswith("/") for path in row) <= 1 for row in rows)
+    return [[path.removesuffix(".py").strip("/").replace("/", ".") for path in row] for row in rows]
+
+
+LAYERS = layers()
 
 
 def layer_of(module):
@@ -48,16 +44,15 @@ def imports_of(path):
 
 def test_imports_run_one_way():
     upward = set()
-    for path in {*ROOT.glob("leca/**/*.py"), *ROOT.glob("case_nmt/**/*.py")} - {
-        ROOT / "leca/__init__.py"
-    }:
+    paths = {p for top in ("leca", "case_nmt", "experiments") for p in ROOT.glob(f"{top}/**/*.py")}
+    for path in paths - {ROOT / "leca/__init__.py"}:
         module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
-        own = layer_of(module)
-        assert own is not None, f"{module} is in no layer"
+        rank = layer_of(module)
+        assert rank is not None, f"{module} is in no layer"
         upward |= {
             module
             for name in imports_of(path)
-            if (layer := layer_of(name)) is not None and layer < own
+            if (layer := layer_of(name)) is not None and layer < rank
         }
     assert upward == {
         "case_nmt.tasks.plugin"
@@ -68,7 +63,7 @@ def test_imports_run_one_way():
     ("code", "unwanted"),
     [
         ("import leca.cli, leca.evaluation.scores, case_nmt; leca.cli.build_parser()", "torch"),
-        ("import leca.data.prepare, leca.documents.requests", "torch"),
+        ("import leca.data.prepare, leca.data.samplers, leca.documents.requests", "torch"),
         ("import leca.translator, leca.packing", "fairseq"),
     ],
 )

@@ -32,22 +32,6 @@ class CaseCrossEntropyConfig(LecaCrossEntropyConfig):
 class CaseCrossEntropy(LecaCrossEntropy):
     """For a model that predicts no case it is `LecaCrossEntropy`, so it serves every method."""
 
-    def __init__(
-        self,
-        task: Any,
-        sentence_avg: bool,
-        label_smoothing: float,
-        ignore_prefix_size: int = 0,
-        report_accuracy: bool = False,
-        term_weight: float = 1.0,
-        scaling_beta: float = 1.0,
-        scaling_gradient: bool = False,
-    ) -> None:
-        super().__init__(
-            task, sentence_avg, label_smoothing, ignore_prefix_size, report_accuracy, term_weight
-        )
-        self.beta, self.through_weight = scaling_beta, scaling_gradient
-
     def _loss(
         self,
         decoder: Any,
@@ -69,7 +53,9 @@ class CaseCrossEntropy(LecaCrossEntropy):
         gold = log_probs.gather(1, cases[:, None])[:, 0]
         case_loss, weight = -gold.sum(), gold.new_ones(())
         if getattr(decoder.cfg, "adaptive_scaling", False):
-            case_loss, weight = scaled_loss(gold, cases > 0, self.beta, self.through_weight)
+            case_loss, weight = scaled_loss(
+                gold, cases > 0, self.cfg.scaling_beta, self.cfg.scaling_gradient
+            )
         counts = ((predicted == cases) & (cases > 0), predicted > 0, cases > 0)
         log.update(zip(_COUNTS, (count.sum() for count in counts), strict=True))
         log.update(

@@ -26,21 +26,14 @@ class LecaCrossEntropyConfig(LabelSmoothedCrossEntropyCriterionConfig):
 
 @register_criterion("leca_cross_entropy", dataclass=LecaCrossEntropyConfig)
 class LecaCrossEntropy(LabelSmoothedCrossEntropyCriterion):
-    def __init__(
-        self,
-        task: Any,
-        sentence_avg: bool,
-        label_smoothing: float,
-        ignore_prefix_size: int = 0,
-        report_accuracy: bool = False,
-        term_weight: float = 1.0,
-    ) -> None:
-        if report_accuracy or ignore_prefix_size:
+    def __init__(self, cfg: Any, task: Any) -> None:
+        """fairseq passes all the flags to a criterion that has an argument named `cfg`."""
+        if cfg.report_accuracy or cfg.ignore_prefix_size:
             raise LecaError(
                 "--report-accuracy and --ignore-prefix-size need label_smoothed_cross_entropy"
             )
-        super().__init__(task, sentence_avg, label_smoothing)
-        self.term_weight = term_weight
+        super().__init__(task, cfg.sentence_avg, cfg.label_smoothing)
+        self.cfg = cfg
         self.sep = task.target_dictionary.index(SEP_SYMBOL)
 
     def forward(
@@ -51,9 +44,9 @@ class LecaCrossEntropy(LabelSmoothedCrossEntropyCriterion):
         target = sample["target"]
         state, extra = model(**sample["net_input"], features_only=True)
         emphasis = None
-        if self.term_weight != 1:
+        if self.cfg.term_weight != 1:
             in_term = spells_a_term(target, sample["net_input"]["src_tokens"], self.sep)
-            emphasis = torch.where(in_term, self.term_weight, 1.0)
+            emphasis = torch.where(in_term, self.cfg.term_weight, 1.0)
         loss, log = self._loss(model.decoder, state, extra, target, emphasis)
         size = len(target) if self.sentence_avg else sample["ntokens"]
         log.update(
