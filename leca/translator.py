@@ -161,7 +161,9 @@ class Translator:
         except SentenceError as error:
             raise SentenceError(owners[error.index], error.cause) from None
         return [
-            self._best(request.text, paragraph, list(islice(outputs, len(paragraph.sentences))))
+            self._with_alternatives(
+                request.text, paragraph, list(islice(outputs, len(paragraph.sentences)))
+            )
             for request, paragraph in zip(requests, paragraphs, strict=True)
         ]
 
@@ -194,16 +196,22 @@ class Translator:
             outputs.append(result)
         return outputs
 
-    def _best(self, source: str, paragraph: Paragraph, outputs: list[list[Output]]) -> Translation:
+    def _with_alternatives(
+        self, source: str, paragraph: Paragraph, outputs: list[list[Output]]
+    ) -> Translation:
         """A paragraph's n-th translation is made of each sentence's n-th, or of its last."""
         distinct: dict[str, Translation] = {}
         for rank in range(max(map(len, outputs))):
-            nth = self._result(source, paragraph, [o[min(rank, len(o) - 1)] for o in outputs])
+            nth = self._translation_of(
+                source, paragraph, [o[min(rank, len(o) - 1)] for o in outputs]
+            )
             distinct.setdefault(nth.text, nth)
         best, *others = distinct.values()
         return replace(best, alternatives=tuple(others))
 
-    def _result(self, source: str, paragraph: Paragraph, outputs: list[Output]) -> Translation:
+    def _translation_of(
+        self, source: str, paragraph: Paragraph, outputs: list[Output]
+    ) -> Translation:
         target = self.pipeline.target
         constraints: list[ConstraintResult] = []
         for sentence, output in zip(paragraph.sentences, outputs, strict=True):

@@ -10,7 +10,7 @@ import pytest
 from leca.data.lessons import Lessons
 from leca.data.lessons.alignment import align
 from leca.terms.gender import article_of
-from leca.text.packed import Shown, tied
+from leca.text.packed import Shown, mark_ties
 from leca.text.pipeline import Pipeline
 
 #: English singular and plural; then the German lemma, its accusative article and dative plural.
@@ -154,7 +154,7 @@ def test_ties_leave_the_sentence_as_it_is(pipeline):
         Shown(encode("Köter"), (5, 8), inflect=True, article=encode("der")),
         Shown(encode("Boot")),
     ]
-    source, appended = tied(text, terms, pipeline.source)
+    source, appended = mark_ties(text, terms, pipeline.source)
     assert spelled(source, pipeline.source) == (
         'The "<tie>dog der<lemma> Köter</tie>" sees the old<tie><exact> Haus</tie>.'
     )

@@ -45,7 +45,7 @@ def steps(translator, request, answers, enforce="hard"):
     for answer in answers:
         assert sentence.result is None
         query = sentence.query()
-        seen.append((spelled(query.source, codec), bool(query.patterns)))
+        seen.append((spelled(query.packed, codec), bool(query.patterns)))
         sentence.review(query, [Hypothesis([*codec.encode(answer), EOS], [0.0], 0.0)])
     assert sentence.result[0].text == answers[-1]
     return seen

@@ -15,8 +15,8 @@ _ROWS_A_SENTENCE, _TOKENS_A_SENTENCE = 10, 48
 class Query(NamedTuple):
     """One search of one sentence, all in symbols."""
 
-    #: The packed source.
-    source: list[int]
+    #: The sentence with the terms that the model is to see.
+    packed: list[int]
     #: What the grid must meet and avoid. Without any, the search is a plain beam.
     patterns: Sequence[Pattern]
     prefix: Sequence[int]
@@ -36,11 +36,11 @@ def batches_of(queries: Sequence[Query], options: SearchOptions) -> list[list[in
     """
     batches: list[list[int]] = []
     for has_grid, rows, length, index in sorted(
-        (bool(q.patterns), q.banks * options.bank_width(q.banks), len(q.source), index)
+        (bool(q.patterns), q.banks * options.bank_width(q.banks), len(q.packed), index)
         for index, q in enumerate(queries)
     ):
         batch = batches[-1] if batches else []
-        count, longest = len(batch) + 1, max([length, *(len(queries[i].source) for i in batch)])
+        count, longest = len(batch) + 1, max([length, *(len(queries[i].packed) for i in batch)])
         if (
             batch
             and has_grid == bool(queries[batch[0]].patterns)

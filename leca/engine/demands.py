@@ -25,34 +25,37 @@ class Demands:
         #: How many more times to say a term, whose place another has taken.
         self._extra: Counter[int] = Counter()
         self._bans = [ban for phrase in request.avoid for ban in self._ban_on(phrase)]
-        self._searches = 0
+        self._grid_searches = 0
 
     def patterns(self) -> list[Pattern]:
-        self._searches += 1
+        """For the next search, which this call counts."""
+        self._grid_searches += 1
         # Terms that differ only in what the pipeline loses, such as case, need a place each.
         counts: Counter[Pattern] = Counter()
-        limits: list[Pattern] = []
+        caps: list[Pattern] = []
         counted = set()
         for index in sorted(self._forced):
             term = self._terms[index]
             counts[self._pattern(term)] += self._extra[index] + term.is_plain
             if term.is_plain or term.target in counted:
                 continue
-            # The grid counts "Windows" in "Windows Server" too, so ask for both places, and let
-            # the longer term take no more than its own.
+            # Any other term is needed once for itself, and once for each term that contains it: the
+            # grid counts "Windows" in "Windows Server" too. A cap stops the longer one repeating.
             counted.add(term.target)
-            holders = self._holders(term, all)
+            holders = self._terms_containing(term, all)
             counts[self._pattern(term)] += len(holders)
-            limits += (
-                replace(self._pattern(longer), times=len(self._holders(longer, any)) + 1)
+            caps += (
+                replace(self._pattern(longer), times=len(self._terms_containing(longer, any)) + 1)
                 for longer in holders
                 if set(longer.spellings).isdisjoint(term.spellings)
             )
         needed = [replace(pattern, times=times) for pattern, times in counts.items() if times]
-        limits = [replace(limit, avoid=True, anywhere=True) for limit in limits]
-        return list(dict.fromkeys([*needed, *limits, *self._bans]))
+        caps = [replace(cap, avoid=True, anywhere=True) for cap in caps]
+        return list(dict.fromkeys([*needed, *caps, *self._bans]))
 
-    def _holders(self, term: Term, which: Callable[[Iterable[object]], bool]) -> list[Term]:
+    def _terms_containing(
+        self, term: Term, which: Callable[[Iterable[object]], bool]
+    ) -> list[Term]:
         """The terms, `term` among them, of which `all` or `any` spellings have it inside."""
         anywhere = self._codec.unspaced
         return [
@@ -76,7 +79,9 @@ class Demands:
             forms, required = [form.lower() for form in forms], required.lower()
         others = (form for form in forms if not first_present([form], required, codec.unspaced))
         banned = spellable([phrase, *others], codec)
-        return [replace(pattern_of(banned, codec, all_cuts=True), avoid=True)] if banned else []
+        return (
+            [replace(pattern_of(banned, codec, also_attached=True), avoid=True)] if banned else []
+        )
 
     def require(self, missed: Collection[int], text: str) -> None:
         """Force the terms that `text` has missed, or mend why forcing them was not enough."""
@@ -87,15 +92,17 @@ class Demands:
             if first_present(capitals, text, self._codec.unspaced):
                 # The grid lets a capitalised form stand anywhere, but it counts only as first word.
                 self._terms[index] = lowercase
-            elif index in self._forced and self._searches:
+            elif index in self._forced and self._grid_searches:
                 self._extra[index] += 1
         self._forced.update(missed)
-        if missed and self._searches >= _SEARCHES_FOR_SOME:
+        if missed and self._grid_searches >= _SEARCHES_FOR_SOME:
             self._forced.update(range(len(self._terms)))
 
     def ban(self, words: Sequence[str], symbols: Sequence[int]) -> None:
         """Rule out the way in which `symbols` spell `words`: models find unforeseen ones."""
-        for word in words if self._searches else ():
+        if not self._grid_searches:  # The first bans have not been tried yet.
+            return
+        for word in words:
             self._bans += patterns_in(symbols, word, self._codec)
 
     def ban_sooner(self) -> None:

@@ -1,6 +1,6 @@
 """What one sentence asks of its next search, and how that tightens until the text is right.
 
-Under ``hard`` the steps are a plain search; another in which the missed terms replace their source
+Under ``hard`` the steps are a beam search; another in which the missed terms replace their source
 words; and the grid, which forces them. Only the grid can keep out a term to avoid.
 """
 
@@ -20,8 +20,9 @@ from leca.terms.avoided import avoided_in
 from leca.terms.presence import locate, places_of, with_first_capital
 from leca.text.vocabulary import EOS
 
-# A word that only looks like a term to avoid is no reason to fail, so the last searches allow it.
-_SEARCHES_AGAINST_DODGES, _MOST_SEARCHES = 9, 14
+#: Until this search, a misspelling of a term to avoid ("Waser") fails a translation too.
+_SEARCHES_AGAINST_DODGES = 9
+_MOST_SEARCHES = 14
 _NO_TEXT = Output("", Hypothesis([EOS], [0.0], 0.0), [EOS], cut_off=False)
 
 
@@ -41,7 +42,7 @@ class Enforcement:
         self._demands = self._first_demands() if enforce == "grid" else None
         self._searches = 0
         self.result: list[Output] | LecaError | None = None
-        if not (job.source or self._terms):
+        if not (job.symbols or self._terms):
             self.result = [_NO_TEXT]
         elif self._terms and enforce == "soft" and not packer.reads_constraints:
             self.result = LecaError(
@@ -52,7 +53,7 @@ class Enforcement:
         job, options = self._job, self._options
         shown = [None if self._hides(i) else spelling for i, spelling in enumerate(self._shown)]
         patterns = self._demands.patterns() if self._demands and not self._drafting else []
-        most_free = int(options.max_len_a * (len(job.source) + 1) + options.max_len_b)
+        most_free = int(options.max_len_a * (len(job.symbols) + 1) + options.max_len_b)
         most_free = max(most_free, options.min_len, len(job.prefix), 1)
         for_terms = max(
             sum(pattern.size for pattern in patterns),
@@ -76,7 +77,7 @@ class Enforcement:
     def review(self, query: Query, hypotheses: Sequence[Hypothesis]) -> None:
         """The search follows symbols, but the promise is about text, so check that."""
         options = self._options
-        # A plain search stands or falls by its best. Of a grid's, any that passes will do.
+        # All of a beam's `nbest` must pass. Of a grid's hypotheses, any that pass will do.
         count = options.beam if self._demands else options.nbest
         outputs = [self._output(query, hypothesis) for hypothesis in hypotheses[:count]]
         self._searches += 1
@@ -104,7 +105,7 @@ class Enforcement:
         ]
         text = self._codec.decode(hypothesis.symbols, forms)
         text = with_first_capital(text, self._terms, self._codec.language)
-        return Output(text, hypothesis, query.source, len(hypothesis.symbols) > query.limit)
+        return Output(text, hypothesis, query.packed, len(hypothesis.symbols) > query.limit)
 
     def _missed(self, text: str) -> set[int]:
         """The indices of the terms that `text` should have, and has not."""
@@ -128,13 +129,14 @@ class Enforcement:
     def _tighten(self, outputs: Sequence[Output]) -> None:
         judged = outputs[:1] if self._demands else outputs
         missed = {index for output in judged for index in self._missed(output.text)}
-        texts, is_first_replacement = "\n".join(o.text for o in judged), not self._replaced
+        texts = "\n".join(output.text for output in judged)
         for index in missed:  # A term that the model saw with a capital may have kept it.
             if self._shown[index] in self._terms[index].capitals and self._shown[index] in texts:
                 self._shown[index] = self._terms[index].spellings[0]
-        missed_by_best = self._missed(outputs[0].text) if outputs else set()
-        if self._replace(missed_by_best) and is_first_replacement and not self._demands:
-            return
+        was_first_search = not (self._replaced or self._demands)
+        self._replaced = self._with_missed_replaced(outputs[0].text if outputs else None)
+        if was_first_search and self._replaced:
+            return  # The beam gets one more try, without the source words.
         if self._demands is None:
             self._demands = self._first_demands()
         elif not outputs:
@@ -143,15 +145,13 @@ class Enforcement:
             self._demands.ban(self._avoided(output.text), output.hypothesis.symbols)
         self._demands.require(missed, texts)
 
-    def _replace(self, missed: set[int]) -> bool:
-        """Put the missed tied terms in the place of their source words. Whether there were any."""
-        replaced = self._replaced | {index for index in missed if self._terms[index].span}
-        if self._enforce != "hard" or replaced == self._replaced:
-            return False
-        if len(self._packer.pack(self._job, self._shown, replaced)) > self._packer.longest_source:
-            return False
-        self._replaced = replaced
-        return True
+    def _with_missed_replaced(self, text: str | None) -> set[int]:
+        """The terms that replace their source words, with the tied ones that `text` missed."""
+        if self._enforce != "hard" or text is None:
+            return self._replaced
+        more = self._replaced | {index for index in self._missed(text) if self._terms[index].span}
+        fits = len(self._packer.pack(self._job, self._shown, more)) <= self._packer.longest_source
+        return more if fits else self._replaced
 
     def _first_demands(self) -> Demands:
         """As in the paper, the grid forces every plain term. Any other waits until it is missed."""
@@ -160,5 +160,5 @@ class Enforcement:
             for index, term in enumerate(self._terms)
             if self._enforce == "grid" or (self._enforce == "hard" and term.is_plain)
         }
-        quoted = has_quotes(self._job.source, self._packer.pipeline.source)
+        quoted = has_quotes(self._job.symbols, self._packer.pipeline.source)
         return Demands(self._job.request, self._codec, forced, quoted)

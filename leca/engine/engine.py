@@ -72,7 +72,11 @@ class Engine:
             if patterns[0]:
                 widths = [options.bank_width(query.banks) for query in batch]
                 chooser = Grid(patterns, self._alphabet, widths, most_free)
-            found = self.run(sources, chooser, limits, prefixes, options)
+            spelled = [
+                [s for p in query.patterns if not p.avoid for ids in p.spellings for s in ids]
+                for query in batch
+            ]
+            found = self.run(sources, chooser, limits, prefixes, options, spelled)
             return dict(zip(indices, found, strict=True))
 
         results = map_batches(search_batch, batches_of(queries, options), self.device)
@@ -86,7 +90,10 @@ class Engine:
         limits: Sequence[int],
         prefixes: Sequence[Sequence[int]],
         options: SearchOptions,
+        spelled: Sequence[Sequence[int]] = (),
     ) -> list[list[Hypothesis]]:
-        """Search one batch of packed sources."""
-        scorer = make_scorer(self.networks, padded(sources, self.device), options.temperature)
+        """Search one batch of packed sources. `spelled` has the symbols of each one's terms."""
+        of_terms = padded(spelled, self.device) if any(spelled) else None
+        source = padded(sources, self.device)
+        scorer = make_scorer(self.networks, source, options.temperature, of_terms)
         return search(scorer, chooser, limits, prefixes, self._banned, options)

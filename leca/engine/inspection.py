@@ -32,7 +32,7 @@ class Inspection:
 @torch.inference_mode()
 def inspect(engine: Engine, output: Output) -> Inspection:
     """One more pass over the finished text, so that the search need not keep attention."""
-    network, pipeline, packed = engine.networks[0], engine.pipeline, output.source
+    network, pipeline, packed = engine.networks[0], engine.pipeline, output.packed
     source, symbols = torch.tensor([packed], device=engine.device), output.hypothesis.symbols
     scorer, attention, gate = NetworkScorer(network, source), [], []
     for previous in (EOS, *symbols[:-1]):

@@ -11,7 +11,7 @@ from leca.terms.gender import article_of
 from leca.terms.lemmas import has_lemmatiser
 from leca.terms.term import Request, Term
 from leca.terms.ties import with_spans
-from leca.text.packed import Shown, pack, tied
+from leca.text.packed import Shown, mark_ties, pack
 from leca.text.pipeline import Pipeline
 
 
@@ -21,7 +21,7 @@ class Job:
 
     request: Request
     #: The symbols of its text, without the end token.
-    source: list[int]
+    symbols: list[int]
     #: The symbols with which the translation must begin.
     prefix: Sequence[int] = ()
 
@@ -31,7 +31,7 @@ class Output:
     text: str
     hypothesis: Hypothesis
     #: The packed source that the model read for it.
-    source: list[int]
+    packed: list[int]
     #: Whether the length limit ended it, rather than the model.
     cut_off: bool
 
@@ -88,7 +88,7 @@ class Packer:
 
         The terms whose indices are in `replaced` take the place of their source words.
         """
-        pipeline, text, source = self.pipeline, job.request.text, job.source
+        pipeline, text, source = self.pipeline, job.request.text, job.symbols
         visible = [
             (term, spelling, index in replaced)
             for index, (term, spelling) in enumerate(zip(job.request.terms, spellings, strict=True))
@@ -96,7 +96,7 @@ class Packer:
         ]
         if self.ties:
             shown = [self._shown(*arguments) for arguments in visible]
-            marked, appended = tied(text, shown, pipeline.source)
+            marked, appended = mark_ties(text, shown, pipeline.source)
             return pack(marked if any(t.span for t in shown) else source, appended, pipeline.sep)
         # Without ties, replacing is code-switching, and a model tends to copy foreign words.
         switches = [(t.span, spelling) for t, spelling, replaces in visible if replaces and t.span]

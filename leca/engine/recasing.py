@@ -105,7 +105,7 @@ def recase(engine: Engine, jobs: Sequence[Job], targets: Sequence[str]) -> list[
     for start in range(0, len(order), _BATCH_SIZE):
         batch = order[start : start + _BATCH_SIZE]
         lattice = _Lattice([words[index] for index in batch], engine.device)
-        sources = [[*jobs[index].source, EOS] for index in batch]
+        sources = [[*jobs[index].symbols, EOS] for index in batch]
         found = engine.run(
             sources, lattice, [limits[i] for i in batch], [()] * len(batch), _OPTIONS
         )

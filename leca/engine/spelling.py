@@ -77,10 +77,10 @@ def has_quotes(source: Sequence[int], codec: Codec) -> bool:
     return _OPENS_A_WORD.search(codec.decode(source)) is not None
 
 
-def pattern_of(forms: Sequence[str], codec: Codec, all_cuts: bool) -> Pattern:
-    """With `all_cuts`, the forms also count without a space before them."""
+def pattern_of(forms: Sequence[str], codec: Codec, also_attached: bool) -> Pattern:
+    """With `also_attached`, the forms also count without a space before them."""
     spellings = {tuple(codec.encode_term(form)) for form in forms}
-    variants = _other_cuts(forms, codec) - spellings if all_cuts or codec.unspaced else set()
+    variants = _other_cuts(forms, codec) - spellings if also_attached or codec.unspaced else set()
     anywhere = codec.unspaced and not is_southeast_asian(codec.language)
     return Pattern(tuple(sorted(spellings)), 1, tuple(sorted(variants)), anywhere=anywhere)
 

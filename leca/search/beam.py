@@ -1,4 +1,4 @@
-"""Choosing which extensions of a beam live on, when there are no terms: a grid of one bank."""
+"""Choosing which extensions of a beam live on, when no term is forced: a grid of one bank."""
 
 from __future__ import annotations
 

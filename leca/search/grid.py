@@ -97,10 +97,12 @@ class Grid:
         covered = self._tables.covered.take(states).sum(2)
         banks = covered + self._tables.progress.take(states).amax(2)
         needed = torch.where(candidates.symbols == EOS, self._last_bank, 0)
-        closed = torch.maximum(
+        # Past the natural end, a beam needs about its width in steps to finish. Then the lowest
+        # bank closes at each step, as it does once the symbols outside terms are used up.
+        lowest_open = torch.maximum(
             self._steps_past_end[:, None] - self._width - _GRACE_STEPS, -self._free
         )
-        is_open = banks >= torch.minimum(closed, self._last_bank)
+        is_open = banks >= torch.minimum(lowest_open, self._last_bank)
         valid = (candidates.scores > -torch.inf) & (covered >= needed) & is_open
         return torch.where(valid, banks, -1)
 

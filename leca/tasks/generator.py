@@ -80,10 +80,10 @@ class Generator:
         results, batch = self._engine.translate(jobs, self._enforce, self._options), []
         for job, outputs in zip(jobs, results, strict=True):
             if isinstance(outputs, LecaError):
-                raise LecaError(f"{outputs}: {self._pipeline.source.decode(job.source)!r}")
+                raise LecaError(f"{outputs}: {self._pipeline.source.decode(job.symbols)!r}")
             batch.append([self._hypothesis(output) for output in outputs])
             if self._alignment:
-                self._add_alignments(torch.tensor(outputs[0].source), batch[-1])
+                self._add_alignments(torch.tensor(outputs[0].packed), batch[-1])
         return batch
 
     def _unpacked(self, packed: list[int]) -> Job:

@@ -50,7 +50,7 @@ def unpack(packed: Iterable[int], sep: int) -> tuple[list[int], list[list[int]]]
     return parts[0], parts[1:]
 
 
-def tied(
+def mark_ties(
     text: str, terms: Sequence[Shown], codec: Codec, tokenized: bool = False
 ) -> tuple[list[int], list[list[int]]]:
     """What `pack` takes, for a model with ties: the sentence's symbols, and the terms to append.

@@ -12,7 +12,7 @@ from leca.data.lessons.pair import Pair
 from leca.data.lessons.terms import Drawn, draw_terms
 from leca.data.lessons.text import rewrite_text
 from leca.errors import LecaError
-from leca.text.packed import Shown, tied
+from leca.text.packed import Shown, mark_ties
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import EOS, UNK
 
@@ -41,7 +41,7 @@ class Lessons:
         drawn = draw_terms(pair, corpus, self._ties, rng)
         with suppress(LecaError):
             shown = [self._shown(term, pair) for term in drawn]
-            source, appended = tied(pair.source.text, shown, pipeline.source, tokenized=True)
+            source, appended = mark_ties(pair.source.text, shown, pipeline.source, tokenized=True)
             target = pipeline.target.encode_phrase(pair.target.text)
             if all(UNK not in ids for ids in (source, target, *appended)):
                 return Example([*source, EOS], [*target, EOS], appended)
