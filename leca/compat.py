@@ -20,11 +20,21 @@ _FUSED_PATH_PARAMETERS = (
 )  # fmt: skip
 
 
+class _Meter:
+    """Stands in for a pickled timer or average of fairseq 0.9 and before. Nothing reads it."""
+
+
 def checkpoint_globals() -> list[Any]:
     """The harmless classes in fairseq's checkpoints that torch 2.6 and later refuse to load."""
-    constructors = [value.__reduce__()[0] for value in (np.zeros(0), np.float64(0))]
-    dtypes = [type(np.dtype(name)) for name in ("int64", "float64")]
-    return [argparse.Namespace, np.ndarray, np.dtype, *constructors, *dtypes]
+    constructors: list[Any] = [value.__reduce__()[0] for value in (np.zeros(0), np.float64(0))]
+    named = [
+        (constructor, f"numpy.{core}.multiarray.{constructor.__name__}")
+        for constructor in constructors
+        for core in ("core", "_core")  # In numpy 1, and in numpy 2.
+    ]
+    named += [(_Meter, f"fairseq.meters.{kind}Meter") for kind in ("Average", "Stopwatch", "Time")]
+    dtypes = [type(np.dtype(name)) for name in ("int32", "int64", "float32", "float64")]
+    return [argparse.Namespace, np.ndarray, np.dtype, *named, *dtypes]
 
 
 def use_portable_encoder_layers(model: Any) -> None:
@@ -50,6 +60,14 @@ def _portable_encoder_layer() -> Any:
             torch.nn.Module._load_from_state_dict(self, state, prefix, *args)
 
     return PortableEncoderLayer
+
+
+def mend_swish(model: Any) -> None:
+    """For ``--activation-fn swish``, fairseq gives its layers a class in place of a function."""
+    for layer in model.modules():
+        for name, value in vars(layer).items():
+            if value is torch.nn.SiLU:
+                setattr(layer, name, torch.nn.functional.silu)
 
 
 def is_build_specific(key: str) -> bool:

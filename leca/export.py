@@ -1,4 +1,4 @@
-"""``leca export``: a model folder as a CTranslate2 model."""
+"""``leca export``: a model as a CTranslate2 model."""
 
 from __future__ import annotations
 
@@ -12,12 +12,15 @@ from case_nmt.methods import predicts_labels
 from leca.errors import InputError, LecaError
 from leca.inference.layers import Weights
 from leca.inference.network import Network
+from leca.loading import load_model
 from leca.nn.positions import segment_ids, steps_since_sep
-from leca.nn.settings import ModelSettings
-from leca.nn.stored_model import OUTPUT_TABLE, read_folder
+from leca.nn.settings import ModelSettings, ids_of
+from leca.nn.stored_model import OUTPUT_BIAS, OUTPUT_TABLE
+from leca.paths import ModelName, model_path
 from leca.text.files import atomic_folder
 from leca.text.packed import pack
 from leca.text.pipeline import Pipeline
+from leca.text.vocabulary import EOS
 
 _FEATURE_SEPARATOR = "￨"  # CTranslate2's own.
 _ACTIVATIONS = {
@@ -33,11 +36,14 @@ _ACTIVATIONS = {
 def source_tokens(
     text: str, terms: Sequence[str], pipeline: Pipeline, settings: ModelSettings
 ) -> list[str]:
-    """What the exported model takes: pieces or, for LeCA, ``piece￨position￨segment``."""
+    """What the exported model takes: pieces or, for LeCA, ``piece￨position￨segment``.
+
+    Terms follow the sentence, as in the paper. The export has no embeddings for tied terms.
+    """
     if terms and not settings.reads_constraints:
         raise LecaError("this model was not trained to read constraints")
     vocabulary = pipeline.source.vocabulary
-    ids = pack(
+    ids = ids_of(settings.source_prefix) + pack(
         pipeline.source.encode(text), map(pipeline.target.encode_term, terms), vocabulary.sep
     )
     if not _has_features(settings):
@@ -55,11 +61,17 @@ def _has_features(settings: ModelSettings) -> bool:
     return settings.segments or settings.constraint_positions == "restart"
 
 
-def export_ctranslate2(model: Path, folder: Path, quantization: str | None = None) -> None:
-    stored, pipeline = read_folder(model)
+def export_ctranslate2(
+    model: ModelName,
+    folder: Path,
+    quantization: str | None = None,
+    source: str | None = None,
+    target: str | None = None,
+) -> None:
+    stored, pipeline = load_model(model, source, target)
     settings = stored.settings
     if reason := _obstacle(settings):
-        raise InputError(model, None, f"cannot be exported: CTranslate2 has nothing like {reason}")
+        raise InputError(model or model_path(None), None, f"cannot be exported: {reason}")
     try:
         from ctranslate2 import specs
     except ImportError:
@@ -103,11 +115,14 @@ def export_ctranslate2(model: Path, folder: Path, quantization: str | None = Non
     decoder.embeddings.weight = network.decoder.tokens.numpy()
     decoder.position_encodings.encodings = network.decoder.positions.numpy()
     decoder.projection.weight = weights[OUTPUT_TABLE].numpy()
+    if settings.output_bias:
+        decoder.projection.bias = weights[OUTPUT_BIAS].numpy()
     _fill_stack(encoder, weights.under("encoder"))
     _fill_stack(decoder, weights.under("decoder"))
 
     spec = specs.TransformerSpec(encoder, decoder)
-    spec.config.decoder_start_token = spec.config.eos_token
+    [start] = ids_of(settings.decoder_prefix) or [EOS]
+    spec.config.decoder_start_token = pipeline.target.vocabulary.symbols[start]
     spec.register_source_vocabulary(pipeline.source.vocabulary.symbols[: len(tables[0])])
     for table in tables[1:]:
         spec.register_source_vocabulary([str(number) for number in range(len(table))])
@@ -120,6 +135,16 @@ def export_ctranslate2(model: Path, folder: Path, quantization: str | None = Non
 
 
 def _obstacle(settings: ModelSettings) -> str | None:
+    theirs = "ct2-transformers-converter takes the public model as it is"
+    if settings.t5_layers:
+        return f"leca export has no T5 layers; {theirs}"
+    if len(ids_of(settings.decoder_prefix)) > 1:
+        return f"its decoder must be given a language token; {theirs}"
+    missing = _missing_part(settings)
+    return missing and f"CTranslate2 has nothing like {missing}"
+
+
+def _missing_part(settings: ModelSettings) -> str | None:
     if settings.pointer:
         return "its pointer (train with --no-pointer)"
     if predicts_labels(settings.case):

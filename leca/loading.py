@@ -2,65 +2,135 @@
 
 Only a public model, or an adapter's base model, is ever fetched. The functions that need
 weights import torch; the others stay quick.
+
+`source` and `target` choose among a public model's directions. A model that lacks them is refused.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leca import convert
-from leca.errors import InputError
-from leca.paths import ADAPTER_FILE, FORMAT_VERSION, PUBLIC, SETTINGS_FILE, ModelName, model_path
+from leca.convert.languages import SIDE_NAMES, is_one_language, meant
+from leca.errors import InputError, LecaError
+from leca.paths import (
+    ADAPTER_FILE,
+    ADAPTERS,
+    BUNDLED,
+    FORMAT_VERSION,
+    PUBLIC,
+    SETTINGS_FILE,
+    ModelName,
+    model_path,
+)
 from leca.text.files import read_versioned_json
-from leca.text.pipeline import Pipeline
+from leca.text.pipeline import Pipeline, stored_languages
 
 if TYPE_CHECKING:
     from leca.nn.stored_model import StoredModel
 
 
+def is_public(name: ModelName) -> bool:
+    return isinstance(name, str) and name.startswith(PUBLIC)
+
+
+def load_languages(
+    name: ModelName, source: str | None = None, target: str | None = None
+) -> list[str]:
+    """The model's own codes for its source and target language."""
+    if is_public(name):
+        pipeline = load_pipeline(name, source, target)
+        return [pipeline.source.language, pipeline.target.language]
+    folder = _folder_of(name)
+    languages = _origin_of(folder)[1] if _is_adapter(folder) else stored_languages(folder)
+    _check_direction(name, languages, source, target)
+    return languages
+
+
 def load_pipeline(
     name: ModelName, source: str | None = None, target: str | None = None
 ) -> Pipeline:
-    """The text pipeline of a model or of prepared data. The languages choose a public model's."""
-    if _is_public(name):
+    """The text pipeline of a model or of prepared data, which serves both directions."""
+    if is_public(name):
         return convert.open_public(str(name), source, target).pipeline
-    folder = model_path(name)
-    return _base_of(folder).pipeline if _is_adapter(folder) else Pipeline.load(folder)
+    folder = _folder_of(name)
+    if not _is_adapter(folder):
+        return Pipeline.load(folder)
+    with _base_of(folder) as public:
+        return public.pipeline
 
 
 def load_model(
     name: ModelName, source: str | None = None, target: str | None = None
 ) -> tuple[StoredModel, Pipeline]:
-    """A model with its pipeline. The languages choose among a public model's directions."""
     from leca.nn.stored_model import read_folder, read_weights
 
-    if _is_public(name):
+    if is_public(name):
         public = convert.open_public(str(name), source, target)
         return public.model(), public.pipeline
-    folder = model_path(name)
+    folder = _folder_of(name)
+    if source or target:
+        load_languages(name, source, target)
     if not _is_adapter(folder):
         return read_folder(folder)
-    adapter, public = read_weights(folder, ADAPTER_FILE), _base_of(folder)
-    base = public.model()
+    adapter = read_weights(folder, ADAPTER_FILE)
+    with _base_of(folder) as public:
+        base = public.model()
     if base.settings.shape() != adapter.settings.shape():
         raise InputError(folder, None, f"does not fit its base model, {adapter.base}")
     weights = base.weights | adapter.weights
     return replace(adapter, weights=weights, pipeline=public.pipeline), public.pipeline
 
 
-def _is_public(name: ModelName) -> bool:
-    return isinstance(name, str) and name.startswith(PUBLIC)
+def _folder_of(name: ModelName) -> Path:
+    folder = model_path(name)
+    if (folder / convert.CONFIG).is_file() and not (
+        _is_adapter(folder) or Pipeline.is_stored_in(folder)
+    ):
+        raise InputError(
+            folder, None, f"is no LeCA model; for a public one, write {PUBLIC}{folder}"
+        )
+    if not folder.exists() and name is not None and name not in ADAPTERS:
+        names = ", ".join((*ADAPTERS, BUNDLED, f"{PUBLIC}OWNER/NAME"))
+        raise InputError(folder, None, f"is not a folder, nor one of {names}")
+    return folder
+
+
+def _check_direction(
+    name: ModelName, languages: Sequence[str], source: str | None, target: str | None
+) -> None:
+    for given, own, way in zip((source, target), languages, ("from", "into"), strict=True):
+        # Corpora and glossaries may call a side anything, such as src, and that tells nothing.
+        if given and not meant(given, [own]) and is_one_language(own) and given not in SIDE_NAMES:
+            model, has = name or "the default model", "-".join(languages)
+            raise LecaError(f"{model} does not translate {way} {given}, only {has}")
 
 
 def _is_adapter(folder: Path) -> bool:
     return (folder / ADAPTER_FILE).exists()
 
 
-def _base_of(adapter: Path) -> convert.PublicModel:
+def _origin_of(adapter: Path) -> tuple[str, list[str]]:
+    """Its base model's name, and its languages."""
     content = read_versioned_json(adapter / SETTINGS_FILE, FORMAT_VERSION)
     match content.get("base"), content.get("languages"):
-        case str(base), [str(source), str(target)] if _is_public(base):
-            return convert.open_public(base, source, target)
+        case str(base), [str(source), str(target)] if is_public(base):
+            return base, [source, target]
     raise InputError(adapter / SETTINGS_FILE, None, "is damaged: it names no base model")
+
+
+@contextmanager
+def _base_of(adapter: Path) -> Iterator[convert.PublicModel]:
+    """An error in the base model, here or in reading its weights, says whose base it is."""
+    base, languages = _origin_of(adapter)
+    try:
+        yield convert.open_public(base, *languages)
+    except LecaError as error:
+        if adapter not in map(model_path, ADAPTERS):
+            raise InputError(adapter, None, f"needs its base model, but {error}") from None
+        way_out = f"; --model {BUNDLED} needs no download" * (languages == ["en", "de"])
+        raise LecaError(f"{adapter.name} needs its base model, but {error}{way_out}") from None

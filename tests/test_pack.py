@@ -8,7 +8,8 @@ import pytest
 import torch
 
 from leca import InputError, Translator
-from leca.nn.stored_model import read_checkpoint, read_folder
+from leca.nn.checkpoints import read_checkpoint
+from leca.nn.stored_model import read_folder
 from leca.paths import model_path
 from tests.commands import ROOT, generate, refusal, run, train
 from tests.toy import lines_of

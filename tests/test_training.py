@@ -7,7 +7,8 @@ import pytest
 import torch
 
 from leca import Translator
-from leca.nn.stored_model import read_checkpoint, read_folder
+from leca.nn.checkpoints import read_checkpoint
+from leca.nn.stored_model import read_folder
 from leca.tasks.config import LecaTranslationConfig
 from leca.tasks.translation import LecaTranslationTask
 from tests import toy

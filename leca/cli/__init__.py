@@ -14,6 +14,7 @@ from leca.cli import (
     constraints,
     export,
     glossary,
+    import_,
     pack,
     plot,
     prepare,
@@ -27,6 +28,7 @@ from leca.errors import BAD_INPUT_STATUS, INTERRUPTED_STATUS, LecaError
 _COMMANDS = (
     prepare,
     pack,
+    import_,
     translate,
     glossary,
     recase,
@@ -45,7 +47,7 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"leca {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for module in _COMMANDS:
-        name = module.__name__.rpartition(".")[2].replace("_", "-")
+        name = module.__name__.rpartition(".")[2].rstrip("_").replace("_", "-")
         summary = (module.__doc__ or "").partition("\n")[0]
         command = commands.add_parser(name, help=summary, description=module.__doc__)
         module.add_arguments(command)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
 from leca.errors import LecaError
+from leca.paths import ADAPTERS, BUNDLED, PUBLIC, model_path
 from leca.search.options import ENFORCE_MODES
 from leca.terms.glossary import Glossary, GlossaryOptions
 from leca.text.files import atomic_file
@@ -25,10 +26,21 @@ def at_least(least: int) -> Callable[[str], int]:
     return whole_number
 
 
-def add_model(parser: ArgumentParser) -> None:
+def add_model(parser: ArgumentParser, default: str | None = None) -> None:
+    """``--model``, and the languages that choose among a public model's directions."""
+    names = ", ".join((*ADAPTERS, BUNDLED, f"{PUBLIC}OWNER/NAME"))
     parser.add_argument(
-        "--model", metavar="DIR", help="a folder from `leca pack` (default: bundled English-German)"
+        "--model",
+        default=default,
+        help=f"{names}, or a folder from `leca pack` or `leca import` "
+        f"(default: {default or model_path(None).name})",
     )
+    add_direction(parser)
+
+
+def add_direction(parser: ArgumentParser) -> None:
+    for flag, side in (("-s", "source"), ("-t", "target")):
+        parser.add_argument(flag, f"--{side}-lang", metavar="LANG", help="default: the model's")
 
 
 def add_target_language(parser: ArgumentParser) -> None:
@@ -53,14 +65,12 @@ def add_glossary(parser: ArgumentParser) -> None:
     GlossaryOptions.add_flags(parser)
 
 
-def load_glossary(path: Path, args: Namespace, model: Path | None = None) -> Glossary:
-    """Read it for the languages of -s and -t, or else of `model`, and say what was read."""
-    languages = [args.source_lang, args.target_lang]
-    if model is not None and not all(languages):
-        from leca.text.pipeline import stored_languages
-
-        languages = [a or b for a, b in zip(languages, stored_languages(model), strict=True)]
-    if not all(languages):
+def load_glossary(
+    path: Path, args: Namespace, defaults: Sequence[str | None] = (None, None)
+) -> Glossary:
+    """Read it for the languages of -s and -t, or else `defaults`, and say what was read."""
+    languages = args.source_lang or defaults[0], args.target_lang or defaults[1]
+    if not (languages[0] and languages[1]):
         raise LecaError("give the glossary's languages with -s and -t")
     glossary = Glossary.load(path, languages[0], languages[1], GlossaryOptions.of_flags(args))
     avoided = sum(len(entry.avoid) for entry in glossary.entries)

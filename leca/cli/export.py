@@ -6,11 +6,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from leca.cli.arguments import add_model, tell
-from leca.paths import model_path
+from leca.paths import BUNDLED
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_model(parser)
+    add_model(parser, BUNDLED)
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="DIR", help="a new folder"
     )
@@ -22,5 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from leca.export import export_ctranslate2
 
-    export_ctranslate2(model_path(args.model), args.output, args.quantization)
+    export_ctranslate2(
+        args.model, args.output, args.quantization, args.source_lang, args.target_lang
+    )
     tell(f"exported to {args.output}")

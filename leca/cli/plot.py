@@ -30,7 +30,8 @@ def run(args: Namespace) -> None:
     from leca.evaluation.plots import plot
     from leca.translator import Translator
 
-    seen = Translator.load(args.model).inspect(request.text, request.terms, enforce=args.enforce)
+    translator = Translator.load(args.model, source=args.source_lang, target=args.target_lang)
+    seen = translator.inspect(request.text, request.terms, enforce=args.enforce)
     if missing := plot(seen, args.output, not args.unmasked, args.font):
         tell(
             f"warning: no installed font has {''.join(sorted(missing))}, so code points stand in. "

@@ -15,7 +15,7 @@ from case_nmt.methods import METHODS
 from leca.cli.arguments import at_least, tell
 from leca.data.prepare_settings import PrepareSettings
 from leca.errors import LecaError
-from leca.loading import load_pipeline
+from leca.loading import is_public, load_pipeline
 from leca.text.tokenizers import TOKENIZERS
 from leca.text.words import is_chinese
 
@@ -91,7 +91,10 @@ def run(args: Namespace) -> None:
             "jieba" if is_chinese(target) else "moses"
         )
     given = {f.name: getattr(args, f.name, None) for f in fields(PrepareSettings)}
-    settings = PrepareSettings(source, target, **{k: v for k, v in given.items() if v is not None})
+    languages = source, target
+    if like is not None and is_public(args.like):  # It also knows de as deu_Latn.
+        languages = like.source.language, like.target.language
+    settings = PrepareSettings(*languages, **{k: v for k, v in given.items() if v is not None})
     splits = {
         split: _files(split, paths, source, target)
         for split in _SPLITS

@@ -29,7 +29,7 @@ from leca.cli.arguments import (
 )
 from leca.documents.requests import INPUT_FORMATS, as_they_come
 from leca.errors import InputError, LecaError, SentenceError, each_sentence
-from leca.paths import model_path
+from leca.loading import load_languages
 from leca.search.options import SearchOptions
 from leca.text.files import STDIN, read_lines
 from leca.text.words import counted
@@ -62,8 +62,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--precision", choices=["fp32", "bf16", "fp16"], default="fp32")
     add("--device", default="cpu", help="such as cuda:0 (default: cpu)")
     add_glossary(parser)
-    add("-s", "--source-lang", metavar="LANG", help="in the glossary (default: the model's)")
-    add("-t", "--target-lang", metavar="LANG", help="in the glossary (default: the model's)")
 
 
 def run(args: Namespace) -> None:
@@ -83,12 +81,17 @@ def run(args: Namespace) -> None:
     # A bad file or glossary is reported before the model takes seconds to load.
     if path is not None:
         groups = chain(filter(None, [next(groups, None)]), groups)
-    glossary = args.glossary and load_glossary(args.glossary, args, model_path(args.model))
+    source, target = args.source_lang, args.target_lang
+    glossary = args.glossary and load_glossary(
+        args.glossary, args, load_languages(args.model, source, target)
+    )
     from tqdm import tqdm
 
     from leca.translator import Translator
 
-    translator = Translator.load(args.model, device=args.device, precision=args.precision)
+    translator = Translator.load(
+        args.model, device=args.device, precision=args.precision, source=source, target=target
+    )
     total = sum(1 for _ in read_lines(path)) if shows_bar and path and path.is_file() else None
     done, terms = 0, Counter[bool]()
     with (

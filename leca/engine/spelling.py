@@ -88,10 +88,8 @@ def pattern_of(forms: Sequence[str], codec: Codec, also_attached: bool) -> Patte
 def _other_cuts(forms: Sequence[str], codec: Codec) -> set[Spelling]:
     if codec.tokenizer.name != "none" or not codec.subwords.marks_starts:
         return set()
-    cuts = {
-        tuple(codec.encode_phrase(form, attached)) for form in forms for attached in (False, True)
-    }
-    return {cut for cut in cuts if UNK not in cut}
+    cuts = [(codec.encode_phrase(f, attached), f) for f in forms for attached in (False, True)]
+    return {tuple(cut) for cut, form in cuts if codec.spells(cut, form)}
 
 
 def patterns_in(symbols: Sequence[int], phrase: str, codec: Codec) -> list[Pattern]:

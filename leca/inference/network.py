@@ -52,7 +52,9 @@ class Stack:
         if "project_in_dim.weight" in weights:
             self.tokens = self.tokens @ weights["project_in_dim.weight"].t()
         if setting("learned_pos") and not settings.no_token_positional_embeddings:
-            self.positions = weights["embed_positions.weight"][FIRST_POSITION:]
+            table = weights["embed_positions.weight"][FIRST_POSITION:]
+            # A prefix pushes the longest sentence past the table's end, so the last row repeats.
+            self.positions = torch.cat([table, table[-1:].expand(len(self.prefix), -1)])
         else:
             table = sinusoids(0, length, self.width).to(weights.device)
             self.positions = table * (not settings.no_token_positional_embeddings)

@@ -61,6 +61,10 @@ class LecaEncoder(TransformerEncoderBase):
             return layer
         return recomputed(T5Layer(cfg, cfg.encoder), cfg)
 
+    def max_positions(self) -> int:
+        """A prefix uses up rows of a learned table."""
+        return int(super().max_positions()) - len(self.prefix) * bool(self.cfg.encoder.learned_pos)
+
     def forward(self, src_tokens: Tensor, *args: Any, **kwargs: Any) -> dict[str, list[Tensor]]:
         src_tokens = prefixed(src_tokens, self.prefix)
         if self.relative_bias is not None:

@@ -94,6 +94,7 @@ class LecaTransformer(TransformerModel):
         model: LecaTransformer = super().build_model(args, task)
         model.flags = args  # What fairseq stores in a checkpoint. `cfg` is a copy.
         use_fast_layers(model)
+        compat.mend_swish(model)
         return model
 
     @classmethod

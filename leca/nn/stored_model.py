@@ -1,8 +1,7 @@
-"""Models on disk: fairseq's checkpoints, and the model folders that ``leca pack`` makes of them."""
+"""A model's settings and weights, and the folders that hold them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from leca import compat
 from leca.errors import InputError, LecaError
 from leca.nn import adapters
 from leca.nn.settings import ModelSettings
@@ -49,52 +47,6 @@ class StoredModel:
                     f"{len(vocabulary)}; use the data it was trained on, or `leca prepare --like`"
                 )
                 raise InputError(place, None, cause)
-
-
-def read_checkpoint(path: Path) -> tuple[StoredModel, dict[str, Any]]:
-    """The model in a fairseq checkpoint, and its task's settings. No code from the file is run."""
-    try:
-        with torch.serialization.safe_globals(
-            [
-                g
-                for g in compat.checkpoint_globals()
-                if g not in torch.serialization.get_safe_globals()
-            ]
-        ):
-            state = torch.load(path, map_location="cpu", weights_only=True)
-        config = state.get("cfg") or {"model": state["args"], "task": state["args"]}
-        weights, task = dict(state["model"]), config["task"]
-    except OSError as error:
-        raise InputError(path, None, f"cannot be read: {error.strerror or error}") from None
-    except Exception:  # A broken pickle can raise nearly anything.
-        raise InputError(
-            path, None, "is not a whole fairseq checkpoint that loads safely"
-        ) from None
-    if "decoder.layers.0.encoder_attn.k_proj.weight" not in weights or OUTPUT_TABLE not in weights:
-        raise InputError(path, None, "does not hold a Transformer from fairseq 0.10 or later")
-    weights = {key: value for key, value in weights.items() if not compat.is_build_specific(key)}
-    base = getattr(config["model"], "base_model", None)
-    model = StoredModel(ModelSettings.of(config["model"]), weights, base=base)
-    return model, task if isinstance(task, dict) else vars(task)
-
-
-def average_checkpoints(paths: Sequence[Path]) -> tuple[StoredModel, dict[str, Any]]:
-    first, task = read_checkpoint(paths[0])
-    if len(paths) == 1:
-        return replace(first, weights={k: v.float() for k, v in first.weights.items()}), task
-    sums = {key: value.double() for key, value in first.weights.items()}
-    shapes = {key: value.shape for key, value in sums.items()}
-    for path in paths[1:]:
-        other, _ = read_checkpoint(path)
-        if other.settings != first.settings or shapes != {
-            k: v.shape for k, v in other.weights.items()
-        }:
-            raise InputError(
-                path, None, f"is another model than {paths[0]}, so they have no average"
-            )
-        sums = {key: value + other.weights[key] for key, value in sums.items()}
-    mean = {key: (value / len(paths)).float() for key, value in sums.items()}
-    return replace(first, weights=mean), task
 
 
 def untied(weights: dict[str, Tensor], settings: ModelSettings) -> dict[str, Tensor]:

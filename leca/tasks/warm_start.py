@@ -6,9 +6,9 @@ from argparse import Namespace
 from typing import Any
 
 from leca.errors import InputError
-from leca.loading import load_model
+from leca.loading import is_public, load_languages, load_model
 from leca.nn import adapters
-from leca.nn.stored_model import read_checkpoint
+from leca.nn.checkpoints import read_checkpoint
 from leca.paths import model_path
 from leca.text.pipeline import Pipeline
 
@@ -20,16 +20,28 @@ class WarmStart:
             self._stored = read_checkpoint(path)[0]
         else:
             codecs = pipeline.source, pipeline.target
-            self._stored, theirs = load_model(name, *(codec.language for codec in codecs))
+            languages = [codec.language for codec in codecs]
+            self._stored, theirs = load_model(name, *(languages if is_public(name) else ()))
+            if self._stored.settings.output_bias and not is_public(name):
+                # Our own models can learn another direction. A public one's prefixes fix it.
+                load_languages(name, *languages)
             if [theirs.source.vocabulary, theirs.target.vocabulary] != [
                 codec.vocabulary for codec in codecs
             ]:
                 cause = f"has another vocabulary than the data; use `leca prepare --like {name}`"
                 raise InputError(name, None, cause)
         self._stored.check_fits(pipeline, path)
+        self._name = name
+        self._one_vocabulary = pipeline.source.vocabulary == pipeline.target.vocabulary
 
     def shape(self, args: Namespace) -> None:
         """The weights overrule the flags: a wrong head count would load without an error."""
+        if (args.reads_constraints or args.pointer) and not self._one_vocabulary:
+            cause = (
+                "has a vocabulary for each language, so it cannot learn to read constraints; "
+                "fine-tune it with --arch plain_transformer, and the grid will enforce terms"
+            )
+            raise InputError(self._name, None, cause)
         settings = self._stored.settings
         vars(args).update(settings.shape())
         if settings.constraint_positions == "restart":

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
 from leca.errors import LecaError
-from leca.text.subwords import CONTINUES, SentencePiece, Subwords, byte_pieces
+from leca.text.subwords import CONTINUES, WORD_START, SentencePiece, Subwords, byte_pieces
 from leca.text.term_forms import closed_up_to_quotes, finished_around
 from leca.text.tokenizers import Tokenizer
-from leca.text.vocabulary import UNK, Vocabulary
+from leca.text.vocabulary import UNK, UNK_SYMBOL, Vocabulary
 from leca.text.words import is_unspaced, is_unspaced_script
 
 
@@ -38,7 +39,7 @@ class Codec:
     @property
     def spells_everything(self) -> bool:
         """Whether there is a symbol for each byte, so that no text needs ``<unk>``."""
-        return "<0xFF>" in self.vocabulary.index
+        return self.subwords.has_bytes and "<0xFF>" in self.vocabulary.index
 
     @cached_property
     def surfaces(self) -> list[bytes]:
@@ -66,55 +67,85 @@ class Codec:
 
     def encode_phrase(self, text: str, attached: bool = False) -> list[int]:
         """Encode tokenized text from inside a sentence. With `attached`, no space precedes it."""
-        return self._cut(text, attached)
+        return self._cut(self.tokenizer.escape(text), attached)
 
     def _cut(self, text: str, attached: bool, continued: bool = False) -> list[int]:
         """With `continued`, the last word goes on after `text`."""
         pieces = self.subwords.encode(text, attached)
-        if self.subwords.marks_starts:
-            ids = self.vocabulary.ids(pieces)
-            if self.spells_everything and not all(map(self._is_known, ids)):
-                pairs = zip(pieces, ids, strict=True)
-                spelled = ([id_] if self._is_known(id_) else self._letters(p) for p, id_ in pairs)
-                return [id_ for symbols in spelled for id_ in symbols]
-            return ids
-        if continued and pieces:
+        if continued and pieces and not self.subwords.marks_starts:
             pieces[-1] += CONTINUES
-        return self.vocabulary.ids(self._with_unknown_as_letters(pieces))
+        ids = self.vocabulary.ids(pieces)
+        if all(map(self._is_known, ids)):
+            return ids
+        pairs = zip(pieces, ids, strict=True)
+        spelled = ([id_] if self._is_known(id_) else self._unknown(p) for p, id_ in pairs)
+        return [id_ for symbols in spelled for id_ in symbols]
 
     def _is_known(self, id_: int) -> bool:
         return UNK < id_ < self.vocabulary.stock_size
 
-    def _letters(self, piece: str) -> list[int]:
-        """A SentencePiece piece letter by letter, and in bytes where a letter has no symbol."""
-        known = self.vocabulary.index
-        return [known[p] for c in piece for p in ([c] if c in known else byte_pieces(c))]
+    def _unknown(self, piece: str) -> list[int]:
+        """Spell out a piece that the vocabulary lacks."""
+        if piece == UNK_SYMBOL and not self.spells_everything:
+            return [UNK]
+        if self.subwords.marks_starts:
+            return (
+                self._letters(piece.replace(WORD_START, " ")) if self.spells_everything else [UNK]
+            )
+        text = piece.removesuffix(CONTINUES)
+        return self._letters(text if text != piece else text + " ")
 
-    def _with_unknown_as_letters(self, pieces: Iterable[str]) -> Iterable[str]:
-        for piece in pieces:
-            if piece in self.vocabulary.index:
-                yield piece
-                continue
-            text = piece.removesuffix(CONTINUES)
-            yield from (letter + CONTINUES for letter in text[:-1])
-            yield piece[len(text) - 1 :]
+    def _letters(self, text: str) -> list[int]:
+        """`text` with its spaces, letter by letter, and in bytes where a letter has no symbol."""
+        if self.subwords.marks_starts:
+            letters = [(c, WORD_START if c == " " else c) for c in text]
+        else:  # A word's last letter carries the space after it.
+            parts = re.findall("(?s). ?", text)
+            letters = [(part, part[0] if part[1:] else part + CONTINUES) for part in parts]
+        ids: list[int] = []
+        for letter, piece in letters:
+            id_ = self.vocabulary.index.get(piece, UNK)
+            if self.spells_everything and self.surfaces[id_] != letter.encode():
+                ids += self.vocabulary.ids(byte_pieces(letter))
+            else:
+                ids.append(id_)
+        return ids
 
     def encode_term(self, term: str) -> list[int]:
         """Cut a term as it would be inside a sentence, or refuse one that cannot be spelled."""
-        attached = self.unspaced and self.tokenizer.name == "none" and is_unspaced_script(term[:1])
-        ids = self.encode_phrase(self.tokenizer.tokenize(term), attached=attached)
-        spelled, wanted = ("".join(text.split()) for text in (self.join(ids), term))
-        if UNK in ids or (
-            spelled != wanted and (self.keeps_case or spelled.casefold() != wanted.casefold())
-        ):
-            unknown = [c for c in term if not c.isspace() and UNK in self.encode_phrase(c)]
+        text = self.tokenizer.unescape(term)  # Terms for stock data may be written as it is.
+        attached = self.unspaced and self.tokenizer.name == "none" and is_unspaced_script(text[:1])
+        ids = self.encode_phrase(self.tokenizer.tokenize(text), attached=attached)
+        if self.spells(ids, text):
+            return ids
+        if self.spells_everything:
+            words = enumerate(text.split())
+            ids = [id_ for i, word in words for id_ in self._unchanged(word, attached and not i)]
+        if not self.spells(ids, text):
+            unknown = [c for c in text if not c.isspace() and UNK in self.encode_phrase(c)]
             detail = f": it has no {unknown[0]!r}" if unknown else ""
             raise LecaError(f"the model's vocabulary cannot spell the term {term!r}{detail}")
         return ids
 
+    def _unchanged(self, word: str, attached: bool) -> list[int]:
+        """Letter by letter if normalising would change the word, as it does ``ﬁ`` to ``fi``."""
+        ids = self.encode_phrase(self.tokenizer.tokenize(word), attached)
+        if self.spells(ids, word):
+            return ids
+        return self._letters(
+            " " * (not attached) + word if self.subwords.marks_starts else word + " "
+        )
+
+    def spells(self, ids: Sequence[int], text: str) -> bool:
+        """Apart from spaces, and from any case that the codec drops: `decode` restores both."""
+        spelled, wanted = ("".join(side.split()) for side in (self.join(ids), text))
+        return UNK not in ids and (
+            spelled == wanted or (not self.keeps_case and spelled.casefold() == wanted.casefold())
+        )
+
     def join(self, ids: Iterable[int]) -> str:
         """The text that the symbols spell, still tokenized."""
-        return self._trimmed(self._spelled(ids))
+        return self.tokenizer.unescape(self._trimmed(self._spelled(ids)))
 
     def _spelled(self, ids: Iterable[int]) -> str:
         return b"".join([self.surfaces[id_] for id_ in ids]).decode(errors="replace")

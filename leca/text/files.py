@@ -130,11 +130,16 @@ def atomic_binary_file(path: Path) -> Iterator[BinaryIO]:
         os.replace(staged, path)
 
 
+def refuse_existing(path: Path) -> None:
+    """A new folder may replace only an empty one."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(path, None, "already exists; remove it or choose another name")
+
+
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
     """Yield a folder to fill, which becomes `path` only once it is complete."""
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(path, None, "already exists; remove it or choose another name")
+    refuse_existing(path)
     path = path.resolve()
     with _staging_path(path) as staged:
         staged.mkdir()

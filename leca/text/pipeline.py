@@ -13,17 +13,23 @@ from leca.text.case_codecs import Casing
 from leca.text.codec import Codec
 from leca.text.files import read_versioned_json, write_json
 from leca.text.subwords import SUBWORDS, BytePairs, LongestMatch, SentencePiece, Subwords
-from leca.text.tokenizers import Tokenizer, make_tokenizer
+from leca.text.tokenizers import make_tokenizer, tokenizer_behind
 from leca.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 2
 SETTINGS_FILE = "pipeline.json"
 _SIDES = ("source", "target")
+# What fairseq's released models call their subword models.
+_STOCK_SUBWORDS: dict[str, type[Subwords]] = {
+    "bpecodes": BytePairs,
+    "code": BytePairs,
+    "sentencepiece.bpe.model": SentencePiece,
+}
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    """The codecs of a language pair. They share one subword model."""
+    """The codecs of a language pair."""
 
     source: Codec
     target: Codec
@@ -55,31 +61,38 @@ class Pipeline:
         target: str | None,
         sentencepiece_model: str | Path | None = None,
         bpe_codes: str | Path | None = None,
+        tokenizer: str | None = None,
     ) -> Pipeline:
         """The pipeline of a training data folder, in the given direction or its own.
 
-        Stock ``fairseq-preprocess`` records none. Then text is cut by the given subword model
-        or, without one, into the longest pieces of the dictionary.
+        Stock ``fairseq-preprocess`` records none. Then text is cut by the given subword model,
+        by one in the folder, or else into the longest pieces of the dictionary.
         """
         if source is None or target is None:
             found = sorted(folder.glob("*.*-*.*.idx"))
             if not found:
-                raise InputError(folder, None, "holds no binarized data that tells its languages")
+                raise InputError(
+                    folder, None, "holds no binarized data that tells its languages; give -s and -t"
+                )
             source, _, target = found[0].name.split(".")[1].partition("-")
         if cls.is_stored_in(folder):
             return cls.load(folder).for_direction(source, target)
-        subwords = None
-        if sentencepiece_model:
-            subwords = read_subwords(SentencePiece, Path(sentencepiece_model))
-        elif bpe_codes:
-            subwords = read_subwords(BytePairs, Path(bpe_codes))
+        given: list[tuple[str | Path | None, type[Subwords]]]
+        given = [(sentencepiece_model, SentencePiece), (bpe_codes, BytePairs)]
+        given += [
+            (folder / n, kind) for n, kind in _STOCK_SUBWORDS.items() if (folder / n).is_file()
+        ]
+        subwords = next((read_subwords(kind, Path(path)) for path, kind in given if path), None)
+        vocabularies = [Vocabulary.load(folder / f"dict.{code}.txt") for code in (source, target)]
+        detected = tokenizer_behind([vocabulary.pieces for vocabulary in vocabularies]).name
+        # Which escapes Moses wrote is in the dictionaries, whoever says that it ran.
+        name = detected if tokenizer in (None, "moses") and detected != "none" else tokenizer
 
-        def codec(language: str) -> Codec:
-            vocabulary = Vocabulary.load(folder / f"dict.{language}.txt")
+        def codec(language: str, vocabulary: Vocabulary) -> Codec:
             cutter = subwords or LongestMatch.of(vocabulary.pieces)
-            return Codec(Tokenizer(language), cutter, vocabulary)
+            return Codec(make_tokenizer(name or "none", language), cutter, vocabulary)
 
-        return cls(codec(source), codec(target))
+        return cls(codec(source, vocabularies[0]), codec(target, vocabularies[1]))
 
     @staticmethod
     def is_stored_in(folder: Path) -> bool:
@@ -97,16 +110,17 @@ class Pipeline:
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(folder / SETTINGS_FILE, None, f"is damaged at {error}") from None
 
-        def codec(tokenizer: str, language: str) -> Codec:
+        def codec(tokenizer: str, language: str, prefix: str) -> Codec:
             vocabulary = Vocabulary.load(folder / f"dict.{language}.txt")
             subwords: Subwords
             if kind is LongestMatch:
                 subwords = LongestMatch.of(vocabulary.pieces)
             else:
-                subwords = read_subwords(kind, folder / kind.file_name)
+                subwords = read_subwords(kind, folder / (prefix + kind.file_name))
             return Codec(make_tokenizer(tokenizer, language), subwords, vocabulary)
 
-        return cls(codec(*sides[0]), codec(*sides[1])).cased(casing)
+        source, target = _subword_prefixes(bool(settings.get("separate_subwords")))
+        return cls(codec(*sides[0], source), codec(*sides[1], target)).cased(casing)
 
     def save(self, folder: Path) -> None:
         subwords = self.target.subwords
@@ -118,7 +132,11 @@ class Pipeline:
         if self.casing.rules is not None:
             settings["usual_forms"] = self.casing.rules.usual_forms
         if not isinstance(subwords, LongestMatch):
-            (folder / subwords.file_name).write_bytes(subwords.model)
+            if separate := self.source.subwords.model != subwords.model:
+                settings["separate_subwords"] = True
+            models = self.source.subwords.model, subwords.model
+            for prefix, model in zip(_subword_prefixes(separate), models, strict=True):
+                (folder / (prefix + subwords.file_name)).write_bytes(model)
         write_json(folder / SETTINGS_FILE, settings)
 
     def for_direction(self, source: str, target: str) -> Pipeline:
@@ -133,6 +151,11 @@ class Pipeline:
                 f"data with --case {self.casing.method} works only from {target} to {source}"
             )
         return Pipeline(self.target, self.source)
+
+
+def _subword_prefixes(separate: bool) -> tuple[str, str]:
+    """Marian has a subword model for each side. Other pipelines share one file."""
+    return ("source.", "target.") if separate else ("", "")
 
 
 def _read_settings(folder: Path) -> dict[str, Any]:

@@ -32,6 +32,7 @@ ADDED_CHARACTERS += "ŒœŸẞ‘’‚“”„‹›–—…•€™‰→"
 #: Begins the names of a public model's symbols that are no text, such as its language codes.
 NOT_TEXT = "<leca:"
 _STAND_IN = "\ue000"  # For private use: no model knows it, and normalising leaves it alone.
+_STAND_IN_BYTES = "<0xEE> <0x80> <0x80>"
 
 
 def byte_pieces(text: str) -> list[str]:
@@ -59,15 +60,20 @@ class Subwords(ABC):
     def __reduce__(self) -> tuple[type[Subwords], tuple[bytes]]:
         return type(self), (self.model,)
 
+    @property
+    def has_bytes(self) -> bool:
+        """Whether a piece such as ``<0xFF>`` stands for one byte."""
+        return self.marks_starts
+
     @abstractmethod
     def encode(self, text: str, attached: bool = False) -> list[str]:
         """Cut `text`. With `attached`, it follows earlier text with no space between."""
 
     def surface(self, piece: str) -> bytes:
         """What a piece adds to the text, with its space."""
+        if self.has_bytes and (byte := _BYTE_PIECE.fullmatch(piece)):
+            return bytes.fromhex(byte.group(1))
         if self.marks_starts:
-            if byte := _BYTE_PIECE.fullmatch(piece):
-                return bytes.fromhex(byte.group(1))
             return piece.replace(WORD_START, " ").encode()
         if piece.endswith(CONTINUES) and piece != CONTINUES:
             return piece.removesuffix(CONTINUES).encode()
@@ -157,7 +163,9 @@ class PublicSentencePiece(SentencePiece):
         return re.compile(f"[{re.escape(''.join(lost))}{WORD_START}{_STAND_IN}]")
 
     def _pieces(self, text: str) -> list[str]:
-        return list(self._engine.encode(text, out_type=str))
+        spaced = " ".join(self._engine.encode(text, out_type=str))
+        # A model with byte fallback has spelled the stand-in out.
+        return spaced.replace(_STAND_IN_BYTES, _STAND_IN).split(" ") if spaced else []
 
     def encode(self, text: str, attached: bool = False) -> list[str]:
         _utf8(text)
@@ -179,7 +187,7 @@ class PublicSentencePiece(SentencePiece):
 
 
 class BytePairs(Subwords):
-    """subword-nmt's joint BPE, in which ``@@`` ends every piece of a word but the last."""
+    """The BPE of subword-nmt or fastBPE: ``@@`` ends every piece of a word but the last."""
 
     name = "subword-nmt"
     file_name = "bpe.codes"
@@ -213,9 +221,15 @@ class BytePairs(Subwords):
 
         try:
             with redirect_stderr(io.StringIO()):
-                return BPE(io.StringIO(self.model.decode()))
+                return BPE(io.StringIO(self._codes()))
         except (SystemExit, ValueError):
             raise LecaError(f"{self.file_name} is damaged: not a list of BPE merges") from None
+
+    def _codes(self) -> str:
+        """fastBPE's codes are subword-nmt's second version, with a count after each merge."""
+        codes = self.model.decode()
+        is_counted = len(codes.partition("\n")[0].strip().split(" ")) == 3
+        return _second_version(codes) if is_counted else codes
 
     def encode(self, text: str, attached: bool = False) -> list[str]:
         _utf8(text)
@@ -226,6 +240,24 @@ class BytePairs(Subwords):
                 inner, last = [*inner, last[:-1] + CONTINUES], last[-1]
             pieces += (*inner, last)
         return pieces
+
+
+def _second_version(codes: str) -> str:
+    merges = (line.split(" ")[:2] for line in codes.split("\n") if not line.startswith("#version:"))
+    return "#version: 0.2\n" + "\n".join(map(" ".join, merges))
+
+
+class PublicBytePairs(BytePairs):
+    """A public model's merges. Its vocabulary has our bytes, of which ``<0x20>`` ends a word."""
+
+    name = "public-bpe"
+    has_bytes = True
+
+    def _codes(self) -> str:
+        return _second_version(self.model.decode())
+
+    def surface(self, piece: str) -> bytes:
+        return b"" if piece.startswith(NOT_TEXT) else super().surface(piece)
 
 
 class LongestMatch(Subwords):
@@ -266,5 +298,6 @@ class LongestMatch(Subwords):
 
 
 SUBWORDS: dict[str, type[Subwords]] = {
-    cls.name: cls for cls in (SentencePiece, PublicSentencePiece, BytePairs, LongestMatch)
+    cls.name: cls
+    for cls in (SentencePiece, PublicSentencePiece, BytePairs, PublicBytePairs, LongestMatch)
 }
