@@ -32,6 +32,7 @@ from leca.nn.model import LecaTransformer
 from leca.search.loop import padded
 from leca.tasks.dictionary import LecaDictionary
 from leca.tasks.warm_start import WarmStart
+from leca.text.packed import pack
 from leca.text.vocabulary import EOS, PAD, UNK
 from tests import toy
 from tests.commands import ROOT, generate, refusal, run, train, train_command
@@ -355,17 +356,28 @@ def test_two_vocabularies_cannot_read_constraints(public, small_corpus, tmp_path
     assert "done training" in run(*command, "plain_transformer", "--lora-rank", 2).log
 
 
-@pytest.mark.parametrize("family", ["marian-multi", "fsmt-separate"])
-def test_an_exported_public_model_gives_our_log_probabilities(public, family, tmp_path):
-    ctranslate2 = pytest.importorskip("ctranslate2")
-    run("leca", "export", "--model", public(family).name, *EN_DE, "-o", tmp_path / "exported")
-    stored, pipeline = load_model(public(family).name, "en", "de")
+@pytest.mark.parametrize(("family", "terms"), [("marian-multi", ["Köter"]), ("fsmt-separate", [])])
+def test_an_exported_public_model_gives_our_log_probabilities(
+    public, small_corpus, family, terms, tmp_path
+):
+    ctranslate2, name = pytest.importorskip("ctranslate2"), public(family).name
+    if terms:  # With an adapter, segments and ties.
+        data, flags = tmp_path / "data", ("--lora-rank", 2, "--lr", 0.03, "--frequent-words", 2)
+        run("leca", "prepare", "--like", name, *EN_DE, *small_corpus[1], "-o", data, "--workers", 1)
+        train(data, tmp_path, "--arch", "leca_no_pointer", "--warm-start", name, *flags, updates=2)
+        name = tmp_path / "adapter"
+        run("leca", "pack", tmp_path / "checkpoint_last.pt", "--adapter", "-o", name)
+    run("leca", "export", "--model", name, *EN_DE, "-o", tmp_path / "exported")
+    stored, pipeline = load_model(name, "en", "de")
+    assert stored.settings.ties == bool(terms)
     target = pipeline.target.encode(TARGETS[0])
     [theirs] = ctranslate2.Translator(str(tmp_path / "exported")).score_batch(
-        [source_tokens(SOURCES[0], [], pipeline, stored.settings)],
+        [source_tokens(SOURCES[0], terms, pipeline, stored.settings)],
         [pipeline.target.vocabulary.spell(target)],
     )
-    ours = forced_log_probs(stored, pipeline, [*pipeline.source.encode(SOURCES[0]), EOS], target)
+    shown = map(pipeline.target.encode_term, terms)
+    source = pack(pipeline.source.encode(SOURCES[0]), shown, pipeline.sep)
+    ours = forced_log_probs(stored, pipeline, source, target)
     assert theirs.log_probs == pytest.approx(ours, abs=1e-4)
 
 
