@@ -20,6 +20,7 @@ from leca.errors import InputError, LecaError
 from leca.paths import (
     ADAPTER_FILE,
     ADAPTERS,
+    ADAPTERS_FOLDER,
     BUNDLED,
     FORMAT_VERSION,
     PUBLIC,
@@ -94,7 +95,7 @@ def _folder_of(name: ModelName) -> Path:
         raise InputError(
             folder, None, f"is no LeCA model; for a public one, write {PUBLIC}{folder}"
         )
-    if not folder.exists() and name is not None and name not in ADAPTERS:
+    if not folder.exists():
         names = ", ".join((*ADAPTERS, BUNDLED, f"{PUBLIC}OWNER/NAME"))
         raise InputError(folder, None, f"is not a folder, nor one of {names}")
     return folder
@@ -103,9 +104,9 @@ def _folder_of(name: ModelName) -> Path:
 def _check_direction(
     name: ModelName, languages: Sequence[str], source: str | None, target: str | None
 ) -> None:
-    for given, own, way in zip((source, target), languages, ("from", "into"), strict=True):
+    for given, code, way in zip((source, target), languages, ("from", "into"), strict=True):
         # Corpora and glossaries may call a side anything, such as src, and that tells nothing.
-        if given and not meant(given, [own]) and is_one_language(own) and given not in SIDE_NAMES:
+        if given and not meant(given, [code]) and is_one_language(code) and given not in SIDE_NAMES:
             model, has = name or "the default model", "-".join(languages)
             raise LecaError(f"{model} does not translate {way} {given}, only {has}")
 
@@ -130,7 +131,7 @@ def _base_of(adapter: Path) -> Iterator[convert.PublicModel]:
     try:
         yield convert.open_public(base, *languages)
     except LecaError as error:
-        if adapter not in map(model_path, ADAPTERS):
+        if adapter.parent != ADAPTERS_FOLDER:
             raise InputError(adapter, None, f"needs its base model, but {error}") from None
         way_out = f"; --model {BUNDLED} needs no download" * (languages == ["en", "de"])
         raise LecaError(f"{adapter.name} needs its base model, but {error}{way_out}") from None

@@ -9,7 +9,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).absolute().parent
 DEFAULT_MODEL, BUNDLED = "en-de", "bundled"
 #: The models whose adapters are in the package.
-ADAPTERS = ("en-de", "en-de-large", "en-fr")
+ADAPTERS_FOLDER, ADAPTERS = PACKAGE / "adapters", ("en-de", "en-fr")
 #: Begins the name of a public model.
 PUBLIC = "hf:"
 
@@ -21,8 +21,12 @@ ModelName = str | PathLike[str] | None
 
 
 def model_path(model: ModelName) -> Path:
-    """The folder or file that a name without ``hf:`` means. Write ``./bundled`` for your own."""
-    model = BUNDLED if model is None else model
-    if model in ADAPTERS:
-        return PACKAGE / "adapters" / str(model)
+    """The folder or file that a name without ``hf:`` means. None is the default model."""
+    # People name their own models and data after the languages too, and theirs come first.
+    if model is None or (model in ADAPTERS and not _holds_model_or_data(Path(model))):
+        return ADAPTERS_FOLDER / str(model or DEFAULT_MODEL)
     return PACKAGE / BUNDLED if model == BUNDLED else Path(model)
+
+
+def _holds_model_or_data(folder: Path) -> bool:
+    return any((folder / name).exists() for name in (SETTINGS_FILE, "pipeline.json"))

@@ -103,6 +103,16 @@ def bundled():
 
 
 @pytest.fixture(scope="session")
+def en_de():
+    from leca import LecaError, Translator
+
+    try:
+        return Translator.load("en-de")
+    except LecaError as error:
+        pytest.skip(f"the model en-de cannot be had: {error}")
+
+
+@pytest.fixture(scope="session")
 def corpora():
     folder = Path(os.environ.get("LECA_DATA", "no corpora"))
     if not folder.is_dir():

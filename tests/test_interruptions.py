@@ -16,7 +16,7 @@ LINE = b"The dog sleeps.\n"
 
 def start(*flags, **options):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command = [sys.executable, "-m", "leca", "translate", *flags]
+    command = [sys.executable, "-m", "leca", "translate", "--model", "bundled", *flags]
     return subprocess.Popen(command, cwd=ROOT, **{**pipes, **options})
 
 

@@ -47,7 +47,7 @@ def test_pictures_are_written(bundled, tmp_path, kind, start):
 
 def test_chinese_and_dollars_are_text_in_svg(tmp_path):
     flags = ("--model", "bundled", "-o", tmp_path / "a.svg")
-    run("leca", "plot", "I like sushi for $5.", "寿司", "$5", *flags)
+    run("leca", "plot", "--model", "bundled", "I like sushi for $5.", "寿司", "$5", *flags)
     texts = {element.text for element in ElementTree.parse(tmp_path / "a.svg").iter()}
     assert {"寿", "司", "$", "<sep>"} <= texts
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leca import LecaError, Term
+from leca.engine.letters import with_listed_letters
 from leca.terms.avoided import avoided_in
 from leca.terms.forms import likely_forms
 from leca.terms.presence import Place, assigned, locate
@@ -210,3 +211,21 @@ def test_each_source_takes_its_next_place_in_any_form():
 def test_bad_terms_are_refused(terms, cause):
     with pytest.raises(LecaError, match=cause):
         with_spans(Request.of("A dog.", terms), "en")
+
+
+@pytest.mark.parametrize(
+    ("written", "source", "language", "right"),
+    [
+        ("Äffnen Sie es.", "Open it.", "de", "Öffnen Sie es."),
+        ("<ffnen Sie <b>es</b>.", "Open <b>it</b>.", "de", "Öffnen Sie <b>es</b>."),
+        ("\ufffdl und Önderungen", "Oil and changes", "de", "Öl und Änderungen"),
+        ("Äkostromtarifrechner", "Green tariff calculator", "de", "Ökostromtarifrechner"),
+        ("Ärger in Österreich", "Trouble in Austria", "de", "Ärger in Österreich"),
+        ("Herr Äl zahlt {l} m².", "Mr Äl pays {l} m².", "de", "Herr Äl zahlt {l} m²."),
+        ("<b>Haus</b> <und", "<b>house</b> <and", "de", "<b>Haus</b> <und"),
+        ("le cÀur", "the heart", "fr", "le cœur"),
+        ("Äffnen", "Open", "xx", "Äffnen"),
+    ],
+)
+def test_the_word_list_tells_added_letters_apart(written, source, language, right):
+    assert with_listed_letters(written, "<{}²ÀÄÅÖŒœ", source, language) == right

@@ -34,13 +34,13 @@ def shell(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block[2:22])
-def test_commands_print_what_is_shown(shell, block):
+def test_commands_print_what_is_shown(shell, en_de, block):
     command, _, expected = block.partition("\n")
     assert shell(command.removeprefix("$ ")) == expected
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/reference.md"])
-def test_python_prints_what_its_comments_say(shell, capsys, page):
+def test_python_prints_what_its_comments_say(shell, en_de, capsys, page):
     [block] = blocks("python", page)
     exec(block, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)", block, re.M)

@@ -1,16 +1,18 @@
 """What only a good model gets right: a term's place, its form, and the words that agree with it."""
 
+import os
+import re
+import shutil
+import subprocess
+import sys
+import unicodedata
+
 import pytest
 
-from leca import LecaError, Translator
-
-
-@pytest.fixture(scope="session")
-def en_de():
-    try:
-        return Translator.load("en-de")
-    except LecaError as error:
-        pytest.skip(f"the model en-de cannot be had: {error}")
+from leca import Term, Translator
+from leca.paths import ADAPTERS_FOLDER, model_path
+from leca.terms.lemmas import is_listed
+from tests.commands import ROOT
 
 
 @pytest.mark.parametrize(
@@ -44,3 +46,59 @@ def test_two_names_keep_their_own_places(en_de):
     glossary = {name: name for name in ("Windows", "Windows Server")}
     [result] = en_de.translate(["Is Windows better than Windows Server?"], glossary=glossary)
     assert result.text == "Ist Windows besser als Windows Server?"
+
+
+def test_a_name_keeps_the_texts_own_case(en_de):
+    glossary = {"blue moon cafe": "blue moon cafe"}
+    [result] = en_de.translate(["We met at the Blue Moon Cafe."], glossary=glossary)
+    assert "Blue Moon Cafe" in result.text
+
+
+@pytest.mark.parametrize(
+    ("source", "avoided"),
+    [
+        ("I drink water.", "Wasser"),
+        ("Unfortunately, the shop is closed.", "leider"),
+        ("He opened the door.", "Tu\u0308r"),
+    ],
+)
+def test_an_avoided_word_gives_way_to_real_words(en_de, source, avoided):
+    word = unicodedata.normalize("NFC", avoided).lower()
+    plain, result = en_de.translate([source, source], avoid=[[], [avoided]])
+    assert word in plain.text.lower()
+    assert word not in result.text.lower()
+    assert all(is_listed(other, "de") for other in re.findall(r"\w+", result.text)), result.text
+
+
+def test_letters_that_t5_lacks_are_written(en_de):
+    results = en_de.translate(["Open the window.", "The changes in Austria are small."])
+    assert results[0].text.startswith("Öffne")
+    assert "Österreich" in results[1].text
+
+
+@pytest.mark.parametrize("term", ["Ärztehaus", "{name}", "m²", "LeCA™", "Proﬁl", "寿司"])
+def test_any_term_comes_out_character_for_character(en_de, term):
+    [result] = en_de.translate(['The word "house" is short.'], [[Term(term, "house")]])
+    assert result.text.count(term) == 1
+    assert "Haus" not in result.text
+
+
+def test_the_french_model_inflects_too(en_de):
+    [result] = Translator.load("en-fr").translate(["I have two cars."], glossary={"car": "bagnole"})
+    assert "deux bagnoles" in result.text
+
+
+def test_without_the_hub_one_line_names_the_way_out(tmp_path):
+    env = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
+    command = [sys.executable, "-m", "leca", "translate"]
+    done = subprocess.run(command, input="Hi\n", capture_output=True, text=True, env=env, cwd=ROOT)
+    assert (done.returncode, done.stdout) == (2, "")
+    [line] = done.stderr.splitlines()
+    assert "--model bundled" in line
+
+
+def test_a_folder_of_ones_own_goes_before_a_shipped_model_of_its_name(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "tests/fixtures/v1/model", tmp_path / "en-de")
+    monkeypatch.chdir(tmp_path)
+    assert len(Translator.load("en-de").pipeline.target.vocabulary) < 1000
+    assert model_path(None).parent == ADAPTERS_FOLDER

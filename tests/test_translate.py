@@ -21,7 +21,7 @@ from tests import toy
 from tests.commands import ROOT, refusal, run, train
 from tests.test_text import ODD_TERMS, TYPED_SYMBOLS
 
-TRANSLATE = ("leca", "translate")
+TRANSLATE = ("leca", "translate", "--model", "bundled")
 GUARANTEES = pytest.mark.parametrize("enforce", ["hard", "grid"])
 EVERY_MODE = pytest.mark.parametrize("enforce", ["soft", "hard", "grid"])
 

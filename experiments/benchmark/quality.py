@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from experiments.benchmark import corpora
@@ -11,10 +12,16 @@ from leca.translator import Translator
 _SENTENCES_JOINED = 15  # About 100 words.
 
 
+def _unmarked(text: str) -> str:
+    return text.rstrip(".!?")
+
+
 def measure(model: str, split: str) -> dict[str, Any]:
     translator = Translator.load(model)
     tatoeba = corpora.with_reference_constraints(corpora.corpus_folder("tatoeba-en-de"), split)
     sets = {"tatoeba": tatoeba, "tatoeba_joined": tatoeba.joined(_SENTENCES_JOINED)}
+    unmarked = [replace(r, text=_unmarked(r.text)) for r in tatoeba.requests]
+    sets["tatoeba_unmarked"] = corpora.Sample(unmarked, list(map(_unmarked, tatoeba.references)))
     if split == "test":  # The news set has no validation half, so tuning never sees it.
         sets["iate_news"] = corpora.iate_news()
     unseen = {f"unseen_{kind}": sample for kind, sample in corpora.unseen_terms().items()}

@@ -10,6 +10,7 @@ from experiments.reproduce.results import Record
 _SETS = {
     "tatoeba": "Tatoeba",
     "tatoeba_joined": "Tatoeba, 15 sentences joined",
+    "tatoeba_unmarked": "Tatoeba without final marks",
     "iate_news": "News with IATE terms",
 }
 _RATIOS = {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import reduce
 from typing import Any
 
 from experiments.report.markdown import markdown
@@ -28,7 +27,10 @@ _ROWS = {
 
 
 def _figure(record: Record, way: str) -> Any:
-    return reduce(lambda part, key: part and part.get(key), way.split(), record)
+    part: Any = record
+    for key in way.split():
+        part = part and part.get(key)
+    return part
 
 
 def model_scores(records: Mapping[str, Record]) -> str:

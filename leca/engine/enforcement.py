@@ -12,6 +12,7 @@ from dataclasses import replace
 from leca.engine.batching import Query
 from leca.engine.demands import Demands
 from leca.engine.jobs import Job, Output, Packer
+from leca.engine.letters import with_listed_letters
 from leca.engine.spelling import forms_of, has_quotes
 from leca.errors import LecaError
 from leca.search.loop import Hypothesis
@@ -104,6 +105,8 @@ class Enforcement:
             )
         ]
         text = self._codec.decode(hypothesis.symbols, forms)
+        given = "\n".join([self._job.request.text, *forms])
+        text = with_listed_letters(text, self._packer.added_characters, given, self._codec.language)
         text = with_first_capital(text, self._terms, self._codec.language)
         return Output(text, hypothesis, query.packed, len(hypothesis.symbols) > query.limit)
 

@@ -31,12 +31,15 @@ class Engine:
             raise LecaError("an ensemble cannot mix LeCA models, plain ones and stock fairseq ones")
         self.networks, self.pipeline, self.device = networks, pipeline, networks[0].device
         settings = [network.settings for network in networks]
+        pieces = pipeline.target.vocabulary.pieces
+        added = pieces[len(pieces) - settings[0].added_symbols :]
         self.packer = Packer(
             pipeline,
             settings[0].reads_constraints,
             ties=all(s.ties for s in settings),
             longest_source=min(s.max_source_positions for s in settings),
             longest_target=min(s.max_target_positions for s in settings) - 1,
+            added_characters="".join(piece for piece in added if len(piece) == 1),
         )
         banned = banned_symbols(pipeline.target, networks[0].symbol_count)
         self._banned = torch.tensor(banned, device=self.device)

@@ -47,6 +47,8 @@ class Packer:
     #: In symbols: a packed source with its end token, and a translation without.
     longest_source: int
     longest_target: int
+    #: The characters for which a public model had no symbol.
+    added_characters: str = ""
 
     def job(self, request: Request, source: list[int] | None = None) -> Job:
         """Refuse what the model cannot take. `source` is for a text that is cut already."""
@@ -110,11 +112,12 @@ class Packer:
     def _shown(self, term: Term, spelling: str, replaces: bool) -> Shown:
         target = self.pipeline.target
         article = None if term.is_plain else article_of(spelling, target.language)
+        attached = target.encode_phrase(target.tokenizer.tokenize(spelling), attached=True)
         return Shown(
             target.encode_term(spelling),
             term.span,
             term.inflect and has_lemmatiser(target.language),
             target.encode_term(article) if article else (),
             replaces,
-            target.encode_phrase(target.tokenizer.tokenize(spelling), attached=True),
+            attached if target.spells(attached, spelling) else (),
         )
