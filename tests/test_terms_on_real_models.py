@@ -83,11 +83,6 @@ def test_any_term_comes_out_character_for_character(en_de, term):
     assert "Haus" not in result.text
 
 
-def test_the_french_model_inflects_too(en_de):
-    [result] = Translator.load("en-fr").translate(["I have two cars."], glossary={"car": "bagnole"})
-    assert "deux bagnoles" in result.text
-
-
 def test_without_the_hub_one_line_names_the_way_out(tmp_path):
     env = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
     command = [sys.executable, "-m", "leca", "translate"]

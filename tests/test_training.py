@@ -210,6 +210,7 @@ def test_a_packed_model_is_fine_tuned_on_data_like_it(small_data, model, tmp_pat
         "leca_transformer",
         "--warm-start",
         model,
+        "--no-ties",
         *FROZEN,
         updates=1,
     )

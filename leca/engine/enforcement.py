@@ -17,7 +17,7 @@ from leca.engine.spelling import forms_of, has_quotes
 from leca.errors import LecaError
 from leca.search.loop import Hypothesis
 from leca.search.options import SearchOptions
-from leca.terms.avoided import avoided_in
+from leca.terms.avoided import avoided_in, newly_untranslated
 from leca.terms.presence import locate, places_of, with_first_capital
 from leca.text.vocabulary import EOS
 
@@ -42,6 +42,8 @@ class Enforcement:
         #: What the grid must and must not say, once there is a grid.
         self._demands = self._first_demands() if enforce == "grid" else None
         self._searches = 0
+        #: The last translation from before the grid.
+        self._unforced = ""
         self.result: list[Output] | LecaError | None = None
         if not (job.symbols or self._terms):
             self.result = [_NO_TEXT]
@@ -82,6 +84,8 @@ class Enforcement:
         count = options.beam if self._demands else options.nbest
         outputs = [self._output(query, hypothesis) for hypothesis in hypotheses[:count]]
         self._searches += 1
+        if outputs and not self._demands:
+            self._unforced = outputs[0].text
         if self._drafting:
             self._drafting = False
             self._show_spellings_of(outputs[0].text if outputs else "")
@@ -117,7 +121,11 @@ class Enforcement:
 
     def _avoided(self, text: str) -> list[str]:
         dodges = self._demands is not None and self._searches <= _SEARCHES_AGAINST_DODGES
-        return avoided_in(text, self._job.request, self._codec.language, dodges)
+        request, language = self._job.request, self._codec.language
+        found = avoided_in(text, request, language, dodges)
+        if dodges and request.avoid and self._unforced:
+            found += newly_untranslated(text, self._unforced, request, language)
+        return found
 
     def _show_spellings_of(self, draft: str) -> None:
         for index, term in enumerate(self._terms):

@@ -31,6 +31,15 @@ def avoided_in(text: str, request: Request, language: str, dodges: bool = True) 
     return list(dict.fromkeys(found))
 
 
+def newly_untranslated(text: str, earlier: str, request: Request, language: str) -> list[str]:
+    """The source's words that `text` copies and an `earlier` translation did not: another dodge."""
+    source = set(WORD.findall(request.text.lower()))
+    required = (spelling for term in request.terms for spelling in term.spellings)
+    source.difference_update(WORD.findall(" ".join([earlier, *required]).lower()))
+    words = WORD.findall(text) if has_lemmatiser(language) else []
+    return [w for w in words if w.isalpha() and w.lower() in source and not is_listed(w, language)]
+
+
 def _dodges(phrase: str, text: str, source: str, language: str) -> Iterator[Place]:
     """A model that may not say ``Wasser`` tries ``Waser`` and ``trinkewasser`` before a synonym."""
     banned = phrase.lower()

@@ -88,12 +88,14 @@ def _appended(
         return Drawn(word)
     link = next((link for link in pair.links if link.target == span and link.is_word), None)
     is_name = link is not None and pair.is_name(link)
-    share = 0.4 if pair.is_noun(place) else 0.08 * (link is not None)
-    if not is_name and rng.random() < share * min(1, 2 / count):
-        # A rare synonym or, with a made-up source word too, a term unknown in both languages.
-        word = pair.target.words[place] = corpus.maker(1, rng).synonym_of(word)
-        if link and rng.random() < 0.4:
-            pair.replace(link, corpus.maker(0, rng).synonym_of("word"), word)
+    is_noun = is_name or pair.is_noun(place)
+    if rng.random() < (0.4 if is_noun else 0.08 * (link is not None)) * min(1, 2 / count):
+        as_name = is_name or (is_noun and rng.random() < 0.25)
+        maker = corpus.maker(1, rng)
+        word = pair.target.words[place] = maker.name() if as_name else maker.synonym_of(word)
+        # The source has the same name, or a word as unknown, or else keeps its own.
+        if link and (is_name or rng.random() < 0.4):
+            pair.replace(link, word if as_name else corpus.maker(0, rng).synonym_of("word"), word)
     elif lemmas and not is_name and rng.random() < 0.08:
         lemma = corpus.lemma(word)
         return Drawn(lemma, None, True, article_of(lemma, corpus.languages[1]))
