@@ -19,6 +19,8 @@ from experiments.report.model_tables import model_scores
 from leca.errors import BAD_INPUT_STATUS, LecaError
 from leca.evaluation.scores import score
 from leca.paths import SETTINGS_FILE, model_path
+from leca.terms.glossary import Glossary
+from leca.terms.glossary.entries import tidied
 from leca.terms.lemmas import lemma_of
 from leca.terms.term import Request, Term
 from leca.terms.ties import with_spans
@@ -116,9 +118,11 @@ class Scoring:
 
 
 def _with_entries(text: str, entries: Sequence[tuple[str, str]]) -> Request:
-    """As a glossary gives them. A term whose source is not in the sentence stays untied."""
-    terms: list[Term] = []
-    for source, target in entries:
+    """Through a glossary. An entry that does not match is added, if need be without its source."""
+    glossary = Glossary.of(dict(entries))
+    terms = list(glossary.applied(Request(text), ("en", "de")).terms)
+    matched = {match.entry.targets[0] for match in glossary.matches(text)}
+    for source, target in (entry for entry in entries if tidied(entry[1]) not in matched):
         term = Term(target, source, inflect=True)
         try:
             with_spans(Request(text, (*terms, term)), "en")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from leca.errors import LecaError
 from leca.search.loop import Hypothesis
 from leca.terms.gender import article_of
+from leca.terms.german import feminine_plural
 from leca.terms.lemmas import has_lemmatiser
 from leca.terms.term import Request, Term
 from leca.terms.ties import with_spans
@@ -112,6 +113,9 @@ class Packer:
     def _shown(self, term: Term, spelling: str, replaces: bool) -> Shown:
         target = self.pipeline.target
         article = None if term.is_plain else article_of(spelling, target.language)
+        # The model tends to copy a noun that already looks like a plural, as "Karre" does.
+        if term.plural and article and (plural := feminine_plural(spelling)):
+            spelling, article = plural, None
         attached = target.encode_phrase(target.tokenizer.tokenize(spelling), attached=True)
         return Shown(
             target.encode_term(spelling),

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from leca.terms.lemmas import has_lemmatiser, is_listed
+from leca.terms.lemmas import has_lemmatiser, is_listed, listed_lemma
 from leca.terms.presence import WORD, Place, caseless_places, places_of
 from leca.terms.term import Request
 
@@ -37,7 +37,8 @@ def newly_untranslated(text: str, earlier: str, request: Request, language: str)
     required = (spelling for term in request.terms for spelling in term.spellings)
     source.difference_update(WORD.findall(" ".join([earlier, *required]).lower()))
     words = WORD.findall(text) if has_lemmatiser(language) else []
-    return [w for w in words if w.isalpha() and w.lower() in source and not is_listed(w, language)]
+    copied = (word for word in words if word.isalpha() and word.lower() in source)
+    return [word for word in copied if not listed_lemma(word, language)]
 
 
 def _dodges(phrase: str, text: str, source: str, language: str) -> Iterator[Place]:

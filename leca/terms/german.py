@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from leca.terms.forms import is_form
+from leca.terms.forms import is_form, likely_forms
 from leca.terms.gender import article_of
 from leca.terms.lemmas import listed_lemma
 from leca.text.words import Span
@@ -31,6 +31,14 @@ _CLAUSE_END = r"(?=\s*(?:[^\w\s-]|$|(?:und|oder|als|wie|aber|sowie|bzw)\b))"
 
 def is_verb(lemma: str) -> bool:
     return lemma.islower() and _INFINITIVE.fullmatch(lemma) is not None
+
+
+def feminine_plural(noun: str) -> str | None:
+    """A feminine noun has no endings in the singular, so its first other form is its plural."""
+    forms = (
+        likely_forms(noun, "de")[1:] if noun.isalpha() and article_of(noun, "de") == "die" else ()
+    )
+    return next((form for form in forms if listed_lemma(form, "de")), None)
 
 
 def parts_of_compound(word: str, noun: str, before_hyphen: bool) -> Iterator[Span]:

@@ -30,6 +30,8 @@ class Term:
     span: Span | None = None
     #: Whether a lowercase target takes a capital as a sentence's first word.
     capitalise: bool = False
+    #: Whether `source` is the plural of the word that a glossary lists.
+    plural: bool = False
 
     def __post_init__(self) -> None:
         given = [self.target] if isinstance(self.target, str) else self.target

@@ -182,13 +182,20 @@ class Glossary:
             if targets and is_free and given.isdisjoint([*targets, *entry.targets]):
                 inflect = translated and not self.options.exact
                 capitalise = translated and request.is_sentence
-                terms.append(Term(targets, source, inflect, (start, end), capitalise))
+                plural = bool(inflect and _is_plural(source, entry, languages[0]))
+                terms.append(Term(targets, source, inflect, (start, end), capitalise, plural))
         # What one entry deprecates may be, or be part of, what another one needs.
         needed = "\n".join(spelling for term in terms for spelling in term.spellings)
         deprecated = [phrase for match in matches for phrase in match.entry.avoid]
         avoid = [phrase for phrase in deprecated if not first_present([phrase], needed, anywhere)]
         avoid = list(dict.fromkeys([*request.avoid, *avoid]))
         return replace(request, terms=tuple(terms), avoid=tuple(avoid))
+
+
+def _is_plural(source: str, entry: Entry, language: str) -> bool:
+    is_inflected = source.split()[-1].lower() != entry.source.split()[-1].lower()
+    is_english = base_language(language) == "en"
+    return is_inflected and is_english and _ENGLISH_PLURAL.search(source.lower()) is not None
 
 
 def _is_kept(entry: Entry) -> bool:
