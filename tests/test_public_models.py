@@ -274,7 +274,9 @@ def test_adapters_train_decode_and_pack(public, small_corpus, family, tmp_path):
     run("leca", "prepare", "--like", f"hf:{base}", *EN_DE, *splits, "-o", data, "--workers", 1)
     flags = ("--arch", "leca_transformer", "--lora-rank", 2, "--lr", 0.03, "--frequent-words", 2)
     train(data, tmp_path, *flags, "--warm-start", f"hf:{base}", updates=2)
-    assert "Loaded checkpoint" in train(data, tmp_path, *flags, "--warm-start", f"hf:{base}").log
+    # Long enough to prefer words: fairseq's search may emit symbols without text, and ours not.
+    resumed = train(data, tmp_path, *flags, "--warm-start", f"hf:{base}", updates=20)
+    assert "Loaded checkpoint" in resumed.log
 
     checkpoint, terms = (
         tmp_path / "checkpoint_last.pt",

@@ -118,7 +118,8 @@ def test_terms_stand_in_the_target_and_sizes_count_them(pipeline, long_pairs, na
 
 
 def test_robust_teaches_many_terms_long_phrases_and_new_words(pipeline, long_pairs):
-    drawn = phrases(sampler("robust", pipeline, *long_pairs).draw(1), pipeline, len(long_pairs[0]))
+    robust, count = sampler("robust", pipeline, *long_pairs), len(long_pairs[0])
+    drawn = [terms for epoch in (1, 2, 3) for terms in phrases(robust.draw(epoch), pipeline, count)]
     known = {word.strip(".") for text in long_pairs[1] for word in text.split()}
     terms = [term.split() for own in drawn for term in own]
     assert max(map(len, drawn)) == MAX_TERMS
