@@ -28,7 +28,7 @@ train() {
 if [[ -z $trained ]]; then
   # One learning-rate schedule runs through two stages. The first learns to translate.
   [[ -d $work/data1 ]] || shown leca prepare -s en -t de "${corpus[@]}" --vocab-size 6000 \
-    --joined-pairs 13000 --workers 2 --output "$work/data1"
+    --joined-pairs 24000 --workers 2 --output "$work/data1"
   halfway=("$work"/checkpoints1/checkpoint_*_3750.pt)
   [[ -f ${halfway[0]} ]] || train 1 --max-update 3750
 
@@ -49,7 +49,7 @@ fi
   --joined-pairs 12000 --joined-words 110 --seed 3 --output "$work/data3"
 if [[ ! -d $work/model ]]; then
   train 3 --warm-start "$trained" --term-weight 3 --lr 1.5e-3 --warmup-updates 50 \
-    --total-num-update 1300 --max-update 1300
+    --total-num-update 2400 --max-update 2400
   shown leca pack "$work/checkpoints3/checkpoint_last.pt" --half --output "$work/model"
 fi
 exec_experiment benchmark quality --model "$work/model" --split valid

@@ -21,7 +21,7 @@ _PARTICLE = (
     "hinein hinunter hinzu hoch los mit nach nieder sicher statt teil um unter über vor voran "
     "voraus vorbei wahr weg weiter wieder wiederher zu zurecht zurück zusammen zwischen"
 )
-_PARTICLES = _PARTICLE.split()
+PARTICLES = _PARTICLE.split()
 #: Listed words that make a new word, not a compound: "Vorteil" is no "Teil".
 _AFFIX = "ant aus auf bar bei chen ein ent gen haft lein los mit nach sam schaft tum ver vor zer"
 _AFFIXES = frozenset(_AFFIX.split())
@@ -94,7 +94,7 @@ def verb_form(word: str, verb: str, following: str) -> str | None:
     """
     if word[0].isupper() and word.lower() in (verb, verb + "s"):  # "das Teilen"
         return word
-    for particle in _PARTICLES:
+    for particle in PARTICLES:
         stem = verb.removeprefix(particle)
         if stem == verb or not is_verb(stem):
             continue

@@ -9,18 +9,15 @@ from dataclasses import dataclass
 from leca.data.lessons.corpus import Corpus
 from leca.data.lessons.pair import Link, Pair
 from leca.terms.gender import article_of
+from leca.terms.german import PARTICLES
 from leca.terms.term import MAX_TERMS
 from leca.text.words import base_language
 
 #: The shares of pairs without terms, with appended ones, with tied ones and with both.
-_KINDS = {(False, False): 0.2, (True, False): 0.36, (False, True): 0.37, (True, True): 0.07}
+_KINDS = {(False, False): 0.15, (True, False): 0.4, (False, True): 0.35, (True, True): 0.1}
 _MOST_TIES = 6
 _MOST_WORDS_BEFORE, _MOST_WORDS_AFTER = 3, 4
 _SHORTEST_PART = 4
-_GERMAN_PARTICLES = (
-    "ab", "an", "auf", "aus", "ein", "fest", "fort", "frei", "her", "hin", "hinzu", "hoch", "mit",
-    "nach", "statt", "teil", "um", "vor", "weg", "weiter", "zu", "zurück", "zusammen",
-)  # fmt: skip
 
 
 @dataclass
@@ -116,6 +113,7 @@ def _links_to_tie(pair: Pair, corpus: Corpus, rng: random.Random) -> list[Link]:
         if corpus.are_rare(*pair.words(link))
         and not pair.words(link)[1][0].isdecimal()
         and pair.source.gaps[link.source[0]] not in ("'", "’")
+        and not _may_hide_a_neighbour(pair, link, corpus)
     }
     order = sorted(weights, key=lambda index: rng.expovariate(weights[index]))
     links: list[Link] = []
@@ -127,6 +125,22 @@ def _links_to_tie(pair: Pair, corpus: Corpus, rng: random.Random) -> list[Link]:
         if not any(set(link.source) & set(other.source) for other in links):
             links.append(link)
     return links
+
+
+def _may_hide_a_neighbour(pair: Pair, link: Link, corpus: Corpus) -> bool:
+    """Whether a source word beside a noun has no translation, and so may be part of the noun's.
+
+    Tying "period" to "Aufbewahrungsfrist" would teach the model to drop "retention".
+    """
+    linked = {place for other in pair.links for place in other.source}
+    words, first, last = pair.source.words, link.source[0], link.source[-1]
+    return corpus.lemma(pair.words(link)[1]).istitle() and any(
+        0 <= place < len(words)
+        and place not in linked
+        and corpus.is_rare(words[place], 0)
+        and pair.source.is_unbroken(range(min(place, first), max(place, last) + 1))
+        for place in (first - 2, first - 1, last + 1, last + 2)
+    )
 
 
 def _tied(pair: Pair, link: Link, corpus: Corpus, rng: random.Random) -> Drawn:
@@ -211,6 +225,6 @@ def _with_particle(lemma: str, pair: Pair, place: int, corpus: Corpus) -> str:
     if base_language(corpus.languages[1]) == "de" and lemma.islower():
         ends = (i for i in range(place + 1, len(target.words)) if target.gaps[i] not in (" ", "-"))
         particle = target.words[next(ends, len(target.words)) - 1]
-        if particle in _GERMAN_PARTICLES and particle + lemma in corpus.forms:
+        if particle in PARTICLES and particle + lemma in corpus.forms:
             return particle + lemma
     return lemma
