@@ -23,6 +23,8 @@ class Query(NamedTuple):
     #: The most symbols outside terms, and in all.
     most_free: int
     limit: int
+    #: If there are any, one of these must come right after the prefix.
+    next_symbols: Sequence[int] = ()
 
     @property
     def banks(self) -> int:

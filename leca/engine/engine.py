@@ -70,7 +70,7 @@ class Engine:
 
         def search_batch(indices: list[int]) -> dict[int, list[Hypothesis]]:
             batch = [queries[index] for index in indices]
-            sources, patterns, prefixes, most_free, limits = zip(*batch, strict=True)
+            sources, patterns, prefixes, most_free, limits, following = zip(*batch, strict=True)
             chooser: Chooser = Beam(options.beam)
             if patterns[0]:
                 widths = [options.bank_width(query.banks) for query in batch]
@@ -79,7 +79,7 @@ class Engine:
                 [s for p in query.patterns if not p.avoid for ids in p.spellings for s in ids]
                 for query in batch
             ]
-            found = self.run(sources, chooser, limits, prefixes, options, spelled)
+            found = self.run(sources, chooser, limits, prefixes, options, spelled, following)
             return dict(zip(indices, found, strict=True))
 
         results = map_batches(search_batch, batches_of(queries, options), self.device)
@@ -94,9 +94,10 @@ class Engine:
         prefixes: Sequence[Sequence[int]],
         options: SearchOptions,
         spelled: Sequence[Sequence[int]] = (),
+        next_symbols: Sequence[Sequence[int]] = (),
     ) -> list[list[Hypothesis]]:
         """Search one batch of packed sources. `spelled` has the symbols of each one's terms."""
         of_terms = padded(spelled, self.device) if any(spelled) else None
         source = padded(sources, self.device)
         scorer = make_scorer(self.networks, source, options.temperature, of_terms)
-        return search(scorer, chooser, limits, prefixes, self._banned, options)
+        return search(scorer, chooser, limits, prefixes, self._banned, options, next_symbols)

@@ -41,6 +41,7 @@ def search(
     prefixes: Sequence[Sequence[int]],
     banned: Tensor,
     options: SearchOptions,
+    next_symbols: Sequence[Sequence[int]] = (),
 ) -> list[list[Hypothesis]]:
     """Each sentence's finished hypotheses, best first.
 
@@ -64,6 +65,11 @@ def search(
             forced = prefix[:, step] if step < prefix.size(1) else torch.full_like(limit, PAD)
             forced = forced.masked_fill(limit <= step, EOS)
         _restrict(log_probs, symbols[:, :, 1:], forced, banned, chooser, options)
+        for place, index in enumerate(indices.tolist() if any(next_symbols) else ()):
+            if (allowed := list(next_symbols[index])) and step == len(prefixes[index]):
+                kept_log_probs = log_probs[place, :, allowed]
+                log_probs[place] = -torch.inf
+                log_probs[place, :, allowed] = kept_log_probs
         alive, finishing = chooser.choose(log_probs, running[:, :, -1:] + offset, finished)
 
         divisor = (step + 1) ** options.lenpen
