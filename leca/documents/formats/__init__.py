@@ -1,0 +1,1 @@
+"""File formats, a module each. Each takes the text out of a `Document`, and puts it back."""

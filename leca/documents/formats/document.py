@@ -1,0 +1,100 @@
+"""The one interface of all formats.
+
+document = Html("<p>Click <a href='/'>here</a>.</p>")
+texts = [segment.text for segment in document.segments]  # ["Click <g1>here</g1>."]
+page = document.translated(["Klicken Sie <g1>hier</g1>."])
+"""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from leca.documents.formats.segments import Piece, Segment, Text, plain, segmented
+from leca.errors import LecaError
+
+Content = TypeVar("Content", str, bytes)
+#: The source's and the target's.
+Languages = tuple[str, str]
+
+_ICU_CHOICE = re.compile(r"\{\s*\w+\s*,\s*(plural|select|selectordinal|choice)\s*,")
+
+
+class Note(NamedTuple):
+    """Why some text stays as it is."""
+
+    line: int | None
+    cause: str
+
+
+class Passage:
+    """Some of a document, as markup and segments."""
+
+    def __init__(self, parts: Iterable[Piece | Segment]) -> None:
+        self._parts = list(parts)
+        self.segments = [part for part in self._parts if isinstance(part, Segment)]
+
+    @property
+    def is_translated(self) -> bool:
+        return all(segment.target for segment in self.segments)
+
+    @property
+    def is_changed(self) -> bool:
+        return any(s.target and s.target is not s.source for s in self.segments)
+
+    def __iter__(self) -> Iterator[Piece]:
+        """With each segment's translation, or else its source."""
+        for part in self._parts:
+            yield from (part.target or part.source) if isinstance(part, Segment) else [part]
+
+    def written(self, escape: Callable[[str], str] = str) -> str:
+        return "".join(spelling(piece, escape) for piece in self)
+
+
+def spelling(piece: Piece, escape: Callable[[str], str] = str) -> str:
+    """For the formats whose markup is text."""
+    if isinstance(piece, Text):
+        return escape(piece.text) if piece.raw is None else piece.raw
+    return str(piece.markup)
+
+
+class Document(ABC, Generic[Content]):
+    """A format's constructor finds the segments, and its `write` puts their translations in."""
+
+    def __init__(self) -> None:
+        self.segments: list[Segment] = []
+        #: What is left untranslated.
+        self.notes: list[Note] = []
+
+    def translated(self, translations: Sequence[str | LecaError]) -> Content:
+        """The document with a translation for each segment. Call it once.
+
+        A segment with an error, or whose translation would do damage, stays and gets a note.
+        """
+        for segment, translation in zip(self.segments, translations, strict=True):
+            try:
+                if isinstance(translation, LecaError):
+                    raise translation
+                segment.accept(translation)
+            except LecaError as error:
+                self.notes.append(Note(segment.line, str(error)))
+        return self.write()
+
+    @abstractmethod
+    def write(self) -> Content: ...
+
+    def add(self, pieces: Iterable[Piece], flowing: bool = False, reserved: str = "") -> Passage:
+        """Find the segments in `pieces`.
+
+        In `flowing` text, a line break is just a space. The characters of `reserved` have
+        no escape, so a translation must have as many of each as its source.
+        """
+        passage = Passage(segmented(pieces, flowing, reserved))
+        for segment in passage.segments:
+            if choice := _ICU_CHOICE.search(plain(segment.source)):
+                self.notes.append(Note(segment.line, f"it is an ICU {choice[1]} message"))
+            else:
+                self.segments.append(segment)
+        return passage

@@ -1,0 +1,211 @@
+"""HTML pages and fragments. Translations are spliced in, so the markup stays to the letter."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from html.parser import HTMLParser
+from typing import Any
+
+from leca.documents.formats.document import Document, Passage, spelling
+from leca.documents.formats.segments import Code, Piece, Role, Text
+from leca.errors import InputError
+from leca.text.words import base_language
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_VOID = _names("area base br col embed hr img input link meta param source track wbr")
+#: Any other element ends a sentence.
+_INLINE = _names(
+    "a abbr acronym b bdi bdo big cite code data del dfn em font i img input ins kbd mark math "
+    "nobr output q s samp small span strike strong sub sup svg time tt u var wbr"
+)
+_UNTRANSLATED = _names("code kbd math pre samp script style svg textarea tt var xmp")
+#: Elements that may lack an end tag, and the start tags that end them besides their own.
+_ENDED_BY = {
+    **{name: _names("") for name in ("li", "option", "tr")},
+    **{name: _names("dd dt") for name in ("dd", "dt")},
+    **{name: _names("td th tr") for name in ("td", "th")},
+    "p": _names("blockquote div dl form h1 h2 h3 h4 h5 h6 ol pre section table ul"),
+}
+_TEXT_ATTRIBUTES = _names("alt aria-label placeholder title")
+_DESCRIPTIONS = _names("description og:description og:title twitter:description twitter:title")
+_ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s/>=]+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""")
+#: The code of Jinja, Django, Liquid and their like, whose quotes and signs must not be escaped.
+_TEMPLATE = re.compile(r"(\{\{[^{}]*\}\}|\{%[^{}]*%\}|\{#[^{}]*#\})")
+
+
+class Html(Document[str]):
+    """With a `language`, the page's ``lang`` is set to it. `name` is for messages."""
+
+    def __init__(self, content: str, language: str | None = None, name: str = "the HTML") -> None:
+        super().__init__()
+        pieces = without_code(pieces_of(content, name))
+        self._page = self.add(with_attributes(pieces, self, language), flowing=True)
+
+    def write(self) -> str:
+        return self._page.written(escaped)
+
+
+def escaped(text: str) -> str:
+    return html.escape(text, quote=False).replace("\xa0", "&nbsp;")
+
+
+class Tag:
+    """A start tag. Its `str` has the translations of its attributes."""
+
+    def __init__(self, name: str, attributes: dict[str, Any], raw: str, line: int) -> None:
+        self.name, self.attributes, self.line = name, attributes, line
+        self._raw = raw
+        self._values: list[tuple[re.Match[str], Passage | str]] = []
+
+    @property
+    def is_untranslated(self) -> bool:
+        refused = (self.attributes.get("translate") or "").lower() == "no"
+        classes = (self.attributes.get("class") or "").split()
+        return refused or "notranslate" in classes or self.name in _UNTRANSLATED
+
+    def add_attributes(self, document: Document[str], language: str | None) -> None:
+        get, texts = self.attributes.get, set(_TEXT_ATTRIBUTES)
+        if self.name == "meta" and (get("name") or get("property")) in _DESCRIPTIONS:
+            texts.add("content")
+        # A named button sends its value to the server.
+        if get("type") in ("button", "reset", "submit") and "name" not in self.attributes:
+            texts.add("value")
+        for found in _ATTRIBUTE.finditer(self._raw):
+            name, value = found[1].lower(), found[2][1:-1] if found[2][0] in "\"'" else found[2]
+            if name in texts and html.unescape(value) == get(name):
+                passage = document.add(_text(value, self.line), flowing=True)
+                self._values.append((found, passage))
+            is_language = self.name == "html" and name in ("lang", "xml:lang") and "{" not in value
+            if language and is_language and base_language(value) != base_language(language):
+                self._values.append((found, language.replace("_", "-")))
+
+    def __str__(self) -> str:
+        raw = self._raw
+        for found, value in reversed(self._values):
+            if isinstance(value, str) or value.is_changed:
+                quote = "'" if found[2][0] == "'" else '"'
+                text = value if isinstance(value, str) else value.written(html.escape)
+                raw = f"{raw[: found.start(2)]}{quote}{text}{quote}{raw[found.end(2) :]}"
+        return raw
+
+
+class _Tokens(HTMLParser):
+    """Notes what starts where, as a line, a column, and a kind with its details."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: list[tuple[int, int, str, str, dict[str, Any]]] = []
+
+    def _note(self, kind: str, name: str = "", attributes: Any = ()) -> None:
+        self.found.append((*self.getpos(), kind, name, dict(attributes)))
+
+    def handle_starttag(self, tag: str, attrs: Any) -> None:
+        self._note("void" if tag in _VOID else "start", tag, attrs)
+
+    def handle_startendtag(self, tag: str, attrs: Any) -> None:
+        self._note("void", tag, attrs)
+
+    def handle_endtag(self, tag: str) -> None:
+        self._note("end", tag)
+
+    def handle_data(self, data: str) -> None:
+        if not self.found or self.found[-1][2] != "text":
+            self._note("text")
+
+    def handle_comment(self, data: str) -> None:
+        self._note("other")
+
+    handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
+
+
+def pieces_of(content: str, name: str, first_line: int = 1) -> Iterator[Piece]:
+    tokens = _Tokens()
+    try:
+        tokens.feed(content)
+        tokens.close()
+    except AssertionError:  # How html.parser reports a bad marked section.
+        line = first_line + tokens.getpos()[0] - 1
+        raise InputError(name, line, "has a <![ that begins no known section") from None
+    line_starts = [0, *(found.end() for found in re.finditer("\n", content))]
+    starts = [line_starts[line - 1] + column for line, column, *_ in tokens.found]
+    starts.append(len(content))
+    if starts[0]:
+        yield Code(Role.MARK, content[: starts[0]])
+    for index, (line, _, kind, tag, attributes) in enumerate(tokens.found):
+        raw, line = content[starts[index] : starts[index + 1]], first_line + line - 1
+        if kind == "text":
+            yield from _text(raw, line)
+        elif kind == "other":
+            yield Code(Role.MARK, raw)
+        else:
+            role = {"start": Role.OPEN, "end": Role.CLOSE, "void": Role.WORD}[kind]
+            markup = raw if kind == "end" else Tag(tag, attributes, raw, line)
+            yield Code(role if tag in _INLINE else Role.BREAK, markup, tag)
+
+
+def _text(raw: str, line: int) -> Iterator[Piece]:
+    for index, part in enumerate(_TEMPLATE.split(raw)):
+        if index % 2:
+            yield Code(Role.WORD if part[1] == "{" else Role.BREAK, part)
+        elif part:
+            yield Text(html.unescape(part), part, line)
+        line += part.count("\n")
+
+
+def without_code(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """With each element that is not to be translated as a single code."""
+    held: list[Piece] = []
+    unclosed: list[Any] = []
+    for piece in pieces:
+        tag = piece.markup if isinstance(piece, Code) else None
+        if held and _ends_unclosed(piece, unclosed):
+            yield _as_one(held)
+            held, unclosed = [], []
+        if not held and not (isinstance(tag, Tag) and tag.is_untranslated):
+            yield piece
+            continue
+        held.append(piece)
+        if isinstance(tag, Tag):
+            if tag.name not in _VOID and not str(tag).endswith("/>"):
+                unclosed.append(tag.name)
+        elif isinstance(piece, Code) and piece.key in unclosed:
+            while unclosed.pop() != piece.key:
+                pass
+        if not unclosed:
+            yield _as_one(held)
+            held = []
+    if held:
+        yield _as_one(held)
+
+
+def _ends_unclosed(piece: Piece, unclosed: list[str]) -> bool:
+    """Whether the outermost element ends here, although it has no end tag."""
+    if not isinstance(piece, Code) or not isinstance(piece.key, str):
+        return False
+    outermost = unclosed[0]
+    if not isinstance(piece.markup, Tag):  # The end of a block around it.
+        may_end = outermost not in ("script", "style", "textarea", "xmp")
+        return may_end and piece.role == Role.BREAK and piece.key not in unclosed
+    is_sibling = outermost in _ENDED_BY and piece.key in {outermost, *_ENDED_BY[outermost]}
+    return is_sibling and all(name in _INLINE for name in unclosed[1:])
+
+
+def _as_one(pieces: list[Piece]) -> Code:
+    is_inline = isinstance(pieces[0], Code) and pieces[0].role != Role.BREAK
+    return Code(Role.WORD if is_inline else Role.BREAK, "".join(map(spelling, pieces)))
+
+
+def with_attributes(
+    pieces: Iterable[Piece], document: Document[str], language: str | None = None
+) -> Iterator[Piece]:
+    """The same pieces. The text of their attributes is added to `document`."""
+    for piece in pieces:
+        if isinstance(piece, Code) and isinstance(piece.markup, Tag):
+            piece.markup.add_attributes(document, language)
+        yield piece

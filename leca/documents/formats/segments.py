@@ -1,0 +1,203 @@
+"""Text with inline markup as a translator sees it: ``Click <g1>here</g1> to run <x2/>.``"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import count
+from typing import Any
+
+from leca.errors import LecaError
+
+_TAG = re.compile(r"(</?g\d+>|<x\d+/>)")
+_FLOWING_SPACE = re.compile(r"[ \t\r\n\f]+")
+#: XML cannot hold these, and no format needs a translator to add one.
+_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Role(Enum):
+    #: The two ends of markup around words, such as a link.
+    OPEN = auto()
+    CLOSE = auto()
+    #: Stands for a word, and moves like one: a variable, a picture, a piece of code.
+    WORD = auto()
+    #: Means nothing to the sentence, such as a bookmark. Marks keep their order.
+    MARK = auto()
+    #: No sentence runs across it.
+    BREAK = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Code:
+    """A piece of markup, which only its format understands."""
+
+    role: Role
+    markup: Any
+    #: What an `OPEN` and its `CLOSE` have in common.
+    key: Hashable = None
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    #: As the file spells it, with its escapes. A translation has none yet.
+    raw: str | None = None
+    line: int | None = None
+
+
+Piece = Text | Code
+
+
+class Segment:
+    """What is translated as one: a paragraph, a cell, a message."""
+
+    def __init__(
+        self, pieces: Sequence[Piece], partners: dict[Code, Code], flowing: bool, reserved: str
+    ) -> None:
+        self.source, self._partners = pieces, partners
+        self._flowing, self._reserved = flowing, reserved
+        self.line = _line_of(pieces)
+        #: The translation, once there is one.
+        self.target: Sequence[Piece] | None = None
+        self._codes: dict[str, Code] = {}
+        # The text may itself spell one of our tags, so its numbers are passed over.
+        taken = {tag.strip("<gx/>") for tag in _TAG.findall(plain(pieces))}
+        numbers = (number for number in map(str, count(1)) if number not in taken)
+        closing: dict[Code, str] = {}
+        parts = []
+        for piece in pieces:
+            if isinstance(piece, Text):
+                parts.append(piece.text)
+                continue
+            if piece in closing:
+                tag = closing[piece]
+            elif piece in partners:
+                tag = f"<g{next(numbers)}>"
+                closing[partners[piece]] = f"</{tag[1:]}"
+            else:
+                tag = f"<x{next(numbers)}/>"
+            self._codes[tag] = piece
+            parts.append(tag)
+        whole = "".join(parts)
+        self._before, self._after = whole[: -len(whole.lstrip())], whole[len(whole.rstrip()) :]
+        #: Unescaped, with a short tag for each code.
+        self.text = self._tidied(whole)
+
+    def _tidied(self, text: str) -> str:
+        return (_FLOWING_SPACE.sub(" ", text) if self._flowing else text).strip()
+
+    def accept(self, translation: str) -> None:
+        """Make it the `target`, unless it would damage the document."""
+        translation = self._tidied(translation)
+        if translation == self.text:
+            self.target = self.source
+            return
+        if not translation:
+            raise LecaError("its translation is empty")
+        for character in sorted({*self._reserved, *_CONTROL.findall(translation)}):
+            if translation.count(character) != self.text.count(character):
+                raise LecaError(f"its translation has a stray {character!r}, or lacks one")
+        pieces: list[Piece] = [
+            self._codes.get(part) or Text(part)
+            for part in _TAG.split(self._before + translation + self._after)
+            if part
+        ]
+        codes = [piece for piece in pieces if isinstance(piece, Code)]
+        if Counter(codes) != Counter(self._codes.values()) or not self._is_nested(codes):
+            raise LecaError("its translation lost, repeated or crossed some markup")
+        marks = filter(self._is_mark, self._codes.values())
+        self.target = [next(marks) if self._is_mark(piece) else piece for piece in pieces]
+
+    def _is_mark(self, piece: Piece) -> bool:
+        return isinstance(piece, Code) and piece.role != Role.WORD and piece not in self._partners
+
+    def _is_nested(self, codes: Iterable[Code]) -> bool:
+        unclosed: list[Code] = []
+        for code in filter(self._partners.__contains__, codes):
+            if code.role == Role.OPEN:
+                unclosed.append(code)
+            elif not unclosed or unclosed.pop() is not self._partners[code]:
+                return False
+        return True
+
+
+def plain(pieces: Iterable[Piece]) -> str:
+    return "".join(piece.text for piece in pieces if isinstance(piece, Text))
+
+
+def _line_of(pieces: Iterable[Piece]) -> int | None:
+    first = next(piece for piece in pieces if isinstance(piece, Text) and piece.text.strip())
+    blank = (first.raw or "")[: -len((first.raw or "").lstrip())]
+    return first.line and first.line + blank.count("\n")
+
+
+def masked(text: Text, pattern: re.Pattern[str]) -> Iterator[Piece]:
+    """With each match as a code that stands for a word. The pattern is one group."""
+    for index, part in enumerate(pattern.split(text.text)):
+        if part:
+            yield Code(Role.WORD, part) if index % 2 else Text(part, part, text.line)
+
+
+def segmented(pieces: Iterable[Piece], flowing: bool, reserved: str) -> Iterator[Piece | Segment]:
+    """The same pieces, with those that need a translator gathered into segments."""
+    stretch: list[Piece] = []
+    for piece in pieces:
+        if isinstance(piece, Code) and piece.role == Role.BREAK:
+            yield from _with_segment(stretch, flowing, reserved)
+            yield piece
+            stretch = []
+        else:
+            stretch.append(piece)
+    yield from _with_segment(stretch, flowing, reserved)
+
+
+def _with_segment(pieces: list[Piece], flowing: bool, reserved: str) -> Sequence[Piece | Segment]:
+    """Markup at the ends stays there, so the translator need not see it."""
+    if not any(map(str.isalpha, plain(pieces))):
+        return pieces
+    partners = _partners(pieces)
+
+    def is_idle(piece: Piece) -> bool:
+        if isinstance(piece, Text):
+            return not piece.text.strip()
+        return piece.role != Role.WORD and piece not in partners
+
+    start, end = 0, len(pieces)
+    while True:
+        first, last = pieces[start], pieces[end - 1]
+        if is_idle(first):
+            start += 1
+        elif is_idle(last):
+            end -= 1
+        elif isinstance(first, Code) and partners.get(first) is last:
+            start, end = start + 1, end - 1
+        else:
+            segment = Segment(pieces[start:end], partners, flowing, reserved)
+            return [*pieces[:start], segment, *pieces[end:]]
+
+
+def _partners(pieces: Iterable[Piece]) -> dict[Code, Code]:
+    """The other end of each well nested pair. One that holds nothing counts as two marks."""
+    partners: dict[Code, Code] = {}
+    unclosed: list[tuple[Code, int]] = []
+    keys, contents = Counter[Hashable](), 0
+    for piece in pieces:
+        if isinstance(piece, Text):
+            contents += bool(piece.text.strip())
+        elif piece.role == Role.WORD:
+            contents += 1
+        elif piece.role == Role.OPEN:
+            unclosed.append((piece, contents))
+            keys[piece.key] += 1
+        elif piece.role == Role.CLOSE:
+            while keys[piece.key]:
+                opening, before = unclosed.pop()
+                keys[opening.key] -= 1
+                if opening.key == piece.key:
+                    if contents > before:
+                        partners[opening], partners[piece] = piece, opening
+                    break
+    return partners
