@@ -24,11 +24,17 @@ _OTHER_FORMATS = {
 }
 
 
-def read_glossary(path: Path, source: str, target: str, options: GlossaryOptions) -> Gathered:
+def read_glossary(
+    path: Path, source: str, target: str, options: GlossaryOptions, content: bytes | None = None
+) -> Gathered:
+    """With `content`, no file is opened, and `path` is only its name in messages."""
     languages, into = (given_language(source), given_language(target)), Gathered(options)
     if languages[0] == languages[1]:
         raise LecaError(f"a glossary needs two languages, but both are {languages[0]}")
-    content = _content(path)
+    content = _content(path) if content is None else content
+    for start, what in _OTHER_FORMATS.items():
+        if content.startswith(start):
+            raise InputError(path, None, f"is {what}")
     if _XML.match(content[:200].replace(b"\0", b"")):
         gather_xml(path, content.lstrip(b" \t\r\n"), languages, into)
     else:
@@ -55,7 +61,4 @@ def _content(path: Path) -> bytes:
         raise InputError(path, None, f"cannot be read: {error.strerror}") from None
     if too_large or len(content) > MOST_MB << 20:
         raise InputError(path, None, f"is larger than the {MOST_MB} MB that a glossary may have")
-    for start, what in _OTHER_FORMATS.items():
-        if content.startswith(start):
-            raise InputError(path, None, f"is {what}")
     return content
