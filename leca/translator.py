@@ -27,7 +27,7 @@ from leca.search.options import SearchOptions
 from leca.terms.glossary import Glossary
 from leca.terms.presence import locate
 from leca.terms.term import Request, Term
-from leca.text.words import is_southeast_asian
+from leca.text.words import Span, is_southeast_asian
 
 # Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
 _LENGTH_LIMITS: dict[str, Any] = {"max_len_a": 3.0, "max_len_b": 20}
@@ -46,6 +46,9 @@ class ConstraintResult:
     found: bool
     #: The words of the source that it is for, if it is tied to some.
     source: str | None = None
+    #: Where those words stand in `Translation.source`, and the term in `Translation.text`.
+    source_span: Span | None = None
+    target_span: Span | None = None
 
 
 @dataclass(frozen=True)
@@ -166,6 +169,23 @@ class Translator:
             )
             for request, paragraph in zip(requests, paragraphs, strict=True)
         ]
+
+    def try_requests(
+        self,
+        requests: Sequence[Request],
+        enforce: str = "hard",
+        options: SearchOptions = _DEFAULTS,
+        glossary: Glossary | None = None,
+        split: bool | None = None,
+    ) -> list[Translation | LecaError]:
+        """As `translate_requests`, but a bad request gets its error, and costs no other."""
+        try:
+            return list(self.translate_requests(requests, enforce, options, glossary, split))
+        except SentenceError as error:
+            others = [*requests[: error.index], *requests[error.index + 1 :]]
+            results = self.try_requests(others, enforce, options, glossary, split)
+            results.insert(error.index, LecaError(error.cause))
+            return results
 
     def recase(self, sources: Sequence[str], targets: Sequence[str]) -> list[str]:
         """Give `targets`, the translations of `sources`, the model's likeliest case."""

@@ -23,6 +23,7 @@ from leca.data.prepare_settings import PrepareSettings
 from leca.data.workers import map_chunks
 from leca.errors import InputError, LecaError
 from leca.text.case_codecs import Casing
+from leca.text.cleaning import cleaned
 from leca.text.codec import Codec
 from leca.text.files import atomic_folder, read_parallel
 from leca.text.pipeline import Pipeline
@@ -117,7 +118,8 @@ def _progress(pairs: Iterable[Pair], total: int, label: str) -> Iterable[Pair]:
 
 
 def _tokenize_pair(tokenizers: tuple[Tokenizer, ...], pair: Pair) -> Pair:
-    return tuple(t.tokenize(text.strip()) for t, text in zip(tokenizers, pair, strict=True))
+    texts = (cleaned(text).strip() for text in pair)
+    return tuple(t.tokenize(text) for t, text in zip(tokenizers, texts, strict=True))
 
 
 def _tokenized(

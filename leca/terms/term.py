@@ -85,6 +85,8 @@ class Request:
     avoid: tuple[str, ...] = ()
     #: The caller's own name for it, which ``--json`` echoes.
     id: object = field(default=None, compare=False)
+    #: How the translation must begin. It may end in mid-word.
+    prefix: str = ""
 
     @property
     def is_sentence(self) -> bool:
@@ -92,13 +94,17 @@ class Request:
         return not self.text.lstrip()[:1].islower()
 
     @classmethod
-    def of(cls, text: object, constraints: object = (), avoid: object = ()) -> Request:
+    def of(
+        cls, text: object, constraints: object = (), avoid: object = (), prefix: object = ""
+    ) -> Request:
         """Check and tidy values that came from a user. Blank terms are left out."""
         if not isinstance(text, str):
             raise LecaError(f"the text must be a string, not {text!r}")
+        if not isinstance(prefix, str):
+            raise LecaError(f"the prefix must be a string, not {prefix!r}")
         terms = map(Term.of, _as_list(constraints, "the constraints"))
         avoided = map(_composed, _phrases(avoid, "the terms to avoid"))
-        request = cls(text, tuple(term for term in terms if term.spellings), tuple(avoided))
+        request = cls(text, tuple(t for t in terms if t.spellings), tuple(avoided), prefix=prefix)
         for kind, count in (
             ("constraints", len(request.terms)),
             ("terms to avoid", len(request.avoid)),

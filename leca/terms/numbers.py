@@ -1,0 +1,241 @@
+"""The numbers of a text, and whether its translation has kept their values.
+
+Separators, words such as "million" and numbers in words come from Unicode's CLDR.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from leca.terms.protected import blanked, protected_spans
+from leca.text.words import base_language, is_unspaced
+
+if TYPE_CHECKING:
+    from babel import Locale
+
+_DIGITS = re.compile(r"\d+")
+_NUMBER = re.compile(r"\d{1,3}(?:[ \xa0\u202f'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*")
+#: A number's whole part and its fraction, by its decimal mark.
+_READINGS = {
+    mark: re.compile(rf"([1-9]\d{{0,2}}(?:[^\d{mark}]\d{{3}})+|\d+)(?:[{mark}](\d+))?")
+    for mark in ".,"
+}
+#: What may be several numbers after all: a time, a day and month, or neighbours.
+_SEVERAL = re.compile(r"\d\d?\.\d\d?|[\d ]+")
+_MINUTES = r"(?:[:.]\d\d)?"
+_HALF_OF_DAY = re.compile(
+    rf"{_MINUTES}(?: ?(?:-|–|to|and|or) ?\d\d?{_MINUTES})? ?([ap])\.? ?m\b", re.IGNORECASE
+)
+_DECADE = re.compile(r"['’]?s\b")
+_YEAR_BEFORE = re.compile(r"(?<=\b(\d\d)\d\d[-–/])")
+#: The numbers that a translation may write out.
+_SMALL = (*range(101), *range(200, 1000, 100), *range(1000, 10001, 1000))
+_LONGEST_SCALED = 20
+
+
+class Number(NamedTuple):
+    start: int
+    end: int
+    #: As it is written, with any word such as "million".
+    text: str
+    #: Its digits with a decimal point, and others that mean the same: 15 for the 3 of "3 pm".
+    readings: tuple[str, ...]
+    #: 1,000,000 for "million", and so on.
+    scale: int = 1
+
+    @property
+    def values(self) -> list[str]:
+        if self.scale == 1:
+            return list(self.readings)
+        return [f"{(Decimal(self.readings[0]) * self.scale).normalize():f}"]
+
+
+class NumberChanges(NamedTuple):
+    """How a translation's numbers differ from its source's. False if none is lost."""
+
+    #: The source's numbers whose value the translation lacks.
+    lost: list[Number]
+    #: The translation's other numbers. Alone they are no fault: "ten" may become 10.
+    added: list[Number]
+
+    def __bool__(self) -> bool:
+        return bool(self.lost)
+
+
+def number_changes(source: str, translation: str, languages: tuple[str, str]) -> NumberChanges:
+    """Of the numbers in digits outside protected spans. In German, ``1,000`` is not a thousand."""
+    if not _DIGITS.search(source):
+        return NumberChanges([], [])
+    source, translation = (blanked(text, protected_spans(text)) for text in (source, translation))
+    lost, added = _unmatched(_numbers(source, languages[0]), _numbers(translation, languages[1]))
+    if lost:
+        parts, others = _unmatched(_taken_apart(lost, source), _taken_apart(added, translation))
+        parts = [part for part in parts if part.text != "00"]  # 3:00 pm is 15 Uhr.
+        if parts:
+            parts, _ = _unmatched(parts, _written_out(translation, languages[1]))
+        lost, added = _holders(lost, parts), _holders(added, others)
+    return NumberChanges(lost, added)
+
+
+def as_written_in(number: Number, languages: tuple[str, str], text: str) -> str:
+    """`number`, which stands in the source `text`, for a translation."""
+    source, target = map(_locale, languages)
+    if target is None or source is None:
+        return number.text
+    from babel import numbers
+
+    if number.scale > 1:
+        value = Decimal(number.values[0])
+        return numbers.format_compact_decimal(
+            value, format_type="long", locale=target, fraction_digits=9
+        )
+    if number.text.isdecimal():
+        is_time = _HALF_OF_DAY.match(text, number.end) and target.language != "en"
+        return number.readings[1] if is_time and number.readings[1:] else number.text
+    mark = _decimal_mark(languages[0])
+    if not _READINGS[mark].fullmatch(number.text):
+        return number.text
+    group, decimal = numbers.get_group_symbol(target), _decimal_mark(languages[1])
+    return re.sub(r"\D", lambda sign: decimal if sign[0] == mark else group, number.text)
+
+
+def _numbers(text: str, language: str) -> Iterator[Number]:
+    mark = _decimal_mark(language)
+    own, foreign = _READINGS[mark], _READINGS[",."[mark == ","]]
+    for match in _NUMBER.finditer(text):
+        reading = own.fullmatch(match[0]) or foreign.fullmatch(match[0])
+        if reading is None:  # A date or a version.
+            yield from _whole_numbers(text, *match.span())
+            continue
+        whole, fraction = re.sub(r"\D", "", reading[1]), reading[2] or ""
+        digits = f"{whole}.{fraction}" if fraction.strip("0") else whole
+        yield _scaled(_number(text, *match.span(), digits), text, language)
+
+
+def _whole_numbers(text: str, start: int, end: int) -> list[Number]:
+    return [_number(text, *match.span(), match[0]) for match in _DIGITS.finditer(text, start, end)]
+
+
+def _number(text: str, start: int, end: int, digits: str) -> Number:
+    if not digits.isascii():
+        digits = _DIGITS.sub(lambda run: "".join(str(int(digit)) for digit in run[0]), digits)
+    readings = [digits.removeprefix("0") if len(digits) == 2 else digits]
+    if len(digits) <= 2 and int(digits) <= 12 and (half := _HALF_OF_DAY.match(text, end)):
+        readings.append(str(int(digits) % 12 + 12 * (half[1] in "pP")))
+    elif len(digits) == 2 and (year := _YEAR_BEFORE.match(text, start)):  # 2008-09
+        readings.append(year[1] + digits)
+    elif len(digits) == 4 and _DECADE.match(text, end):
+        readings.append(digits[2:])
+    return Number(start, end, text[start:end], tuple(readings))
+
+
+def _scaled(number: Number, text: str, language: str) -> Number:
+    pattern, scales = _scale_words(language)
+    word = pattern.match(text, number.end)
+    if word is None or len(number.text) > _LONGEST_SCALED:
+        return number
+    scale = scales.get(word[1].lower(), 1)
+    return number._replace(end=word.end(), text=number.text + word[0], scale=scale)
+
+
+def _unmatched(wanted: Iterable[Number], found: Iterable[Number]) -> tuple[list[Number], ...]:
+    """What is left of each, once those of the same value are paired off."""
+    left = dict(enumerate(found))
+    by_value, by_digits = defaultdict(list), defaultdict(list)
+    for index, number in left.items():
+        by_digits[number.readings[0]].append(index)
+        for value in number.values:
+            by_value[value].append(index)
+
+    def take(indices: list[int]) -> bool:
+        while indices:
+            if left.pop(indices.pop(), None):
+                return True
+        return False
+
+    missing = [n for n in wanted if not any(take(by_value[value]) for value in n.values)]
+    # The source may have its "million" in a form that we do not know, as in "$5m".
+    missing = [n for n in missing if n.scale > 1 or not take(by_digits[n.readings[0]])]
+    return missing, list(left.values())
+
+
+def _taken_apart(numbers: Iterable[Number], text: str) -> Iterator[Number]:
+    for number in numbers:
+        several = _SEVERAL.fullmatch(number.text)
+        yield from _whole_numbers(text, number.start, number.end) if several else [number]
+
+
+def _holders(numbers: Sequence[Number], parts: Sequence[Number]) -> list[Number]:
+    starts = {part.start for part in parts}
+    return [number for number in numbers if not starts.isdisjoint(range(number.start, number.end))]
+
+
+def _written_out(text: str, language: str) -> Iterator[Number]:
+    pattern, values = _number_words(language)
+    for match in pattern.finditer(text):
+        # Two in a row, as in "zwanzigtausend", make a number that is not small.
+        if not match[2] and (value := values.get(match[1].lower())) is not None:
+            yield _scaled(Number(*match.span(), match[0], (str(value),)), text, language)
+
+
+@cache
+def _locale(language: str) -> Locale | None:
+    from babel import Locale, UnknownLocaleError
+
+    for code in (language.replace("-", "_"), base_language(language)):
+        with suppress(ValueError, UnknownLocaleError):
+            return Locale.parse(code)
+    return None
+
+
+@cache
+def _decimal_mark(language: str) -> str:
+    from babel.numbers import get_decimal_symbol
+
+    locale = _locale(language)
+    return "," if locale and get_decimal_symbol(locale) == "," else "."
+
+
+@cache
+def _scale_words(language: str) -> tuple[re.Pattern[str], dict[str, int]]:
+    """What finds a word such as "million" or "Mrd." after a number, and what each stands for."""
+    locale, scales = _locale(language), {}
+    for length in locale.compact_decimal_formats.values() if locale else ():
+        for patterns in length.values():
+            for power, pattern in patterns.items():
+                form = re.fullmatch(r"0\s?([^\d']+)('\.')?", pattern.pattern)
+                if form and (len(form[1]) > 2 or is_unspaced(language)):  # 5 m are metres.
+                    scales[form[1].lower().replace("\xa0", " ")] = int(power)
+    # A long word may have an ending.
+    end = "" if is_unspaced(language) else r"(?:(?<=\w{6})\w{0,2})?\b"
+    return re.compile(rf"[\s-]?({_any_of(scales)}){end}", re.IGNORECASE), scales
+
+
+@cache
+def _number_words(language: str) -> tuple[re.Pattern[str], dict[str, int]]:
+    """What finds a small number in words, also in "dreimal", and the value of each."""
+    from unicode_rbnf import FormatPurpose, RbnfEngine
+
+    locale, values = _locale(language), {}
+    with suppress(ValueError):  # The language has no rules, or none for ordinals.
+        engine = RbnfEngine.for_language(locale.language if locale else "")
+        for purpose in (FormatPurpose.CARDINAL, FormatPurpose.ORDINAL):
+            for value in _SMALL:
+                for word in engine.format_number(value, purpose).text_by_ruleset.values():
+                    values[word.lower()] = value
+    ones = [word for word, value in values.items() if value == 1]
+    for word, value in list(values.items()):
+        if value in (100, 1000):  # "hundert" for "einhundert"
+            values.update({word.removeprefix(one).strip(): value for one in ones})
+    start, words = "" if is_unspaced(language) else r"\b", _any_of(values)
+    return re.compile(f"{start}({words})({words})?", re.IGNORECASE), values
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
