@@ -7,14 +7,17 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from leca.errors import LecaError
 from leca.paths import ADAPTERS, BUNDLED, PUBLIC, model_path
-from leca.search.options import ENFORCE_MODES
+from leca.search.options import ENFORCE_MODES, SearchOptions
 from leca.terms.glossary import Glossary, GlossaryOptions
 from leca.text.files import atomic_file
 from leca.text.words import counted
+
+if TYPE_CHECKING:
+    from leca.translator import Translator
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -55,6 +58,40 @@ def add_enforce(parser: ArgumentParser) -> None:
         choices=ENFORCE_MODES,
         default="hard",
         help="default: hard, which guarantees terms",
+    )
+
+
+def add_decoding(parser: ArgumentParser) -> None:
+    """What `search_options` and `load_translator` read, besides the model."""
+    add, defaults = parser.add_argument, SearchOptions
+    add_enforce(parser)
+    add("--beam", type=at_least(1), default=defaults.beam, metavar="N")
+    add("--batch-size", type=at_least(1), default=defaults.batch_size, metavar="N")
+    add("--early-stop", action="store_true", help="a faster search that may stop too soon")
+    add("--full-grid", action="store_true", help="a slower grid, with a whole beam for each bank")
+    add("--precision", choices=["fp32", "bf16", "fp16"], default="fp32")
+    add("--device", default="cpu", help="such as cuda:0 (default: cpu)")
+
+
+def search_options(args: Namespace, nbest: int = 1) -> SearchOptions:
+    return SearchOptions(
+        args.beam,
+        nbest,
+        early_stop=args.early_stop,
+        full_grid=args.full_grid,
+        batch_size=args.batch_size,
+    )
+
+
+def load_translator(args: Namespace) -> Translator:
+    from leca.translator import Translator
+
+    return Translator.load(
+        args.model,
+        device=args.device,
+        precision=args.precision,
+        source=args.source_lang,
+        target=args.target_lang,
     )
 
 

@@ -18,19 +18,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from leca.cli.arguments import (
-    add_enforce,
+    add_decoding,
     add_glossary,
     add_model,
     add_output,
     at_least,
     load_glossary,
+    load_translator,
     opened,
+    search_options,
     tell,
 )
 from leca.documents.requests import INPUT_FORMATS, as_they_come
 from leca.errors import InputError, LecaError, SentenceError, each_sentence
 from leca.loading import load_languages
-from leca.search.options import SearchOptions
 from leca.text.files import STDIN, read_lines
 from leca.text.words import counted
 
@@ -42,38 +43,26 @@ _LINES_AT_ONCE, _LINES_WITH_A_BAR = 1000, 200
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add, defaults = parser.add_argument, SearchOptions
+    add = parser.add_argument
     add("file", nargs="?", type=Path, metavar="FILE", help="default: standard input")
     add_model(parser)
     add_output(parser)
     add("--input-format", choices=list(INPUT_FORMATS), default="tsv")
     add("--json", action="store_true", help="print an object for each line, with each term's fate")
-    add_enforce(parser)
+    add_decoding(parser)
     add(
         "--split",
         action=BooleanOptionalAction,
         help="translate a line sentence by sentence (default: with --glossary)",
     )
-    add("--beam", type=at_least(1), default=defaults.beam, metavar="N")
     add("--nbest", type=at_least(1), default=1, metavar="N", help="with --json, add alternatives")
-    add("--batch-size", type=at_least(1), default=defaults.batch_size, metavar="N")
-    add("--early-stop", action="store_true", help="a faster search that may stop too soon")
-    add("--full-grid", action="store_true", help="a slower grid, with a whole beam for each bank")
-    add("--precision", choices=["fp32", "bf16", "fp16"], default="fp32")
-    add("--device", default="cpu", help="such as cuda:0 (default: cpu)")
     add_glossary(parser)
 
 
 def run(args: Namespace) -> None:
     if args.nbest > 1 and not args.json:
         raise LecaError("--nbest needs --json, so that a line still answers a line")
-    options = SearchOptions(
-        args.beam,
-        args.nbest,
-        early_stop=args.early_stop,
-        full_grid=args.full_grid,
-        batch_size=args.batch_size,
-    )
+    options = search_options(args, args.nbest)
     path = None if args.file == Path("-") else args.file
     name, shows_bar = path or STDIN, _shows_bar(path)
     most = max(_LINES_WITH_A_BAR if shows_bar else _LINES_AT_ONCE, args.batch_size)
@@ -87,11 +76,7 @@ def run(args: Namespace) -> None:
     )
     from tqdm import tqdm
 
-    from leca.translator import Translator
-
-    translator = Translator.load(
-        args.model, device=args.device, precision=args.precision, source=source, target=target
-    )
+    translator = load_translator(args)
     total = sum(1 for _ in read_lines(path)) if shows_bar and path and path.is_file() else None
     done, terms = 0, Counter[bool]()
     with (
