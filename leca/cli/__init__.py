@@ -20,6 +20,7 @@ from leca.cli import (
     prepare,
     recase,
     score,
+    serve,
     translate,
     user_dir,
 )
@@ -31,6 +32,7 @@ _COMMANDS = (
     import_,
     translate,
     glossary,
+    serve,
     recase,
     constraints,
     score,

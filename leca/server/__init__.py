@@ -1,0 +1,1 @@
+"""``leca serve``: LibreTranslate's API, and a page for revising a draft."""

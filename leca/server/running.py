@@ -1,0 +1,69 @@
+"""Listening, and serving until a signal says to stop."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import socket
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+import uvicorn
+
+from leca.errors import LecaError
+from leca.server.app import make_app
+from leca.server.guard import is_loopback
+from leca.server.service import Service, Settings
+
+if TYPE_CHECKING:
+    from leca.translator import Translator
+
+_MOST_WORKERS = 4  # More would queue for Python's interpreter lock.
+
+
+def listen(host: str, port: int, has_key: bool) -> socket.socket:
+    if not (has_key or is_loopback(host)):
+        raise LecaError(f"other machines could reach {host!r}, so set a key in LECA_API_KEY")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else error
+        raise LecaError(f"cannot listen on {host}, port {port}: {cause}") from None
+    # asyncio leaves this undone on a socket that is not its own, and each answer is 40 ms late.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(
+    translator: Translator,
+    settings: Settings,
+    listener: socket.socket,
+    on_cpu: bool,
+    tell: Callable[[str], None],
+) -> None:
+    """Returns after SIGTERM, once every request that had arrived is answered."""
+    import torch
+
+    threads = torch.get_num_threads()
+    workers = min(threads, _MOST_WORKERS) if on_cpu else 1
+
+    def take_share() -> None:
+        torch.get_num_threads()  # torch's first call in a thread would undo the next line.
+        torch.set_num_threads(threads // workers)
+
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # It quotes broken forms.
+    with ThreadPoolExecutor(workers, "leca-serve", take_share) as pool:
+        app = make_app(Service(translator, settings, pool, workers), settings)
+        # An address may hold the text or the key, so there is no access log.
+        config = uvicorn.Config(app, lifespan="off", ws="none", access_log=False, log_level="error")
+        server = uvicorn.Server(config)
+        # uvicorn raises the signal again after its shutdown, and then it should not kill us.
+        signal.signal(signal.SIGTERM, server.handle_exit)
+        host, port = listener.getsockname()[:2]
+        address = f"[{host}]" if ":" in host else host
+        tell(f"translating {' to '.join(translator.languages)} at http://{address}:{port}")
+        server.run([listener])
