@@ -9,6 +9,7 @@
 #   --training   training speed against stock fairseq
 #   --quality    the bundled model's scores
 #   --glossary   loading and matching a large glossary, on news
+#   --server     `leca serve` under 16 clients, against translating a file
 #   --record     also write results/*.json, and rebuild the docs' tables from it
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
@@ -19,10 +20,10 @@ what=decoding quick="" record="" device=cpu arguments=(--command "$command")
 while (($#)); do
   case $1 in
   --quick) quick=1 ;;
-  --scaling | --training | --quality | --glossary) what=${1#--} ;;
+  --scaling | --training | --quality | --glossary | --server) what=${1#--} ;;
   --record) record=1 ;;
   --device) device=${2:?--device takes a value} && shift ;;
-  -h | --help) sed -n '2,12s/^# \{0,1\}//p' "$0" && exit ;;
+  -h | --help) sed -n '2,13s/^# \{0,1\}//p' "$0" && exit ;;
   *) fail "unknown argument '$1'; see --help" ;;
   esac
   shift

@@ -17,7 +17,9 @@ from leca.errors import BAD_INPUT_STATUS, LecaError
 
 def main() -> int:
     parser = ArgumentParser("python -m experiments.benchmark", description=__doc__)
-    parser.add_argument("what", choices=["decoding", "training", "scaling", "quality", "glossary"])
+    parser.add_argument(
+        "what", choices=["decoding", "training", "scaling", "quality", "glossary", "server"]
+    )
     parser.add_argument("--model", default="bundled", help="a model's name or folder")
     parser.add_argument("--plain", type=Path, help="a plain model of the same size, for a full run")
     parser.add_argument("--split", choices=["valid", "test"], default="test")

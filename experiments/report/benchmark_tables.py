@@ -124,6 +124,28 @@ def _documents(record: Record) -> str:
     return markdown(["glossary", "lines", "terms", "present", "seconds", "of which matching"], rows)
 
 
+def _server(record: Record) -> str:
+    rows = [
+        [
+            name,
+            run["file_per_second"],
+            run["served_per_second"],
+            f"{run['served_per_second'] / run['file_per_second']:.2f}",
+            round(run["median_ms"]),
+            *map(run.get, ("sentences", "lost", "different")),
+        ]
+        for name, run in record["runs"].items()
+    ]
+    speeds = ["file, sentences/s", "served, sentences/s", "ratio", "median wait, ms"]
+    checks = ["answers due", "lost", "unlike the file's"]
+    return markdown([f"{record['clients']} clients", *speeds, *checks], rows)
+
+
+def _server_memory(record: Record) -> str:
+    memory = record["resident_mb"]
+    return markdown(["after requests", *memory], [["the server's MB", *memory.values()]])
+
+
 def _training(record: Record) -> str:
     speeds = record["target_tokens_per_second"]
     rows = [
@@ -156,6 +178,8 @@ TABLES: dict[str, Callable[[Record], str]] = {
     "glossary": _glossary,
     "glossary.documents": _documents,
     "scaling": _scaling,
+    "server": _server,
+    "server.memory": _server_memory,
     "training": _training,
     "training.sampling": _sampling,
 }

@@ -1,0 +1,124 @@
+"""``leca serve`` under concurrent clients on the loopback address, against translating a file."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
+from http.client import HTTPConnection, HTTPException
+from itertools import cycle, islice
+from statistics import median
+from typing import Any, NamedTuple
+
+from experiments.benchmark.corpora import corpus_folder
+from experiments.timing import timed
+from leca.errors import LecaError
+from leca.text.files import read_lines
+from leca.translator import Translator
+
+CLIENTS = 16
+_WARM_UP = 64
+
+
+class Server(NamedTuple):
+    process: subprocess.Popen[str]
+    port: int
+
+    def resident_mb(self) -> int:
+        command = ["ps", "-o", "rss=", "-p", str(self.process.pid)]
+        return int(subprocess.check_output(command)) >> 10
+
+
+@contextmanager
+def running_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[Server]:
+    """On a free port of the loopback address. What it prints later waits in `process.stdout`."""
+    command = [sys.executable, "-m", "leca", "serve", "--port", "0", *flags]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", env=env
+    ) as process:
+        try:
+            line = ""
+            for line in process.stdout or ():
+                if port := re.search(r"http://127\.0\.0\.1:(\d+)", line):
+                    yield Server(process, int(port[1]))
+                    return
+            raise LecaError(f"the server did not start: {line}")
+        finally:
+            process.kill()
+
+
+def measure(news: int = 384, short: int = 1000) -> dict[str, Any]:
+    """File and server take turns, so that a machine that drifts slows both alike."""
+    runs = {}
+    lines = list(read_lines(corpus_folder("wmt-news-en-de") / "valid.en"))[:news]
+    with running_server() as server:
+        race = _Race(Translator.load(), server, lines)
+        runs["default model, a news sentence a request"] = race.run([lines] * 2, 1)
+        runs["default model, 8 a request"] = race.run([lines], 8)
+
+    lines = list(read_lines(corpus_folder("tatoeba-en-de") / "valid.en"))
+    endless = cycle(lines)
+    rounds = [list(islice(endless, short)) for _ in range(5)]
+    with running_server("--model", "bundled") as server:
+        race = _Race(Translator.load("bundled"), server, lines)
+        runs["`bundled`, a short sentence a request"] = race.run(rounds, 1)
+    memory = {f"{short * done:,}": megabytes for done, megabytes in enumerate(race.resident_mb, 1)}
+    first = next(iter(runs.values()))
+    ratios = {"server_vs_file": first["served_per_second"] / first["file_per_second"]}
+    return {"clients": CLIENTS, "runs": runs, "resident_mb": memory, "ratios": ratios}
+
+
+class _Race:
+    def __init__(self, translator: Translator, server: Server, lines: Sequence[str]) -> None:
+        self._translator, self._server = translator, server
+        #: The server's, after each round.
+        self.resident_mb: list[int] = []
+        translator.translate(lines[:_WARM_UP])
+        self._served(lines[:_WARM_UP], 1)
+
+    def run(self, rounds: Sequence[Sequence[str]], size: int) -> dict[str, Any]:
+        """Each round's lines as one file, and then in requests of `size` lines."""
+        file_seconds = served_seconds = 0.0
+        pairs: list[tuple[str, str | None]] = []
+        waits = []
+        for lines in rounds:
+            expected, seconds = timed(partial(self._translator.translate, lines))
+            file_seconds += seconds
+            requests, seconds = timed(partial(self._served, lines, size))
+            served_seconds += seconds
+            answers = [answer for request, _ in requests for answer in request]
+            pairs += zip((translation.text for translation in expected), answers, strict=True)
+            waits += [seconds for _, seconds in requests]
+            self.resident_mb.append(self._server.resident_mb())
+        different = [(due, got) for due, got in pairs if got not in (due, None)]
+        for due, got in different[:5]:
+            print(f"the file has: {due}\nthe server:   {got}", file=sys.stderr)
+        return {
+            "sentences": len(pairs),
+            "file_per_second": len(pairs) / file_seconds,
+            "served_per_second": len(pairs) / served_seconds,
+            "median_ms": 1000 * median(waits),
+            "lost": sum(got is None for _, got in pairs),
+            "different": len(different),
+        }
+
+    def _served(self, lines: Sequence[str], size: int) -> list[tuple[Sequence[str | None], float]]:
+        """Each request's answers and seconds. A client sends its next once it has the last."""
+        groups = [lines[start : start + size] for start in range(0, len(lines), size)]
+        with ThreadPoolExecutor(CLIENTS) as clients:
+            return list(clients.map(lambda group: timed(partial(self._ask, group)), groups))
+
+    def _ask(self, lines: Sequence[str]) -> Sequence[str | None]:
+        source, target = self._translator.languages
+        body = json.dumps({"q": lines, "source": source, "target": target}).encode()
+        with closing(HTTPConnection("127.0.0.1", self._server.port, timeout=120)) as connection:
+            try:
+                connection.request("POST", "/translate", body, {"Content-Type": "application/json"})
+                return json.load(connection.getresponse())["translatedText"]
+            except (OSError, HTTPException, ValueError, KeyError):
+                return [None] * len(lines)
