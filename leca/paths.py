@@ -16,6 +16,8 @@ PUBLIC = "hf:"
 #: Of a model folder, and its files.
 FORMAT_VERSION = 2
 SETTINGS_FILE, WEIGHTS_FILE, ADAPTER_FILE = "model.json", "model.safetensors", "adapter.safetensors"
+#: Of a model folder or of prepared data.
+PIPELINE_FILE = "pipeline.json"
 
 ModelName = str | PathLike[str] | None
 
@@ -29,4 +31,4 @@ def model_path(model: ModelName) -> Path:
 
 
 def _holds_model_or_data(folder: Path) -> bool:
-    return any((folder / name).exists() for name in (SETTINGS_FILE, "pipeline.json"))
+    return any((folder / name).exists() for name in (SETTINGS_FILE, PIPELINE_FILE))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from leca.errors import LecaError
+from leca.text.words import base_language
 
 #: What corpora call their sides. The first three happen to be codes of small languages too.
 SIDE_NAMES = ("src", "tgt", "trg", "source", "target")
@@ -65,7 +66,7 @@ def is_one_language(code: str) -> bool:
     from langcodes import tag_is_valid
     from langcodes.registry_parser import parse_registry
 
-    base = re.split("[-_]", code.lower())[0]
+    base = base_language(code)
     if len(base) > 3 or base in SIDE_NAMES or not tag_is_valid(base):
         return False
     return len(base) == 2 or not any(

@@ -9,6 +9,7 @@ from typing import Any
 from case_nmt.methods import SCHEMES, is_lossless
 from case_nmt.rules import CaseRules
 from leca.errors import InputError, LecaError
+from leca.paths import PIPELINE_FILE
 from leca.text.case_codecs import Casing
 from leca.text.codec import Codec
 from leca.text.files import read_versioned_json, write_json
@@ -17,7 +18,6 @@ from leca.text.tokenizers import make_tokenizer, tokenizer_behind
 from leca.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 2
-SETTINGS_FILE = "pipeline.json"
 _SIDES = ("source", "target")
 # What fairseq's released models call their subword models.
 _STOCK_SUBWORDS: dict[str, type[Subwords]] = {
@@ -96,7 +96,7 @@ class Pipeline:
 
     @staticmethod
     def is_stored_in(folder: Path) -> bool:
-        return (folder / SETTINGS_FILE).exists()
+        return (folder / PIPELINE_FILE).exists()
 
     @classmethod
     def load(cls, folder: Path) -> Pipeline:
@@ -108,7 +108,7 @@ class Pipeline:
             rules = None if is_lossless(method) else CaseRules(dict(settings["usual_forms"]))
             casing = Casing(method, bool(settings.get("source_case")), rules)
         except (KeyError, TypeError, ValueError) as error:
-            raise InputError(folder / SETTINGS_FILE, None, f"is damaged at {error}") from None
+            raise InputError(folder / PIPELINE_FILE, None, f"is damaged at {error}") from None
 
         def codec(tokenizer: str, language: str, prefix: str) -> Codec:
             vocabulary = Vocabulary.load(folder / f"dict.{language}.txt")
@@ -137,7 +137,7 @@ class Pipeline:
             models = self.source.subwords.model, subwords.model
             for prefix, model in zip(_subword_prefixes(separate), models, strict=True):
                 (folder / (prefix + subwords.file_name)).write_bytes(model)
-        write_json(folder / SETTINGS_FILE, settings)
+        write_json(folder / PIPELINE_FILE, settings)
 
     def for_direction(self, source: str, target: str) -> Pipeline:
         """fairseq reads a prepared folder in either direction; so does its pipeline."""
@@ -160,9 +160,9 @@ def _subword_prefixes(separate: bool) -> tuple[str, str]:
 
 def _read_settings(folder: Path) -> dict[str, Any]:
     if not Pipeline.is_stored_in(folder):
-        cause = f"has no {SETTINGS_FILE}" if folder.is_dir() else "is not a folder"
+        cause = f"has no {PIPELINE_FILE}" if folder.is_dir() else "is not a folder"
         raise InputError(folder, None, f"{cause}: expected one from `leca prepare` or `leca pack`")
-    return read_versioned_json(folder / SETTINGS_FILE, FORMAT_VERSION)
+    return read_versioned_json(folder / PIPELINE_FILE, FORMAT_VERSION)
 
 
 def stored_languages(folder: Path) -> list[str]:
@@ -170,7 +170,7 @@ def stored_languages(folder: Path) -> list[str]:
     try:
         return [_read_settings(folder)[side]["language"] for side in _SIDES]
     except (KeyError, TypeError) as error:
-        raise InputError(folder / SETTINGS_FILE, None, f"is damaged at {error}") from None
+        raise InputError(folder / PIPELINE_FILE, None, f"is damaged at {error}") from None
 
 
 def read_subwords(kind: type[Subwords], path: Path) -> Subwords:
