@@ -112,6 +112,25 @@ def onednn_linear(x: Tensor, packed: Tensor, bias: Tensor | None, relu: bool) ->
     return result
 
 
+def copy_checkpoints_whole() -> None:
+    """fairseq saves one checkpoint atomically, but copies it to its other names in place.
+
+    A run that was killed just then could not resume from ``checkpoint_last.pt``.
+    """
+    from fairseq.file_io import PathManager
+
+    copy_in_place = PathManager.copy
+
+    def copy(src_path: str, dst_path: str, overwrite: bool = False) -> Any:
+        if not (overwrite and PathManager.supports_rename(dst_path)):
+            return copy_in_place(src_path, dst_path, overwrite)
+        if copied := copy_in_place(src_path, f"{dst_path}.tmp", overwrite):
+            PathManager.rename(f"{dst_path}.tmp", dst_path)
+        return copied
+
+    PathManager.copy = staticmethod(copy)
+
+
 def keeping_every_line(batching: dict[str, Any]) -> dict[str, Any]:
     """Builds from fairseq's main branch silently drop a last batch that is no such multiple."""
     return {**batching, "required_batch_size_multiple": 1}

@@ -118,6 +118,8 @@ def test_in_chinese_any_substring_is_present():
         "ä\n\nb\u2028c".encode(),
         "ä\r\n\r\nb\u2028c\r\n".encode("utf-8-sig"),
         "ä\r\rb\u2028c\r".encode(),
+        "ä\r\rb\u2028c\n".encode(),
+        "ä\r\rb\u2028c\r\n".encode(),
         "ä\r\n\r\nb\u2028c\r\n".encode("utf-16"),
     ],
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import signal
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -44,6 +45,14 @@ _COMMANDS = (
 _CLOSED_PIPE_STATUS = 141
 
 
+class _Stopped(KeyboardInterrupt):
+    """By the signal in `args`. Like Ctrl-C, it clears away partial files as it unwinds."""
+
+
+def _stop(number: int, _frame: object) -> None:
+    raise _Stopped(number)
+
+
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser("leca", description="Translation that uses your terms.")
     parser.add_argument("--version", action="version", version=f"leca {__version__}")
@@ -61,11 +70,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup, a hang-up stays ignored.
+            signal.signal(number, _stop)
     try:
         args.run(args)
         sys.stdout.flush()
     except LecaError as error:
         return _fail(args.command, str(error), BAD_INPUT_STATUS)
+    except _Stopped as stop:
+        return _fail(args.command, "terminated", 128 + stop.args[0])
     except KeyboardInterrupt:
         return _fail(args.command, "interrupted", INTERRUPTED_STATUS)
     except OSError as error:

@@ -49,6 +49,9 @@ def _start_worker(function: Callable[[Any], Any]) -> None:
     global _work
     _work = function
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent alone reports Ctrl-C.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if callable(signal.getsignal(number)):  # The parent's handler, inherited by the fork.
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _run_chunk(chunk: list[Any]) -> list[Any]:

@@ -5,6 +5,7 @@ A step is many small operations, so threads that share one batch mostly wait for
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -44,3 +45,15 @@ def _pool(threads: int) -> ThreadPoolExecutor:
     list(pool.map(take_share, range(count)))
     torch.set_num_threads(threads)  # The last value set is also the default for new threads.
     return pool
+
+
+def _forget_threads() -> None:
+    """A forked child has none of its parent's threads, and would wait for them for ever.
+
+    OpenMP's cannot be started again, so the child computes on one, as torch's own workers do.
+    """
+    _pool.cache_clear()
+    torch.set_num_threads(1)
+
+
+os.register_at_fork(after_in_child=_forget_threads)

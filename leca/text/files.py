@@ -11,8 +11,8 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import zip_longest
+from contextlib import contextmanager, suppress
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -26,7 +26,7 @@ def read_lines(path: str | Path | None) -> Iterator[str]:
     """Yield the lines of a file, or of standard input for None, without their ends.
 
     The text is UTF-8, or UTF-16 if a byte order mark says so. Lines end in LF or CRLF.
-    A CR alone ends lines only in a file with no LF, so a stray one shifts nothing.
+    A CR alone ends lines only if no LF does but the last, so a stray one shifts nothing.
     """
     name = STDIN if path is None else path
     try:
@@ -53,11 +53,11 @@ def read_lines(path: str | Path | None) -> Iterator[str]:
 
 
 def _split_lines(stream: TextIO) -> Iterator[str]:
-    for index, line in enumerate(stream):
-        if index == 0 and not line.endswith("\n"):
-            yield from line.removesuffix("\r").split("\r")
-        else:
-            yield line.removesuffix("\n").removesuffix("\r")
+    lines = (line.removesuffix("\n").removesuffix("\r") for line in stream)
+    head = list(islice(lines, 1))
+    if head and "\r" in head[0]:  # Only then is the next line awaited, which may be typed.
+        head = [*head, *second] if (second := list(islice(lines, 1))) else head[0].split("\r")
+    return chain(head, lines)
 
 
 def read_parallel(*paths: str | Path) -> Iterator[tuple[str, ...]]:
@@ -95,15 +95,21 @@ def write_json(path: Path, content: object) -> None:
 
 
 @contextmanager
-def _staging_path(path: Path) -> Iterator[Path]:
-    """A free path on the file system of `path`, cleared away afterwards."""
+def _replacement_of(path: Path) -> Iterator[Path]:
+    """A free path to fill. If all goes well it replaces `path`, with that one's permissions."""
+    path = path.resolve()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         staging = tempfile.mkdtemp(prefix=f".{path.name}.partial-", dir=path.parent)
     except OSError as error:
         raise InputError(path, None, f"cannot be written: {error.strerror}") from None
     try:
-        yield Path(staging, "new")
+        yield (staged := Path(staging, "new"))
+        with suppress(OSError):  # There may be no old one, or a file system without permissions.
+            old = path.stat()
+            staged.chmod(old.st_mode)
+            os.chown(staged, -1 if os.geteuid() else old.st_uid, old.st_gid)
+        os.replace(staged, path)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 
@@ -119,15 +125,25 @@ def atomic_file(path: Path) -> Iterator[TextIO]:
 def atomic_binary_file(path: Path) -> Iterator[BinaryIO]:
     if path.is_dir():
         raise InputError(path, None, "is a folder; name a file")
-    if path.exists() and not path.is_file():  # A device or pipe must not be renamed over.
+    descriptor = _descriptor_named(path)
+    if descriptor is not None:  # Opening its file anew would erase what `>>` is to keep.
+        with open(descriptor, "wb", closefd=False) as stream:
+            yield stream
+    elif path.exists() and not path.is_file():  # A device or pipe must not be renamed over.
         with path.open("wb") as stream:
             yield stream
-        return
-    path = path.resolve()
-    with _staging_path(path) as staged:
-        with staged.open("wb") as stream:
+    else:
+        with _replacement_of(path) as staged, staged.open("wb") as stream:
             yield stream
-        os.replace(staged, path)
+
+
+def _descriptor_named(path: Path) -> int | None:
+    """1 for ``/dev/fd/1``, and for a link to it such as ``/dev/stdout``."""
+    if not path.exists():
+        return None
+    if path.parent.resolve() == Path("/dev/fd").resolve():
+        return int(path.name)
+    return _descriptor_named(path.parent / path.readlink()) if path.is_symlink() else None
 
 
 def refuse_existing(path: Path) -> None:
@@ -140,8 +156,6 @@ def refuse_existing(path: Path) -> None:
 def atomic_folder(path: Path) -> Iterator[Path]:
     """Yield a folder to fill, which becomes `path` only once it is complete."""
     refuse_existing(path)
-    path = path.resolve()
-    with _staging_path(path) as staged:
+    with _replacement_of(path) as staged:
         staged.mkdir()
         yield staged
-        os.replace(staged, path)
