@@ -9,10 +9,11 @@ import torch
 
 from leca import InputError, Translator
 from leca.nn.checkpoints import read_checkpoint
-from leca.nn.stored_model import read_folder
+from leca.nn.stored_model import read_folder, write_folder
+from leca.packing import pack
 from leca.paths import model_path
-from tests.commands import ROOT, generate, refusal, run, train
-from tests.toy import lines_of
+from tests.commands import ROOT, decoding, generate, refusal, run, train, train_command
+from tests.toy import lines_of, write_lines
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -43,9 +44,9 @@ def test_a_stock_checkpoint_packs(stock_checkpoint, tmp_path):
 def test_what_does_not_belong_together_is_refused(
     checkpoint, stock_checkpoint, stock_data, tmp_path
 ):
-    pack = ("leca", "pack", "-o", tmp_path / "model", checkpoint)
-    assert "is another model" in refusal(*pack, stock_checkpoint)
-    assert "symbols" in refusal(*pack, "--data", stock_data)
+    command = ("leca", "pack", "-o", tmp_path / "model", checkpoint)
+    assert "is another model" in refusal(*command, stock_checkpoint)
+    assert "symbols" in refusal(*command, "--data", stock_data)
     assert not list(tmp_path.iterdir())
 
 
@@ -98,3 +99,66 @@ def test_what_earlier_releases_stored_still_opens(version, tmp_path):
         folder / "data", tmp_path, "--arch", "leca_transformer", "--warm-start", folder / "model"
     )
     assert "done training" in done.log
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    """One model as it was released, and as it is written today."""
+    today = tmp_path_factory.mktemp("today") / "model"
+    write_folder(*read_folder(FIXTURES / "v1/model"), today)
+    return {"released": FIXTURES / "v1/model", "today": today}
+
+
+@pytest.mark.parametrize(
+    ("age", "order"),
+    [
+        ("released", sorted),
+        ("released", lambda lines: sorted(lines, key=str.casefold, reverse=True)),
+        ("today", sorted),
+        ("today", lambda lines: [*lines[:-2], lines[-1], lines[-2]]),
+    ],
+)
+@pytest.mark.parametrize("files", ["dict.de.txt", "dict.*.txt"])
+def test_a_reordered_dictionary_is_refused(folders, tmp_path, age, order, files):
+    folder = shutil.copytree(folders[age], tmp_path / "model")
+    for path in folder.glob(files):
+        write_lines(path, order(lines_of(path)))
+    with pytest.raises(InputError, match=r"dict\..*txt.*original"):
+        Translator.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("age", "name", "change"),
+    [
+        ("released", "encoder_layers", 1),
+        ("released", "decoder_layers", -1),
+        ("released", "encoder_embed_dim", 8),
+        ("released", "decoder_attention_heads", 5),
+        ("released", "encoder_attention_heads", -2),
+        ("today", "encoder_attention_heads", 2),
+        ("today", "decoder_attention_heads", -1),
+    ],
+)
+def test_settings_that_the_weights_contradict_are_refused(folders, tmp_path, age, name, change):
+    path = shutil.copytree(folders[age], tmp_path / "model") / "model.json"
+    content = json.loads(path.read_text())
+    content["settings"][name] += change
+    path.write_text(json.dumps(content))
+    with pytest.raises(InputError, match=f"model.json: has {name} {content['settings'][name]}, "):
+        Translator.load(path.parent)
+
+
+def test_a_checkpoint_knows_its_dictionaries_and_its_run(tmp_path):
+    data, flags = FIXTURES / "v1/data", ("--arch", "leca_transformer_tiny", "--sampler", "paper")
+    for seed in "12":
+        train(data, tmp_path / seed, *flags, "--seed", seed, updates=1)
+    first, second = (tmp_path / seed / "checkpoint_last.pt" for seed in "12")
+    with pytest.raises(InputError, match="from another run"):
+        pack([first, second], tmp_path / "model")
+    other = shutil.copytree(data, tmp_path / "other")
+    for path in other.glob("dict.*"):
+        write_lines(path, sorted(lines_of(path)))
+    with pytest.raises(InputError, match="trained with"):
+        pack([first], tmp_path / "model", other)
+    assert "trained with" in refusal(*decoding("generate", other, first))
+    assert "trained with" in refusal(*train_command(other, tmp_path, *flags, "--warm-start", first))

@@ -24,6 +24,8 @@ _NUMBERED_NORM = re.compile(r"((encoder|decoder)\.layers\.\d+)\.layer_norms\.(\d
 _PROJECTION = re.compile(r"(.+_attn)\.(in|q|k|v)_proj_(weight|bias)")
 # Below this version, fairseq drops a stack's final norm as it loads the weights.
 _STACK_VERSION = 3.0
+# Runs that began from different random weights have nearly orthogonal matrices.
+_PROBE, _LEAST_SIMILARITY = "decoder.layers.0.fc1.weight", 0.05
 
 
 def read_checkpoint(path: Path) -> tuple[StoredModel, dict[str, Any]]:
@@ -55,7 +57,10 @@ def read_checkpoint(path: Path) -> tuple[StoredModel, dict[str, Any]]:
     needed = [OUTPUT_TABLE] + ["encoder.layer_norm.weight"] * settings.encoder_normalize_before
     if missing := [name for name in needed if name not in weights]:
         raise InputError(path, None, f"holds a Transformer without {missing[0]}")
-    model = StoredModel(settings, weights, base=getattr(config["model"], "base_model", None))
+    base, checksum = (
+        getattr(config["model"], name, None) for name in ("base_model", "dictionary_checksum")
+    )
+    model = StoredModel(settings, weights, base=base, dictionary_checksum=checksum)
     return model, task if isinstance(task, dict) else vars(task)
 
 
@@ -94,6 +99,10 @@ def average_checkpoints(paths: Sequence[Path]) -> tuple[StoredModel, dict[str, A
             raise InputError(
                 path, None, f"is another model than {paths[0]}, so they have no average"
             )
+        ours, theirs = (model.weights[_PROBE].float().flatten() for model in (first, other))
+        if torch.cosine_similarity(ours, theirs, 0) < _LEAST_SIMILARITY:
+            cause = f"is from another run than {paths[0]}, so their average could not translate"
+            raise InputError(path, None, cause)
         sums = {key: value + other.weights[key] for key, value in sums.items()}
     mean = {key: (value / len(paths)).float() for key, value in sums.items()}
     return replace(first, weights=mean), task

@@ -29,6 +29,10 @@ class LecaTransformer(TransformerModel):
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         super().add_args(parser)
+        cls.add_switches(parser)
+
+    @staticmethod
+    def add_switches(parser: Any) -> None:
         switch = BooleanOptionalAction
         add = parser.add_argument
         add("--reads-constraints", action=switch, help="append constraints to the source")

@@ -91,6 +91,11 @@ class ModelSettings:
             raise LecaError(f"unknown case method {values['case']!r}")
         return cls(**{name: value for name, value in values.items() if value is not None})
 
+    @property
+    def has_fixed_direction(self) -> bool:
+        """A source prefix names a task or a language. Without one, any direction can be learned."""
+        return bool(self.source_prefix)
+
     def shape(self) -> dict[str, Any]:
         """What a model must share with this one in order to take over its weights."""
         return {name: value for name, value in vars(self).items() if name not in LECA_SETTINGS}

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
+import re
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 import torch
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from leca.errors import InputError, LecaError
@@ -24,6 +27,18 @@ SOURCE_TABLE, TARGET_TABLE, OUTPUT_TABLE = VOCABULARY_TABLES = (
     "decoder.output_projection.weight",
 )
 OUTPUT_BIAS = "decoder.output_projection.bias"
+OTHER_DICTIONARIES = (
+    "its dict.*.txt are not those that the model was trained with, line for line; "
+    "use the originals, or `leca prepare --like`"
+)
+#: Under this key, the header of the weights' file says what they were trained with.
+_TRAINED_WITH = "trained_with"
+_LEAST_SORTED_WORDS = 30
+
+
+def dictionary_checksum(pipeline: Pipeline) -> str:
+    pieces = [codec.vocabulary.pieces for codec in (pipeline.source, pipeline.target)]
+    return hashlib.sha256(json.dumps(pieces).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -35,6 +50,8 @@ class StoredModel:
     pipeline: Pipeline | None = None
     #: ``hf:NAME@COMMIT`` if the weights, adapters apart, are those of that public model.
     base: str | None = None
+    #: Of the dictionaries that it was trained with. Older models and fairseq's own have none.
+    dictionary_checksum: str | None = None
 
     def check_fits(self, pipeline: Pipeline, place: Path) -> None:
         """Refuse a vocabulary that the weights were not trained with, as far as can be told."""
@@ -47,6 +64,8 @@ class StoredModel:
                     f"{len(vocabulary)}; use the data it was trained on, or `leca prepare --like`"
                 )
                 raise InputError(place, None, cause)
+        if self.dictionary_checksum not in (None, dictionary_checksum(pipeline)):
+            raise InputError(place, None, OTHER_DICTIONARIES)
 
 
 def untied(weights: dict[str, Tensor], settings: ModelSettings) -> dict[str, Tensor]:
@@ -76,7 +95,8 @@ def _tied_names(weights: dict[str, Tensor], settings: ModelSettings) -> dict[str
 def write_folder(model: StoredModel, pipeline: Pipeline, folder: Path, half: bool = False) -> None:
     """A whole model. It names its base only if it is that very model, as from ``leca import``."""
     unchanged = not half and not adapters.rank_of(model.weights)
-    whole = replace(model, weights=adapters.merged(untied(model.weights, model.settings)))
+    weights = adapters.merged(untied(model.weights, model.settings))
+    whole = replace(model, weights=weights, dictionary_checksum=dictionary_checksum(pipeline))
     with atomic_folder(folder) as staged:
         pipeline.save(staged)
         _write(whole, staged, WEIGHTS_FILE, half, base=model.base if unchanged else None)
@@ -98,7 +118,10 @@ def _write(model: StoredModel, folder: Path, name: str, half: bool, **origin: An
     for key, value in weights.items():
         if not value.isfinite().all():
             raise LecaError(f"{key} is not finite in {dtype}: the training diverged or overflows")
-    (folder / name).write_bytes(safetensors.torch.save(weights))
+    # Neither of these shows in the weights' shapes.
+    heads = {k: v for k, v in vars(model.settings).items() if k.endswith("attention_heads")}
+    trained_with = json.dumps({"settings": heads, "dictionaries": model.dictionary_checksum})
+    (folder / name).write_bytes(safetensors.torch.save(weights, {_TRAINED_WITH: trained_with}))
     content = {"format_version": FORMAT_VERSION, **origin, "settings": vars(model.settings)}
     write_json(folder / SETTINGS_FILE, content)
 
@@ -109,8 +132,44 @@ def read_folder(folder: Path) -> tuple[StoredModel, Pipeline]:
     pipeline = Pipeline.load(folder).for_method(model.settings.case)
     if not all(table in model.weights for table in VOCABULARY_TABLES):
         raise InputError(folder / WEIGHTS_FILE, None, "is cut off or damaged")
+    _check_layers(model, folder / SETTINGS_FILE)
     model.check_fits(pipeline, folder)
+    if model.dictionary_checksum is None:
+        _refuse_sorted_dictionaries(pipeline, folder)
     return replace(model, pipeline=pipeline), pipeline
+
+
+def _check_layers(model: StoredModel, path: Path) -> None:
+    """Refuse settings that the weights' names and shapes contradict."""
+    settings = vars(model.settings)
+    for side in ("encoder", "decoder"):
+        query = re.compile(rf"{side}\.layers\.\d+\.self_attn\.q_proj\.weight")
+        shapes = [value.shape for key, value in model.weights.items() if query.fullmatch(key)]
+        heads = settings[f"{side}_attention_heads"]
+        actual = {f"{side}_layers": len(shapes)}
+        for rows, width in shapes:
+            actual[f"{side}_embed_dim"] = width
+            if model.settings.t5_layers:
+                actual[f"{side}_attention_heads"] = rows // max(1, model.settings.head_dim)
+            elif heads < 1 or rows % heads:
+                cause = f"has {side}_attention_heads {heads}, which do not divide the width {rows}"
+                raise InputError(path, None, cause)
+        _check_settings(model.settings, actual, path)
+
+
+def _check_settings(settings: ModelSettings, actual: dict[str, int], path: Path) -> None:
+    for name, value in actual.items():
+        if (given := getattr(settings, name)) != value:
+            raise InputError(path, None, f"has {name} {given}, but the weights have {value}")
+
+
+def _refuse_sorted_dictionaries(pipeline: Pipeline, folder: Path) -> None:
+    for codec in (pipeline.source, pipeline.target):
+        # Every locale sorts such words alike.
+        words = [piece for piece in codec.vocabulary.pieces if re.fullmatch("[a-z]+", piece)]
+        if len(words) >= _LEAST_SORTED_WORDS and sorted(words) in (words, words[::-1]):
+            cause = "has been sorted, but a symbol's line is its id; restore the original"
+            raise InputError(folder / f"dict.{codec.language}.txt", None, cause)
 
 
 def read_weights(folder: Path, name: str) -> StoredModel:
@@ -124,12 +183,16 @@ def read_weights(folder: Path, name: str) -> StoredModel:
     settings = _settings_of(content.get("settings"), folder / SETTINGS_FILE)
     try:
         stored = safetensors.torch.load((folder / name).read_bytes())
+        with safe_open(folder / name, "pt") as file:
+            trained_with = json.loads((file.metadata() or {}).get(_TRAINED_WITH, "{}"))
     except OSError as error:
         raise InputError(folder / name, None, f"cannot be read: {error.strerror}") from None
-    except SafetensorError:
+    except (SafetensorError, ValueError):
         raise InputError(folder / name, None, "is cut off or damaged") from None
     weights = retied({key: value.float() for key, value in stored.items()}, settings)
-    return StoredModel(settings, weights, base=content.get("base"))
+    _check_settings(settings, trained_with.get("settings", {}), folder / SETTINGS_FILE)
+    checksum = trained_with.get("dictionaries")
+    return StoredModel(settings, weights, base=content.get("base"), dictionary_checksum=checksum)
 
 
 def _settings_of(stored: object, path: Path) -> ModelSettings:

@@ -3,10 +3,12 @@
 import torch
 
 from leca import compat, models
-from leca.tasks import case_criterion, criterion, optimizer, reporting, translation
+from leca.tasks import case_criterion, criterion, flag_help, optimizer, reporting, translation
 
 # With these allowed, fairseq loads its checkpoints again, and still runs no code from them.
 torch.serialization.add_safe_globals(compat.checkpoint_globals())
+compat.copy_checkpoints_whole()
 reporting.report_errors_plainly()
+flag_help.print_if_asked()
 
 __all__ = ["case_criterion", "criterion", "models", "optimizer", "translation"]

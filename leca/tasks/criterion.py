@@ -42,12 +42,16 @@ class LecaCrossEntropy(LabelSmoothedCrossEntropyCriterion):
         if getattr(model.decoder, "output_projection", None) is None or not reduce:
             raise LecaError("this criterion sums the loss of a Transformer with a full softmax")
         target = sample["target"]
-        state, extra = model(**sample["net_input"], features_only=True)
         emphasis = None
         if self.cfg.term_weight != 1:
             in_term = spells_a_term(target, sample["net_input"]["src_tokens"], self.sep)
             emphasis = torch.where(in_term, self.cfg.term_weight, 1.0)
-        loss, log = self._loss(model.decoder, state, extra, target, emphasis)
+        # The loss is made the model's output. DDP takes a parameter for unused unless the output
+        # depends on it, and the decoder's state does not depend on the output layer.
+        with model.decoder.register_forward_hook(
+            lambda decoder, _, output: self._loss(decoder, output[0], output[1], target, emphasis)
+        ):
+            loss, log = model(**sample["net_input"], features_only=True)
         size = len(target) if self.sentence_avg else sample["ntokens"]
         log.update(
             loss=loss.detach(), ntokens=sample["ntokens"], nsentences=len(target), sample_size=size

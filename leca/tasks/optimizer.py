@@ -13,6 +13,7 @@ from omegaconf import II
 from torch import Tensor, nn
 
 from leca import compat
+from leca.errors import LecaError
 
 _TABLES = "tables"
 _WIDEST_HEAD = 8  # The gate and the case classifier are output layers, which Muon is not for.
@@ -55,6 +56,8 @@ class _Muon(torch.optim.AdamW):
                 and getattr(p, "param_group", "") != _TABLES
             )
             (matrices if is_matrix else others).append(p)
+        if not matrices and len(others) == 1:  # fairseq has joined all weights into one vector.
+            raise LecaError("with --fp16, --optimizer leca_muon needs --fp16-no-flatten-grads")
         groups = [{"params": others}, {"params": matrices}]
         super().__init__(groups, lr, (0.9, 0.98), weight_decay=weight_decay, fused=True)
 

@@ -9,10 +9,14 @@ from types import TracebackType
 from leca.errors import BAD_INPUT_STATUS, LecaError
 
 
-def report_errors_plainly() -> None:
-    """Does nothing in a program that only uses fairseq as a library."""
+def fairseq_command() -> str | None:
+    """The one that is running. None in a program that only uses fairseq as a library."""
     command = Path(sys.argv[0]).name
-    if not command.startswith("fairseq-"):
+    return command if command.startswith("fairseq-") else None
+
+
+def report_errors_plainly() -> None:
+    if not (command := fairseq_command()):
         return
     previous = sys.excepthook
 

@@ -16,9 +16,10 @@ from leca import compat
 from leca.data.samplers import Sampler
 from leca.data.word_index import Sentences, offsets_of
 from leca.engine.jobs import Packer
-from leca.errors import LecaError
+from leca.errors import InputError, LecaError
 from leca.nn.adapters import add_adapters
 from leca.nn.model import LecaTransformer
+from leca.nn.stored_model import OTHER_DICTIONARIES, dictionary_checksum
 from leca.tasks.constraint_input import ConstraintInput
 from leca.tasks.cpu_training import tune_process
 from leca.tasks.dataset import GivenConstraintsDataset, SampledConstraintsDataset
@@ -83,21 +84,26 @@ class TrainingTask(TranslationTask):
         if self._stock_model and method != "none":
             raise LecaError(f"data for --case {method} needs one of LeCA's architectures")
         if not self._stock_model:
-            self._use_case(vars(cfg).setdefault("case", "none" if from_checkpoint else method))
-            vars(cfg).setdefault("shuffle_segments", self.cfg.sampler == "robust")
-            robust = self.cfg.sampler == "robust" and cfg.reads_constraints
-            vars(cfg).setdefault("ties", robust and not from_checkpoint)
-            self._model_flags = cfg
+            method = vars(cfg).setdefault("case", "none" if from_checkpoint else method)
         warm_start = None
         if self.cfg.warm_start and not from_checkpoint:
             if self._stock_model:
                 raise LecaError(
                     "--warm-start needs one of LeCA's architectures, such as leca_transformer"
                 )
-            warm_start = WarmStart(self.cfg.warm_start, self.pipeline)
+            warm_start = WarmStart(self.cfg.warm_start, self.pipeline, method)
             warm_start.shape(cfg)
         elif getattr(cfg, "lora_rank", 0) and not from_checkpoint:
             raise LecaError("--lora-rank adapts a trained model: name one with --warm-start")
+        if not self._stock_model:
+            self._use_case(method)
+            vars(cfg).setdefault("shuffle_segments", self.cfg.sampler == "robust")
+            robust = self.cfg.sampler == "robust" and cfg.reads_constraints
+            vars(cfg).setdefault("ties", robust and not from_checkpoint)
+            checksum = dictionary_checksum(self.pipeline)
+            if vars(cfg).setdefault("dictionary_checksum", checksum) != checksum:
+                raise InputError(self.cfg.data, None, OTHER_DICTIONARIES)
+            self._model_flags = cfg
         with self._dictionaries_of_model():
             model = super().build_model(cfg, from_checkpoint)
         compat.use_portable_encoder_layers(model)

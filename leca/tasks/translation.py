@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import torch
@@ -34,6 +34,16 @@ class LecaTranslationTask(TrainingTask):
         self._stock_search_reason: str | None = None
         #: Whether fairseq's own ``--constraints`` is at work, in its own search.
         self._stock_constraints = False
+
+    @classmethod
+    def add_args(cls, parser: Any) -> None:
+        """fairseq enforces only the choices of an enum, which would be pickled into checkpoints."""
+        super().add_args(parser)
+        choices = {
+            flag.name: flag.metadata.get("choices") for flag in fields(LecaTranslationConfig)
+        }
+        for action in parser._actions:
+            action.choices = choices.get(action.dest) or action.choices
 
     def begin_valid_epoch(self, epoch: int, model: Any) -> None:
         if isinstance(generator := getattr(self, "sequence_generator", None), Generator):

@@ -5,31 +5,35 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
+from case_nmt.methods import SCHEMES
 from leca.errors import InputError
 from leca.loading import is_public, load_languages, load_model
 from leca.nn import adapters
 from leca.nn.checkpoints import read_checkpoint
+from leca.nn.stored_model import dictionary_checksum
 from leca.paths import model_path
 from leca.text.pipeline import Pipeline
 
 
 class WarmStart:
-    def __init__(self, name: str, pipeline: Pipeline) -> None:
-        path = model_path(name)
+    def __init__(self, name: str, pipeline: Pipeline, case: str) -> None:
+        """`case` is the case method of the model that is to be trained."""
+        path, languages = model_path(name), (pipeline.source.language, pipeline.target.language)
         if path.is_file():
-            self._stored = read_checkpoint(path)[0]
+            self._stored, theirs = read_checkpoint(path)[0], pipeline
         else:
-            codecs = pipeline.source, pipeline.target
-            languages = [codec.language for codec in codecs]
             self._stored, theirs = load_model(name, *(languages if is_public(name) else ()))
-            if self._stored.settings.output_bias and not is_public(name):
-                # Our own models can learn another direction. A public one's prefixes fix it.
+            if self._stored.settings.has_fixed_direction and not is_public(name):
                 load_languages(name, *languages)
-            if [theirs.source.vocabulary, theirs.target.vocabulary] != [
-                codec.vocabulary for codec in codecs
-            ]:
-                cause = f"has another vocabulary than the data; use `leca prepare --like {name}`"
-                raise InputError(name, None, cause)
+        if SCHEMES[own := self._stored.settings.case] != SCHEMES[case]:
+            cause = (
+                f"has --case {own}, and --warm-start cannot turn that into --case {case}, "
+                "which stores text differently; train without --warm-start"
+            )
+            raise InputError(name, None, cause)
+        if dictionary_checksum(theirs) != dictionary_checksum(pipeline):
+            cause = f"has another vocabulary than the data; use `leca prepare --like {name}`"
+            raise InputError(name, None, cause)
         self._stored.check_fits(pipeline, path)
         self._name = name
         self._one_vocabulary = pipeline.source.vocabulary == pipeline.target.vocabulary
