@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from leca import __version__
 from leca.cli import (
+    check,
     compare,
     constraints,
     export,
@@ -32,6 +33,7 @@ _COMMANDS = (
     pack,
     import_,
     translate,
+    check,
     glossary,
     serve,
     recase,

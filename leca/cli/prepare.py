@@ -1,7 +1,8 @@
 """Turn raw parallel text into a folder that fairseq-train reads.
 
 Each of --train, --valid and --test takes two files, source and target, or the prefix that
-they share: `corpus` stands for corpus.en and corpus.de.
+they share: `corpus` stands for corpus.en and corpus.de. Or it takes translation memories and
+catalogues: any number of TMX, XLIFF and PO files.
 """
 
 from __future__ import annotations
@@ -10,14 +11,19 @@ import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from case_nmt.methods import METHODS
 from leca.cli.arguments import at_least, tell
 from leca.data.prepare_settings import PrepareSettings
-from leca.errors import LecaError
+from leca.documents.formats.opening import BILINGUAL_FORMATS, File, format_of, read_bitext
+from leca.errors import InputError, LecaError
 from leca.loading import is_public, load_pipeline
 from leca.text.tokenizers import TOKENIZERS
-from leca.text.words import is_chinese
+from leca.text.words import counted, is_chinese
+
+if TYPE_CHECKING:
+    from leca.data.prepare import Corpus, Pair
 
 _SPLITS = ("train", "valid", "test")
 _PIPELINE_FLAGS = (
@@ -96,7 +102,7 @@ def run(args: Namespace) -> None:
         languages = like.source.language, like.target.language
     settings = PrepareSettings(*languages, **{k: v for k, v in given.items() if v is not None})
     splits = {
-        split: _files(split, paths, source, target)
+        split: _corpus(split, paths, source, target)
         for split in _SPLITS
         if (paths := getattr(args, split))
     }
@@ -115,11 +121,31 @@ def run(args: Namespace) -> None:
         tell("; ".join(parts))
 
 
-def _files(split: str, paths: list[str], source: str, target: str) -> tuple[Path, Path]:
-    if len(paths) > 2:
+def _corpus(split: str, paths: list[str], source: str, target: str) -> Corpus:
+    from leca.data.prepare import Memory
+
+    formats = [format_of(Path(path)) for path in paths]
+    if all(format_ in BILINGUAL_FORMATS for format_ in formats):
+        pairs = [pair for path in paths for pair in _reviewed(Path(path), source, target)]
+        if not pairs:
+            raise InputError(paths[0], None, "has no reviewed translations")
+        return Memory(paths[0], list(dict.fromkeys(pairs)))
+    if len(paths) > 2 or any(format_ in BILINGUAL_FORMATS for format_ in formats):
         raise LecaError(
-            f"--{split} takes a source and a target file, or the prefix that they share"
+            f"--{split} takes a source and a target file, the prefix that they share, "
+            "or files that are all TMX, XLIFF or PO"
         )
     if len(paths) == 1:
         return Path(f"{paths[0]}.{source}"), Path(f"{paths[0]}.{target}")
     return Path(paths[0]), Path(paths[1])
+
+
+def _reviewed(path: Path, source: str, target: str) -> list[Pair]:
+    """Each pair on one line. Drafts may be a model's own output, so they are left out."""
+    pairs = read_bitext(File(path, format_of(path) or ""), source, target).pairs
+    if drafts := sum(pair.is_draft for pair in pairs):
+        tell(f"{path}: left out {counted(drafts, 'translation')} marked for review")
+    texts = (
+        (" ".join(p.source.split()), " ".join(p.target.split())) for p in pairs if not p.is_draft
+    )
+    return [pair for pair in texts if all(pair)]

@@ -1,4 +1,4 @@
-"""Translate raw text, a line for a line.
+"""Translate raw text, a line for a line, or a document: PO, XLIFF, JSON, HTML, Markdown, DOCX.
 
 A line is a sentence, then any constraints, between tabs. With --input-format jsonl it is
 {"text": "...", "constraints": ["Hund", ["Haus", "Hauses"]], "avoid": ["Hundehaus"]},
@@ -29,6 +29,8 @@ from leca.cli.arguments import (
     search_options,
     tell,
 )
+from leca.cli.translate_document import translate_document
+from leca.documents.formats.opening import DOCUMENT_FORMATS, format_of
 from leca.documents.requests import INPUT_FORMATS, as_they_come
 from leca.errors import InputError, LecaError, SentenceError, each_sentence
 from leca.loading import load_languages
@@ -47,7 +49,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("file", nargs="?", type=Path, metavar="FILE", help="default: standard input")
     add_model(parser)
     add_output(parser)
-    add("--input-format", choices=list(INPUT_FORMATS), default="tsv")
+    add(
+        "--input-format",
+        choices=[*INPUT_FORMATS, *DOCUMENT_FORMATS],
+        help="default: by FILE's extension, or else tsv",
+    )
     add("--json", action="store_true", help="print an object for each line, with each term's fate")
     add_decoding(parser)
     add(
@@ -64,6 +70,10 @@ def run(args: Namespace) -> None:
         raise LecaError("--nbest needs --json, so that a line still answers a line")
     options = search_options(args, args.nbest)
     path = None if args.file == Path("-") else args.file
+    args.input_format = args.input_format or format_of(path) or "tsv"
+    if args.input_format not in INPUT_FORMATS:
+        translate_document(args, path, args.input_format)
+        return
     name, shows_bar = path or STDIN, _shows_bar(path)
     most = max(_LINES_WITH_A_BAR if shows_bar else _LINES_AT_ONCE, args.batch_size)
     groups = as_they_come(read_lines(path), most)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, TextIO
+from typing import IO, NamedTuple, TextIO
 
 from tqdm import tqdm
 
@@ -37,6 +37,18 @@ DROPPED_FILE = "dropped.tsv"
 _WORD = re.compile(rf"[{HAN}]{{1,2}}|[^\s{HAN}]+")  # Unspaced Chinese: two characters a word.
 
 
+class Memory(NamedTuple):
+    """The pairs of translation memories or catalogues."""
+
+    #: The first of their files.
+    name: str
+    pairs: list[Pair]
+
+
+#: A source and a target file with a line for each pair, or pairs that were read already.
+Corpus = tuple[Path, Path] | Memory
+
+
 @dataclass
 class SplitReport:
     kept: int = 0
@@ -47,12 +59,12 @@ class SplitReport:
 
 
 def prepare(
-    splits: Mapping[str, tuple[Path, Path]],
+    splits: Mapping[str, Corpus],
     folder: Path,
     settings: PrepareSettings,
     like: Pipeline | None = None,
 ) -> dict[str, SplitReport]:
-    """Tokenize, cut and binarize `splits`, which maps a name to its source and target file.
+    """Tokenize, cut and binarize `splits`, which maps a name to its corpus.
 
     Only the split ``train`` is filtered: the others stay line for line with their references.
     With `like`, that pipeline is used and none is learned.
@@ -102,7 +114,9 @@ def describe_drops(dropped: Counter[str]) -> str:
     return ", ".join(f"{count} with {reason}" for reason, count in dropped.most_common())
 
 
-def _count_pairs(files: tuple[Path, Path]) -> int:
+def _count_pairs(files: Corpus) -> int:
+    if isinstance(files, Memory):
+        return len(files.pairs)
     for path in files:
         if path.exists() and not path.is_file():
             raise InputError(path, None, "is read twice, so it must be a plain file")
@@ -124,12 +138,13 @@ def _tokenize_pair(tokenizers: tuple[Tokenizer, ...], pair: Pair) -> Pair:
 
 def _tokenized(
     name: str,
-    files: tuple[Path, Path],
+    files: Corpus,
     total: int,
     tokenizers: tuple[Tokenizer, ...],
     settings: PrepareSettings,
 ) -> Iterator[Pair]:
-    pairs = _progress(read_parallel(*files), total, f"{name}: reading")
+    read = files.pairs if isinstance(files, Memory) else read_parallel(*files)
+    pairs = _progress(read, total, f"{name}: reading")
     chunks = map_chunks(partial(_tokenize_pair, tokenizers), pairs, settings.workers)
     return chain.from_iterable(chunks)
 

@@ -16,16 +16,15 @@ from leca.documents.formats.segments import Piece, Segment, Text, plain, segment
 from leca.errors import LecaError
 
 Content = TypeVar("Content", str, bytes)
-#: The source's and the target's.
-Languages = tuple[str, str]
 
-_ICU_CHOICE = re.compile(r"\{\s*\w+\s*,\s*(plural|select|selectordinal|choice)\s*,")
+ICU_CHOICE = re.compile(r"\{\s*\w+\s*,\s*(plural|select|selectordinal|choice)\s*,")
 
 
 class Note(NamedTuple):
-    """Why some text stays as it is."""
+    """Some text that stays as it is, and why."""
 
     line: int | None
+    text: str
     cause: str
 
 
@@ -79,7 +78,7 @@ class Document(ABC, Generic[Content]):
                     raise translation
                 segment.accept(translation)
             except LecaError as error:
-                self.notes.append(Note(segment.line, str(error)))
+                self.notes.append(Note(segment.line, plain(segment.source), str(error)))
         return self.write()
 
     @abstractmethod
@@ -93,8 +92,8 @@ class Document(ABC, Generic[Content]):
         """
         passage = Passage(segmented(pieces, flowing, reserved))
         for segment in passage.segments:
-            if choice := _ICU_CHOICE.search(plain(segment.source)):
-                self.notes.append(Note(segment.line, f"it is an ICU {choice[1]} message"))
+            if choice := ICU_CHOICE.search(text := plain(segment.source)):
+                self.notes.append(Note(segment.line, text, f"it is an ICU {choice[1]} message"))
             else:
                 self.segments.append(segment)
         return passage

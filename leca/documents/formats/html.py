@@ -35,8 +35,8 @@ _ENDED_BY = {
 _TEXT_ATTRIBUTES = _names("alt aria-label placeholder title")
 _DESCRIPTIONS = _names("description og:description og:title twitter:description twitter:title")
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s/>=]+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""")
-#: The code of Jinja, Django, Liquid and their like, whose quotes and signs must not be escaped.
-_TEMPLATE = re.compile(r"(\{\{[^{}]*\}\}|\{%[^{}]*%\}|\{#[^{}]*#\})")
+#: The code of Jinja, Django, PHP and their like, whose quotes and signs must not be escaped.
+_TEMPLATE = re.compile(r"(\{\{[^{}]*\}\}|\{%[^{}]*%\}|\{#[^{}]*#\}|<[?%][^<]*[?%]>)")
 
 
 class Html(Document[str]):
@@ -53,6 +53,11 @@ class Html(Document[str]):
 
 def escaped(text: str) -> str:
     return html.escape(text, quote=False).replace("\xa0", "&nbsp;")
+
+
+def _without_templates(content: str) -> str:
+    """Of the same length, so that places stay. Their code may hold quotes and brackets."""
+    return _TEMPLATE.sub(lambda code: re.sub(".", "x", code[0]), content)
 
 
 class Tag:
@@ -76,9 +81,10 @@ class Tag:
         # A named button sends its value to the server.
         if get("type") in ("button", "reset", "submit") and "name" not in self.attributes:
             texts.add("value")
-        for found in _ATTRIBUTE.finditer(self._raw):
-            name, value = found[1].lower(), found[2][1:-1] if found[2][0] in "\"'" else found[2]
-            if name in texts and html.unescape(value) == get(name):
+        for found in _ATTRIBUTE.finditer(_without_templates(self._raw)):
+            name, value = found[1].lower(), self._raw[found.start(2) : found.end(2)]
+            value = value[1:-1] if value[0] in "\"'" else value
+            if name in texts:
                 passage = document.add(_text(value, self.line), flowing=True)
                 self._values.append((found, passage))
             is_language = self.name == "html" and name in ("lang", "xml:lang") and "{" not in value
@@ -127,7 +133,7 @@ class _Tokens(HTMLParser):
 def pieces_of(content: str, name: str, first_line: int = 1) -> Iterator[Piece]:
     tokens = _Tokens()
     try:
-        tokens.feed(content)
+        tokens.feed(_without_templates(content))
         tokens.close()
     except AssertionError:  # How html.parser reports a bad marked section.
         line = first_line + tokens.getpos()[0] - 1
@@ -152,7 +158,7 @@ def pieces_of(content: str, name: str, first_line: int = 1) -> Iterator[Piece]:
 def _text(raw: str, line: int) -> Iterator[Piece]:
     for index, part in enumerate(_TEMPLATE.split(raw)):
         if index % 2:
-            yield Code(Role.WORD if part[1] == "{" else Role.BREAK, part)
+            yield Code(Role.WORD if part.startswith(("{{", "<?=", "<%=")) else Role.BREAK, part)
         elif part:
             yield Text(html.unescape(part), part, line)
         line += part.count("\n")

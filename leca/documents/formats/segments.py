@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 from leca.errors import LecaError
@@ -16,6 +16,7 @@ _TAG = re.compile(r"(</?g\d+>|<x\d+/>)")
 _FLOWING_SPACE = re.compile(r"[ \t\r\n\f]+")
 #: XML cannot hold these, and no format needs a translator to add one.
 _CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_CROSSED = "the markup of its translation is not well nested"
 
 
 class Role(Enum):
@@ -62,25 +63,24 @@ class Segment:
         self.line = _line_of(pieces)
         #: The translation, once there is one.
         self.target: Sequence[Piece] | None = None
-        self._codes: dict[str, Code] = {}
+        self._codes: dict[str, list[Code]] = {}
         # The text may itself spell one of our tags, so its numbers are passed over.
         taken = {tag.strip("<gx/>") for tag in _TAG.findall(plain(pieces))}
         numbers = (number for number in map(str, count(1)) if number not in taken)
         closing: dict[Code, str] = {}
-        parts = []
-        for piece in pieces:
+        parts: list[str] = []
+        for before, piece in pairwise([Text(""), *pieces]):
             if isinstance(piece, Text):
                 parts.append(piece.text)
                 continue
             if piece in closing:
-                tag = closing[piece]
+                parts.append(closing[piece])
             elif piece in partners:
-                tag = f"<g{next(numbers)}>"
-                closing[partners[piece]] = f"</{tag[1:]}"
-            else:
-                tag = f"<x{next(numbers)}/>"
-            self._codes[tag] = piece
-            parts.append(tag)
+                parts.append(f"<g{next(numbers)}>")
+                closing[partners[piece]] = f"</{parts[-1][1:]}"
+            elif not (self._is_mark(before) and self._is_mark(piece)):  # Neighbours share a tag.
+                parts.append(f"<x{next(numbers)}/>")
+            self._codes.setdefault(parts[-1], []).append(piece)
         whole = "".join(parts)
         self._before, self._after = whole[: -len(whole.lstrip())], whole[len(whole.rstrip()) :]
         #: Unescaped, with a short tag for each code.
@@ -100,28 +100,38 @@ class Segment:
         for character in sorted({*self._reserved, *_CONTROL.findall(translation)}):
             if translation.count(character) != self.text.count(character):
                 raise LecaError(f"its translation has a stray {character!r}, or lacks one")
-        pieces: list[Piece] = [
-            self._codes.get(part) or Text(part)
-            for part in _TAG.split(self._before + translation + self._after)
-            if part
-        ]
-        codes = [piece for piece in pieces if isinstance(piece, Code)]
-        if Counter(codes) != Counter(self._codes.values()) or not self._is_nested(codes):
-            raise LecaError("its translation lost, repeated or crossed some markup")
-        marks = filter(self._is_mark, self._codes.values())
-        self.target = [next(marks) if self._is_mark(piece) else piece for piece in pieces]
+        parts = _TAG.split(self._before + translation + self._after)
+        if Counter(filter(self._codes.__contains__, parts)) != Counter(self._codes.keys()):
+            raise LecaError("its translation lost or repeated some markup")
+        marks = (codes for codes in self._codes.values() if self._is_mark(codes[0]))
+        target: list[Piece] = []
+        for part in filter(None, parts):
+            codes = self._codes.get(part)
+            target += next(marks) if codes and self._is_mark(codes[0]) else codes or [Text(part)]
+        if self._enclosed_ends(target) - self._enclosed_ends(self.source):
+            raise LecaError(_CROSSED)
+        self.target = target
 
     def _is_mark(self, piece: Piece) -> bool:
         return isinstance(piece, Code) and piece.role != Role.WORD and piece not in self._partners
 
-    def _is_nested(self, codes: Iterable[Code]) -> bool:
+    def _enclosed_ends(self, pieces: Iterable[Piece]) -> set[Code]:
+        """The ends inside a pair whose own partner is not. Raises if the pairs are not nested."""
         unclosed: list[Code] = []
-        for code in filter(self._partners.__contains__, codes):
-            if code.role == Role.OPEN:
+        enclosed: list[Code] = []
+        for code in pieces:
+            if isinstance(code, Text) or code.role not in (Role.OPEN, Role.CLOSE):
+                continue
+            if code not in self._partners:
+                if code.role == Role.CLOSE and enclosed and enclosed[-1].key == code.key:
+                    enclosed.pop()
+                elif unclosed:
+                    enclosed.append(code)
+            elif code.role == Role.OPEN:
                 unclosed.append(code)
             elif not unclosed or unclosed.pop() is not self._partners[code]:
-                return False
-        return True
+                raise LecaError(_CROSSED)
+        return set(enclosed)
 
 
 def plain(pieces: Iterable[Piece]) -> str:
@@ -135,7 +145,7 @@ def _line_of(pieces: Iterable[Piece]) -> int | None:
 
 
 def masked(text: Text, pattern: re.Pattern[str]) -> Iterator[Piece]:
-    """With each match as a code that stands for a word. The pattern is one group."""
+    """Text that has no escapes, with each match as a code. The pattern is one group."""
     for index, part in enumerate(pattern.split(text.text)):
         if part:
             yield Code(Role.WORD, part) if index % 2 else Text(part, part, text.line)

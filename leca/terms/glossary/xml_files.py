@@ -12,6 +12,7 @@ from leca.errors import InputError
 from leca.terms.glossary.entries import Gathered, is_deprecated
 from leca.terms.glossary.languages import Language, language_named
 from leca.terms.glossary.layout import Languages
+from leca.text.safe_xml import guarded
 
 _ROOTS = ("martif", "tbx", "TBX", "tmx")
 _CONCEPTS = ("{*}termEntry", "{*}conceptEntry", "{*}entry", "{*}tu")
@@ -67,20 +68,13 @@ def _concepts(path: Path, content: bytes) -> Iterator[tuple[int, list[_Term], bo
     """Each concept's line and terms, and whether it is to be translated."""
     from lxml import etree
 
-    # Checked before parsing, since lxml's message for nested entities does not name the cause.
-    if b"<!ENTITY" in content.replace(b"\0", b""):
-        raise InputError(path, None, "declares XML entities, which are never fetched or expanded")
-    safely: dict[str, Any] = {"resolve_entities": False, "load_dtd": False, "no_network": True}
-    elements = etree.iterparse(
-        io.BytesIO(content), tag=_CONCEPTS, remove_comments=True, remove_pis=True, **safely
-    )
-    try:
+    with guarded(path, content) as safely:
+        elements = etree.iterparse(
+            io.BytesIO(content), tag=_CONCEPTS, remove_comments=True, remove_pis=True, **safely
+        )
         for _, concept in elements:
             yield concept.sourceline, *_read_concept(path, concept)
             concept.clear()
-    except etree.XMLSyntaxError as error:
-        cause = str(error.msg).partition(", line ")[0].partition(", use XML_")[0].strip()
-        raise InputError(path, error.lineno or None, f"is not whole XML: {cause}") from None
     if (root := _name(elements.root.tag)) not in _ROOTS:
         raise InputError(path, None, f"is XML with the root <{root}>, but neither TBX nor TMX")
 

@@ -1,0 +1,102 @@
+"""The inline elements of XLIFF and TMX, as pieces and as text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+from lxml import etree
+
+from leca.documents.formats.segments import Code, Piece, Role, Text
+from leca.terms.protected import protected_spans
+from leca.text.safe_xml import local_name
+
+_CONTAINERS = ("g", "hi", "mrk", "pc")
+_OPENERS, _CLOSERS = ("bpt", "bx", "sc", "sm"), ("ec", "em", "ept", "ex")
+#: Angular writes both ends of an element as placeholders.
+_ANGULAR_END = re.compile(r"(START|CLOSE)_(.+?)(?:_\d+)?")
+
+
+class _Inline(NamedTuple):
+    element: Any
+    #: Whether the code is just one end of the element, whose content are further pieces.
+    is_container: bool = False
+
+
+def pieces_of(parent: Any) -> Iterator[Piece]:
+    if parent.text:
+        yield Text(parent.text, line=parent.sourceline)
+    for child in parent:
+        name, kind = local_name(child), child.get("mtype")
+        is_kept = kind == "protected" or child.get("translate") == "no"
+        if name in _CONTAINERS and not is_kept:
+            ends = (Role.BREAK,) * 2 if kind == "seg" else (Role.OPEN, Role.CLOSE)
+            yield Code(ends[0], _Inline(child, True), child)
+            yield from pieces_of(child)
+            yield Code(ends[1], _Inline(child, True), child)
+        else:
+            yield _whole(child, name)
+        if child.tail:
+            yield Text(child.tail, line=parent.sourceline)
+
+
+def _whole(element: Any, name: str) -> Code:
+    get, markup = element.get, _Inline(element)
+    if name in _OPENERS + _CLOSERS:
+        key = get("startRef") or get("rid") or get("i") or get("id")
+        return Code(Role.OPEN if name in _OPENERS else Role.CLOSE, markup, key)
+    if angular := _ANGULAR_END.fullmatch(get("id") or ""):
+        return Code(Role.OPEN if angular[1] == "START" else Role.CLOSE, markup, angular[2])
+    if get("ctype") == "lb" or get("subType") == "xlf:lb":
+        return Code(Role.BREAK, markup)
+    return Code(Role.MARK if name == "it" or element.tag is etree.Comment else Role.WORD, markup)
+
+
+def fill(parent: Any, pieces: Iterable[Piece]) -> None:
+    """Make `pieces` the content of `parent`."""
+    parent.text, parent[:] = None, []
+    unclosed: list[Any] = []
+    for piece in pieces:
+        if isinstance(piece, Text):
+            if (last := next(reversed(parent), None)) is None:
+                parent.text = (parent.text or "") + piece.text
+            else:
+                last.tail = (last.tail or "") + piece.text
+            continue
+        element, is_container = piece.markup
+        if not is_container:
+            parent.append(copy := deepcopy(element))
+            copy.tail = None
+        elif unclosed and unclosed[-1] is element:
+            unclosed.pop()
+            parent = parent.getparent()
+        else:
+            unclosed.append(element)
+            parent = etree.SubElement(parent, element.tag, element.attrib)
+
+
+def texts_of(source: Any, target: Any) -> tuple[str, str]:
+    """A placeholder such as ``%s`` as it is, and other markup as short tags, alike in both."""
+    numbers: dict[tuple[str, str], int] = {}
+
+    def text_of(parent: Any) -> str:
+        parts = [parent.text or ""]
+        for child in parent:
+            name, get = local_name(child), child.get
+            native = get("equiv-text") or get("disp") or child.text or ""
+            identity = get("id") or get("x") or get("i") or get("startRef") or native
+            if name == "mrk":
+                parts.append(text_of(child))
+            elif name in _CONTAINERS:
+                number = numbers.setdefault((name, get("id") or get("x")), len(numbers) + 1)
+                parts.append(f"<g{number}>{text_of(child)}</g{number}>")
+            elif name and native and [span.text for span in protected_spans(native)] == [native]:
+                parts.append(native)
+            elif name:
+                parts.append(f"<x{numbers.setdefault((name, identity), len(numbers) + 1)}/>")
+            parts.append(child.tail or "")
+        return "".join(parts)
+
+    return text_of(source), text_of(target)
