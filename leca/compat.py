@@ -18,6 +18,7 @@ _FUSED_PATH_PARAMETERS = (
     "in_proj_weight", "in_proj_bias", "out_proj_weight", "out_proj_bias",
     "fc1_weight", "fc1_bias", "fc2_weight", "fc2_bias",
 )  # fmt: skip
+_NO_ZERO_POINT = torch.zeros(1, dtype=torch.long)
 
 
 class _Meter:
@@ -100,15 +101,36 @@ def onednn_packed(weight: Tensor) -> Tensor | None:
         return None
     try:
         packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, 320)
-        onednn_linear(weight[:1], packed, None, relu=False)
+        onednn_linear(weight[:1], packed, None)
     except (AttributeError, RuntimeError):
         return None
     return packed
 
 
-def onednn_linear(x: Tensor, packed: Tensor, bias: Tensor | None, relu: bool) -> Tensor:
-    activation = "relu" if relu else "none"
-    result: Tensor = torch.ops.mkldnn._linear_pointwise.default(x, packed, bias, activation, [], "")
+def onednn_linear(x: Tensor, packed: Tensor, bias: Tensor | None) -> Tensor:
+    result: Tensor = torch.ops.mkldnn._linear_pointwise.default(x, packed, bias, "none", [], "")
+    return result
+
+
+def cpu_has_avx2() -> bool:
+    return torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
+def cpu_has_fast_int8() -> bool:
+    """Whether the next two functions have kernels of oneDNN's behind them."""
+    return cpu_has_avx2() and torch.backends.mkldnn.is_available()
+
+
+def onednn_packed_int8(weight: Tensor) -> Tensor:
+    packed: Tensor = torch.ops.onednn.qlinear_prepack(weight, [320, weight.size(1)])
+    return packed
+
+
+def onednn_linear_int8(x: Tensor, packed: Tensor, scales: Tensor, bias: Tensor) -> Tensor:
+    """``x·weightᵀ × scales + bias`` in fp32. `x` must be unsigned: signed bytes have no kernel."""
+    result: Tensor = torch.ops.onednn.qlinear_pointwise.default(
+        x, 1.0, 0, packed, scales, _NO_ZERO_POINT, bias, 1.0, 0, torch.float32, "none", [], ""
+    )
     return result
 
 

@@ -82,7 +82,7 @@ def export_ctranslate2(
     network = Network(settings, weights, pipeline.sep)
 
     # CTranslate2 has no segments and no way to set positions, but it can sum several embeddings.
-    tables = [network.encoder.tokens]
+    tables = [network.encoder.embed(torch.arange(network.encoder.symbol_count))]
     positions = network.encoder.positions[: settings.max_source_positions]
     if _has_features(settings):
         restarted = torch.zeros_like(positions) if network.restarted is None else network.restarted
@@ -112,7 +112,7 @@ def export_ctranslate2(
     for embedding, table in zip(encoder.embeddings, tables, strict=True):
         embedding.weight = table.numpy()
     encoder.position_encodings.encodings = positions.numpy()
-    decoder.embeddings.weight = network.decoder.tokens.numpy()
+    decoder.embeddings.weight = network.decoder.embed(torch.arange(network.symbol_count)).numpy()
     decoder.position_encodings.encodings = network.decoder.positions.numpy()
     decoder.projection.weight = weights[OUTPUT_TABLE].numpy()
     if settings.output_bias:

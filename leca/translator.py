@@ -19,7 +19,8 @@ from leca.engine.inspection import Inspection, inspect
 from leca.engine.jobs import Output
 from leca.engine.recasing import recase
 from leca.errors import InputError, LecaError, SentenceError, each_sentence
-from leca.inference.layers import PRECISIONS, Weights
+from leca.inference.layers import Weights
+from leca.inference.linear import dtype_of
 from leca.inference.network import Network
 from leca.loading import load_model
 from leca.paths import model_path
@@ -76,19 +77,18 @@ class Translator:
         model: str | PathLike[str] | None = None,
         *,
         device: str = "cpu",
-        precision: str = "fp32",
+        precision: str = "auto",
         source: str | None = None,
         target: str | None = None,
     ) -> Translator:
         """Load any name that ``--model`` takes. The languages choose a public model's direction."""
-        if precision not in PRECISIONS:
-            raise LecaError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
         try:
             place = torch.empty(0, device=device).device
         except (RuntimeError, AssertionError, ImportError):
             raise LecaError(f"torch has no device {device!r} on this machine") from None
+        dtype = dtype_of(precision, place)
         stored, pipeline = load_model(model, source, target)
-        weights = Weights(stored.weights, PRECISIONS[precision], place)
+        weights = Weights(stored.weights, dtype, place)
         try:
             network = Network(stored.settings, weights, pipeline.sep)
         except (KeyError, RuntimeError, ZeroDivisionError) as error:

@@ -8,7 +8,7 @@ from fairseq.models import ARCH_CONFIG_REGISTRY
 import leca.tasks  # noqa: F401 (registers the architectures)
 from leca.nn.adapters import add_adapters
 from leca.nn.model import LecaTransformer
-from leca.search.loop import padded
+from leca.search.restrictions import padded
 from leca.tasks.case_criterion import CaseCrossEntropyConfig
 from leca.tasks.dictionary import LecaDictionary
 from leca.text.packed import pack

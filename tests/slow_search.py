@@ -8,7 +8,7 @@ from itertools import product
 import torch
 
 from leca.search.automaton import Edges
-from leca.search.scorer import Scores
+from leca.search.dense import DenseScorer, Scores
 from leca.terms.presence import locate
 from leca.terms.term import Term
 from leca.text.vocabulary import EOS
@@ -36,7 +36,7 @@ def log_probs(seed, history):
     return logits.log_softmax(0).tolist()
 
 
-class FakeScorer:
+class FakeScorer(DenseScorer):
     """Each sentence is a seed, and the whole history decides what comes next."""
 
     def __init__(self, seeds):

@@ -1,15 +1,21 @@
 """The inference network, and the CTranslate2 export, against the fairseq model."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
 
 from leca import compat
 from leca.export import source_tokens
+from leca.inference import compiled, linear
 from leca.inference.layers import Weights
 from leca.inference.network import Network
 from leca.inference.scorer import make_scorer
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import StoredModel, write_folder
+from leca.search.scorer import Wanted
 from leca.text.packed import pack
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import EOS, PAD
@@ -27,10 +33,15 @@ UNEQUAL = {
 }
 
 
-def network_of(model, dtype=torch.float32):
-    return Network(
-        ModelSettings.of(model.cfg), Weights(model.state_dict(), dtype, CPU), model.encoder.sep
-    )
+def network_of(model, dtype=torch.float32, compile=False):
+    weights = Weights(model.state_dict(), dtype, CPU)
+    network = Network(ModelSettings.of(model.cfg), weights, model.encoder.sep, compile)
+    assert network.is_compiled == compile
+    return network
+
+
+needs_kernels = pytest.mark.skipif(not compiled.kernels(), reason="the kernels were not built")
+both_paths = pytest.mark.parametrize("compile", [False, pytest.param(True, marks=needs_kernels)])
 
 
 def check_against_full_passes(model, network, tolerance):
@@ -73,10 +84,11 @@ def check_against_full_passes(model, network, tolerance):
         {**T5, "gated_ffn": True, "lora_rank": 3, "constraint_positions": "consecutive"},
     ],
 )
+@both_paths
 @torch.inference_mode()
-def test_step_by_step_equals_fairseqs_full_pass(data, settings):
+def test_step_by_step_equals_fairseqs_full_pass(data, settings, compile):
     model = untrained(data, **settings)
-    check_against_full_passes(model, network_of(model), 1e-4)
+    check_against_full_passes(model, network_of(model, compile=compile), 1e-4)
 
 
 @torch.inference_mode()
@@ -86,11 +98,71 @@ def test_without_onednn(data, monkeypatch):
     check_against_full_passes(model, network_of(model), 1e-4)
 
 
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@both_paths
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.int8])
 @torch.inference_mode()
-def test_reduced_precision_stays_close(data, dtype):
+def test_reduced_precision_stays_close(data, dtype, compile):
     model = untrained(data)
-    check_against_full_passes(model, network_of(model, dtype), 0.15)
+    check_against_full_passes(model, network_of(model, dtype, compile), 0.15)
+
+
+@needs_kernels
+@pytest.mark.parametrize("settings", [{}, {"pointer": False}, T5])
+@torch.inference_mode()
+def test_the_kernels_shortlist_is_that_of_the_whole_vocabulary(data, monkeypatch, settings):
+    monkeypatch.setattr("leca.inference.network._OUTPUT_BLOCK", 75)
+    model = untrained(data, **settings)
+    source = batch(model)["net_input"]["src_tokens"]
+    networks = [network_of(model, compile=compile) for compile in (True, False)]
+    size = networks[0].symbol_count
+    penalties, word_ends = torch.where(torch.rand(2, size) < 0.3, -torch.inf, 0.0)
+    penalties[10], word_ends[10] = 2.0, 0.0
+    if settings is T5:
+        for each in networks:
+            each.unlock = (torch.arange(size) % 2) * 3.0
+    scorers = [make_scorer([each], source, spelled=source % 20 + 30) for each in networks]
+    last, live = torch.full((3, 1), EOS), torch.ones(3, 1, dtype=torch.bool)
+    for _ in range(5):
+        wanted = Wanted(7, torch.randint(8, 56, (*last.shape, 9)), last % 2 == 0, word_ends)
+        found, expected = (scorer.shortlist(last, live, wanted, penalties) for scorer in scorers)
+        assert torch.equal(found.symbols[live], expected.symbols[live])
+        torch.testing.assert_close(found.log_probs[live], expected.log_probs[live])
+        parents = live.float().multinomial(4, replacement=True)
+        for scorer in scorers:
+            scorer.select(None, parents)
+        last, live = torch.randint(4, size, (3, 4)), torch.rand(3, 4).argsort() > 0
+
+
+@needs_kernels
+def test_a_kernel_refuses_tensors_that_do_not_fit():
+    for x in (torch.ones(2, 16), torch.ones(8, 3).t(), torch.ones(3, 8).half()):
+        with pytest.raises(RuntimeError, match="do not fit"):
+            compiled.kernels().rectify((x, None, None), 0.0, (torch.ones(3, 8), None, None, 0))
+
+
+@pytest.mark.parametrize("onednn", [True, False])
+@pytest.mark.parametrize("unsigned", [True, False])
+def test_an_int8_row_does_not_depend_on_its_batch(monkeypatch, onednn, unsigned):
+    if not onednn:  # As on ARM.
+        monkeypatch.setattr(compat, "cpu_has_fast_int8", lambda: False)
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(40, 96), torch.randn(40), torch.randn(37, 96)
+    x = (x.relu() if unsigned else x) * torch.logspace(-3, 3, 37)[:, None]
+    layer = linear.make_linear(weight, bias, torch.int8, unsigned)
+    assert torch.equal(layer(x), torch.cat([layer(row[None]) for row in x]))
+    error = (layer(x) - x @ weight.t() - bias).norm(dim=1) / (x @ weight.t()).norm(dim=1)
+    assert error.max() < 0.03
+
+
+@pytest.mark.skipif(not compat.cpu_has_fast_int8(), reason="int8 has no kernels of oneDNN here")
+def test_int8_does_not_overflow_with_avx2_alone():
+    program = (
+        "import torch; from leca.inference.linear import make_linear\n"
+        "print(make_linear(torch.ones(8, 64), None, torch.int8)(torch.ones(16, 64)).min().item())"
+    )
+    capped = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=capped)
+    assert float(printed) == pytest.approx(64, abs=1e-3)
 
 
 @pytest.mark.parametrize(

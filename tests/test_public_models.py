@@ -29,7 +29,7 @@ from leca.inference.scorer import make_scorer
 from leca.loading import load_languages, load_model, load_pipeline
 from leca.nn.checkpoints import read_checkpoint
 from leca.nn.model import LecaTransformer
-from leca.search.loop import padded
+from leca.search.restrictions import padded
 from leca.tasks.dictionary import LecaDictionary
 from leca.tasks.warm_start import WarmStart
 from leca.text.packed import pack

@@ -7,10 +7,12 @@ import torch
 
 from leca.search.automaton import Pattern
 from leca.search.automaton_tables import Alphabet
-from leca.search.beam import Beam, best_extensions
+from leca.search.beam import Beam
+from leca.search.dense import top_k
 from leca.search.grid import Grid
 from leca.search.loop import search
 from leca.search.options import SearchOptions
+from leca.search.restrictions import Restrictions
 from leca.terms.presence import locate
 from leca.terms.term import Term
 from leca.text.vocabulary import EOS
@@ -20,13 +22,15 @@ ALPHABET = Alphabet(EDGES, torch.device("cpu"))
 A, B, C, RUN_ON, STOP = 4, 5, 6, 7, 8
 
 
-def searched(seeds, patterns, limits, prefixes=None, free=99, **options):
+def searched(seeds, patterns, limits, prefixes=None, free=99, next_symbols=(), **options):
     options = SearchOptions(**options)
     chooser = Beam(options.beam)
     if patterns:
         chooser = Grid(patterns, ALPHABET, [options.beam] * len(seeds), [free] * len(seeds))
     prefixes = prefixes or [[]] * len(seeds)
-    return search(FakeScorer(seeds), chooser, limits, prefixes, torch.tensor(BANNED), options)
+    banned = torch.tensor([symbol in BANNED for symbol in range(len(EDGES))])
+    restrictions = Restrictions(banned, options, limits, prefixes, next_symbols)
+    return search(FakeScorer(seeds), chooser, restrictions, options)
 
 
 def random_patterns(seed, most_symbols, avoid=True):
@@ -127,8 +131,18 @@ def test_early_stop_takes_fewer_hypotheses_and_seldom_another_best():
 @pytest.mark.parametrize("symbols", [9, 97 * 3, 1009, 6000])
 def test_blockwise_top_k_is_exact(symbols):
     torch.manual_seed(0)
-    values, base = torch.randn(3, 4, symbols), torch.randn(3, 4, 1)
-    values[0, 1, :7] += 10  # Several of the best in one block.
-    best, expected = best_extensions(values, base, 10), (values + base).flatten(1).topk(10)
-    assert torch.equal(best.parents * symbols + best.symbols, expected.indices)
-    assert torch.equal(best.scores, expected.values)
+    values = torch.randn(3, symbols)
+    values[1, :: symbols // 3] += 10  # Several of the best in one block.
+    (places, best), expected = top_k(values, 6), values.topk(6)
+    assert torch.equal(places, expected.indices)
+    assert torch.equal(best, expected.values)
+
+
+@pytest.mark.parametrize("patterns", [None, [[Pattern(((C,),))]] * 30])
+def test_one_of_the_next_symbols_follows_the_prefix(patterns):
+    prefixes, following = [[A], [], [B, B]] * 10, [[RUN_ON, STOP], [B], []] * 10
+    found = searched(range(30), patterns, [9] * 30, prefixes, next_symbols=following)
+    begun = {tuple(h.symbols[:2]) for hypotheses in found[::3] for h in hypotheses}
+    assert begun == {(A, RUN_ON), (A, STOP)}
+    assert {h.symbols[0] for hypotheses in found[1::3] for h in hypotheses} == {B}
+    assert len({h.symbols[2] for hypotheses in found[2::3] for h in hypotheses}) > 2

@@ -21,7 +21,8 @@ from leca.data.workers import chunked
 from leca.engine.engine import Engine
 from leca.errors import LecaError
 from leca.export import export_ctranslate2
-from leca.inference.layers import PRECISIONS, Weights
+from leca.inference.layers import Weights
+from leca.inference.linear import PRECISIONS
 from leca.inference.network import Network
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import read_folder

@@ -69,7 +69,12 @@ def add_decoding(parser: ArgumentParser) -> None:
     add("--batch-size", type=at_least(1), default=defaults.batch_size, metavar="N")
     add("--early-stop", action="store_true", help="a faster search that may stop too soon")
     add("--full-grid", action="store_true", help="a slower grid, with a whole beam for each bank")
-    add("--precision", choices=["fp32", "bf16", "fp16"], default="fp32")
+    add(
+        "--precision",
+        choices=["auto", "int8", "bf16", "fp16", "fp32"],
+        default="auto",
+        help="of the matrix products (default: auto, the fastest on this processor)",
+    )
     add("--device", default="cpu", help="such as cuda:0 (default: cpu)")
 
 

@@ -18,8 +18,9 @@ from leca.inference.scorer import make_scorer
 from leca.search.automaton_tables import Alphabet
 from leca.search.beam import Beam, Chooser
 from leca.search.grid import Grid
-from leca.search.loop import Hypothesis, padded, search
+from leca.search.loop import Hypothesis, search
 from leca.search.options import ENFORCE_MODES, SearchOptions
+from leca.search.restrictions import Restrictions, padded
 from leca.text.pipeline import Pipeline
 
 
@@ -42,7 +43,8 @@ class Engine:
             added_characters="".join(piece for piece in added if len(piece) == 1),
         )
         banned = banned_symbols(pipeline.target, networks[0].symbol_count)
-        self._banned = torch.tensor(banned, device=self.device)
+        self._banned = torch.zeros(networks[0].symbol_count, dtype=torch.bool, device=self.device)
+        self._banned[banned] = True
 
     @cached_property
     def _alphabet(self) -> Alphabet:
@@ -100,4 +102,5 @@ class Engine:
         of_terms = padded(spelled, self.device) if any(spelled) else None
         source = padded(sources, self.device)
         scorer = make_scorer(self.networks, source, options.temperature, of_terms)
-        return search(scorer, chooser, limits, prefixes, self._banned, options, next_symbols)
+        restrictions = Restrictions(self._banned, options, limits, prefixes, next_symbols)
+        return search(scorer, chooser, restrictions, options)

@@ -45,7 +45,7 @@ def inspect(engine: Engine, output: Output) -> Inspection:
         output.text,
         _labels(packed[:end], pipeline.source) + _labels(packed[end:], pipeline.target),
         _labels(symbols, pipeline.target),
-        network.encode(source)[2][0].float().mean(0).tolist(),
+        network.encode_with_attention(source)[2][0].float().mean(0).tolist(),
         attention,
         gate if network.settings.pointer else None,
     )

@@ -15,6 +15,7 @@ from leca.engine.jobs import Job
 from leca.errors import SentenceError
 from leca.search.beam import Choice
 from leca.search.options import SearchOptions
+from leca.search.scorer import Wanted
 from leca.text.codec import Codec
 from leca.text.vocabulary import EOS, PAD
 
@@ -54,15 +55,12 @@ class _Lattice:
         self._symbols, self._targets = table.unbind(2)
         self._states = torch.tensor(starts, device=device)
 
-    def needed_symbols(self) -> None:
-        return None
+    def wanted(self) -> Wanted:
+        return Wanted(1, self._symbols[self._states])
 
-    def choose(
-        self, log_probs: Tensor, row_scores: Tensor, finished: Tensor
-    ) -> tuple[Choice, Choice]:
-        symbols = self._symbols[self._states]
-        scores = log_probs.gather(2, symbols).add_(row_scores).flatten(1)
-        scores, best = scores.topk(min(_BEAM, scores.size(1)))
+    def choose(self, symbols: Tensor, scores: Tensor, finished: Tensor) -> tuple[Choice, Choice]:
+        symbols, scores = symbols[:, :, 1:], scores[:, :, 1:]  # Only the named ones.
+        scores, best = scores.flatten(1).topk(min(_BEAM, scores[0].numel()))
         chosen = Choice(best // symbols.size(2), symbols.flatten(1).gather(1, best), scores)
         self._states = self._targets[self._states].flatten(1).gather(1, best)
         return chosen.only(chosen.symbols != EOS), chosen.only(chosen.symbols == EOS)

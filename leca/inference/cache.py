@@ -1,12 +1,16 @@
-"""Self-attention keys and values, kept as the tree that a beam's hypotheses form."""
+"""Decoding step by step with torch alone, on the tree that a beam's hypotheses form."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+from leca.inference.layers import Layer, padding_mask, with_positions
 
 _SPARE_STEPS = 6
 
@@ -89,3 +93,37 @@ class TreeCache:
         self._slots = self._memory.shaped(layers, 2, len(sentences), heads, room, width)
         for layer, slots in zip(self._slots, moved, strict=True):
             layer[:, :, :, :kept] = slots.view(*sources.shape[1:], width)
+
+
+class TorchDecoder:
+    """Decoder layers with their caches for one batch."""
+
+    def __init__(
+        self, layers: Sequence[Layer], encoded: Tensor, is_token: Tensor, by_distance: Tensor | None
+    ) -> None:
+        self._layers, self._by_distance = layers, by_distance
+        self._source_mask = padding_mask(is_token)
+        self._memories = [layer.memory(encoded, len(is_token)) for layer in layers]
+        heads = layers[0].heads, layers[0].head_width
+        self._cache = TreeCache(len(layers), len(is_token), *heads, encoded)
+
+    def step(self, x: Tensor, live: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The new states, and the last layer's attention [sentences, heads, rows, source].
+
+        All rows of `x` [sentences × rows, width] are worked on, `live` or not.
+        """
+        self._cache.begin_step()
+        past_mask = self._cache.mask[:, None]
+        if self._by_distance is not None:
+            past_mask = with_positions(past_mask, self._by_distance, self._cache.distances())
+        for index, (layer, memory) in enumerate(zip(self._layers, self._memories, strict=True)):
+            x, _ = layer.self_attention(x, past_mask, partial(self._cache.extend, index))
+            x, attention = layer.cross_attention(x, memory, self._source_mask)
+            x = layer.feed_forward(x)
+        return x, attention
+
+    def select(self, sentences: Tensor | None, parents: Tensor) -> None:
+        self._cache.select(sentences, parents)
+        if sentences is not None:
+            self._source_mask = self._source_mask[sentences]
+            self._memories = [memory.index_select(1, sentences) for memory in self._memories]

@@ -7,15 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from leca.inference.linear import Linear
+from leca.inference.linear import Linear, make_linear
 from leca.nn.adapters import merged_weight
-
-PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 _VECTOR = 16
 
@@ -25,6 +24,7 @@ _ACTIVATIONS: dict[str, Function] = {
     "gelu": functional.gelu,
     "gelu_accurate": _TANH_GELU,
     "gelu_fast": _TANH_GELU,
+    "relu": torch.relu_,
     "swish": functional.silu,
     "tanh": torch.tanh,
 }
@@ -32,6 +32,25 @@ _ACTIVATIONS: dict[str, Function] = {
 
 def unchanged(x: Tensor) -> Tensor:
     return x
+
+
+class Norm(NamedTuple):
+    """A layer norm, T5's RMS norm if there is no bias, or nothing if there is no weight."""
+
+    weight: Tensor | None = None
+    bias: Tensor | None = None
+    epsilon: float = 1e-5
+
+    def __call__(self, x: Tensor) -> Tensor:
+        if self.weight is None:
+            return x
+        if self.bias is not None:
+            return torch.layer_norm(x, self.weight.shape, self.weight, self.bias, self.epsilon)
+        mean_square = torch.linalg.vector_norm(x, dim=-1, keepdim=True).square_() / x.size(-1)
+        return (x * mean_square.add_(self.epsilon).rsqrt_()).mul_(self.weight)
+
+
+NO_NORM = Norm()
 
 
 class Weights:
@@ -53,31 +72,33 @@ class Weights:
         return self._prefix + name in self._state
 
     def __getitem__(self, name: str) -> Tensor:
-        return (
-            merged_weight(self._state, self._prefix + name).detach().to(self.device, torch.float32)
-        )
+        """A copy, so that no small tensor keeps a whole mapped file in memory."""
+        return self.view(name).clone()
 
-    def linear(self, *names: str, first_scale: float = 1.0, relu: bool = False) -> Linear:
+    def view(self, name: str) -> Tensor:
+        """In fp32, with any adapter merged in. It may share the state dict's memory."""
+        weight = merged_weight(self._state, self._prefix + name)
+        return weight.detach().to(self.device, torch.float32)
+
+    def linear(self, *names: str, first_scale: float = 1.0, unsigned: bool = False) -> Linear:
         """One product for several layers that read the same input."""
 
         def joined(part: str) -> Tensor:
-            first, *others = (self[f"{name}.{part}"] for name in names)
-            return torch.cat([first * first_scale, *others])
+            parts = [self.view(f"{name}.{part}") for name in names]
+            whole = torch.cat(parts)
+            whole[: len(parts[0])] *= first_scale
+            return whole
 
         bias = joined("bias") if f"{names[0]}.bias" in self else None
-        return Linear(joined("weight"), bias, self.dtype, relu)
+        return make_linear(joined("weight"), bias, self.dtype, unsigned)
 
-    def norm(self, name: str, rms_epsilon: float = 0.0) -> Function:
-        """A layer norm or, if there is no bias, T5's RMS norm."""
-        weight = self[f"{name}.weight"]
+    def norm(self, name: str, rms_epsilon: float = 0.0) -> Norm:
         if f"{name}.bias" in self:
-            bias = self[f"{name}.bias"]
-            return lambda x: torch.layer_norm(x, weight.shape, weight, bias)
-        width = len(weight)
-        scaled, least = weight * width**0.5, weight.new_tensor((rms_epsilon * width) ** 0.5)
-        return lambda x: (x / torch.linalg.vector_norm(x, dim=-1, keepdim=True).hypot(least)).mul_(
-            scaled
-        )
+            return Norm(self[f"{name}.weight"], self[f"{name}.bias"])
+        return Norm(self[f"{name}.weight"], None, rms_epsilon)
+
+    def rows_of(self, name: str) -> int:
+        return len(self._state[self._prefix + name])
 
 
 def attend(query: Tensor, memory: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -88,6 +109,17 @@ def attend(query: Tensor, memory: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]
     weights = _softmax((query @ memory[0].mT).add_(mask))
     batch, _, rows, _ = query.shape
     return (weights @ memory[1]).transpose(1, 2).reshape(batch * rows, -1), weights
+
+
+def padding_mask(is_token: Tensor) -> Tensor:
+    """[batch, 1, 1, length], to add to attention's scores."""
+    return torch.where(is_token, 0.0, -torch.inf)[:, None, None]
+
+
+def with_positions(mask: Tensor, by_distance: Tensor, distances: Tensor) -> Tensor:
+    """`mask` [batch, 1, …] plus T5's bias for key minus query positions [batch, rows, keys]."""
+    farthest = by_distance.size(1) // 2
+    return mask + by_distance[:, distances.clamp(-farthest, farthest) + farthest].transpose(0, 1)
 
 
 def _softmax(scores: Tensor) -> Tensor:
@@ -108,17 +140,6 @@ def packed(x: Tensor) -> Tensor:
     return torch.empty(x.shape, dtype=torch.float32, device=x.device).copy_(x)
 
 
-class Residual:
-    """The layer norm of a sublayer, on whichever side of it the model has it."""
-
-    def __init__(self, norm: Function, normalize_before: bool) -> None:
-        self.enter = norm if normalize_before else unchanged
-        self._leave = unchanged if normalize_before else norm
-
-    def leave(self, x: Tensor, update: Tensor) -> Tensor:
-        return self._leave(x.add_(update))
-
-
 class Layer:
     """An encoder or decoder layer. States are [batch × rows, width]."""
 
@@ -130,46 +151,54 @@ class Layer:
         activation: str,
         rms_epsilon: float = 0.0,
     ) -> None:
-        def residual(name: str) -> Residual:
-            return Residual(weights.norm(f"{name}_layer_norm", rms_epsilon), normalize_before)
+        def norms(name: str) -> tuple[Norm, Norm]:
+            """Those before and after a sublayer. A model has one of the two."""
+            norm = weights.norm(f"{name}_layer_norm", rms_epsilon)
+            return (norm, NO_NORM) if normalize_before else (NO_NORM, norm)
 
         self.heads = heads
-        self.head_width = len(weights["self_attn.q_proj.weight"]) // heads
+        self.head_width = weights.rows_of("self_attn.q_proj.weight") // heads
         scale = self.head_width**-0.5
         attention = weights.under("self_attn")
-        self._self = residual("self_attn")
-        self._qkv = attention.linear("q_proj", "k_proj", "v_proj", first_scale=scale)
-        self._self_out = attention.linear("out_proj")
+        self.self_norms = norms("self_attn")
+        self.qkv = attention.linear("q_proj", "k_proj", "v_proj", first_scale=scale)
+        self.self_out = attention.linear("out_proj")
         if "encoder_attn.q_proj.weight" in weights:
             cross = weights.under("encoder_attn")
-            self._cross = residual("encoder_attn")
-            self._query = cross.linear("q_proj", first_scale=scale)
-            self._key_value = cross.linear("k_proj", "v_proj")
-            self._cross_out = cross.linear("out_proj")
-        self._final = residual("final")
-        self._widen = weights.linear("fc1", relu=activation == "relu")
+            self.cross_norms = norms("encoder_attn")
+            self.query = cross.linear("q_proj", first_scale=scale)
+            self.key_value = cross.linear("k_proj", "v_proj")
+            self.cross_out = cross.linear("out_proj")
+        self.feed_forward_norms = norms("final")
         self._activation = _ACTIVATIONS.get(activation, unchanged)
-        self._gate = weights.linear("fc_gate") if "fc_gate.weight" in weights else None
-        self._narrow = weights.linear("fc2")
+        self._is_gated = "fc_gate.weight" in weights
+        self.is_relu = activation == "relu" and not self._is_gated
+        self.widen = weights.linear("fc1", *["fc_gate"] * self._is_gated)
+        self.narrow = weights.linear("fc2", unsigned=self.is_relu)
 
     def self_attention(self, x: Tensor, mask: Tensor, remember: Function) -> tuple[Tensor, Tensor]:
         """`remember` takes the new keys and values, and gives all those to attend to."""
-        qkv = split_heads(self._qkv(self._self.enter(x)), len(mask), 3, self.heads)
+        before, after = self.self_norms
+        qkv = split_heads(self.qkv(before(x)), len(mask), 3, self.heads)
         context, weights = attend(packed(qkv[0]), remember(qkv[1:]), mask)
-        return self._self.leave(x, self._self_out(context)), weights
+        return after(x.add_(self.self_out(context))), weights
 
     def memory(self, encoded: Tensor, batch: int) -> Tensor:
         """The source's keys and values: made once for a sentence, shared by its hypotheses."""
-        return packed(split_heads(self._key_value(encoded), batch, 2, self.heads))
+        return packed(split_heads(self.key_value(encoded), batch, 2, self.heads))
 
     def cross_attention(self, x: Tensor, memory: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        query = split_heads(self._query(self._cross.enter(x)), len(mask), 1, self.heads)[0]
+        before, after = self.cross_norms
+        query = split_heads(self.query(before(x)), len(mask), 1, self.heads)[0]
         context, weights = attend(packed(query), memory, mask)
-        return self._cross.leave(x, self._cross_out(context)), weights
+        return after(x.add_(self.cross_out(context))), weights
+
+    def activate(self, hidden: Tensor) -> Tensor:
+        if not self._is_gated:
+            return self._activation(hidden)
+        width = self.narrow.inputs
+        return self._activation(hidden[:, :width]) * hidden[:, width:]
 
     def feed_forward(self, x: Tensor) -> Tensor:
-        normed = self._final.enter(x)
-        hidden = self._activation(self._widen(normed))
-        if self._gate is not None:
-            hidden = hidden * self._gate(normed)
-        return self._final.leave(x, self._narrow(hidden))
+        before, after = self.feed_forward_norms
+        return after(x.add_(self.narrow(self.activate(self.widen(before(x))))))

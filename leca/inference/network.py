@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from case_nmt.methods import predicts_labels
+from leca.inference import compiled
 from leca.inference.case import CaseWeights
-from leca.inference.layers import Function, Layer, Weights, packed, unchanged
-from leca.inference.linear import Linear
+from leca.inference.layers import (
+    NO_NORM,
+    Function,
+    Layer,
+    Weights,
+    packed,
+    padding_mask,
+    unchanged,
+    with_positions,
+)
+from leca.inference.linear import make_linear
 from leca.nn.positions import (
     FIRST_POSITION,
     prefixed,
@@ -23,17 +31,19 @@ from leca.nn.positions import (
     tie_roles,
 )
 from leca.nn.settings import UNLEARNED_BIAS, ModelSettings, ids_of
-from leca.nn.stored_model import OUTPUT_BIAS, OUTPUT_TABLE
+from leca.nn.stored_model import OUTPUT_BIAS, OUTPUT_TABLE, SOURCE_TABLE, TARGET_TABLE
 from leca.text.vocabulary import PAD
 
 # A stray byte would break a character, so only the grid should reach for one.
 _BYTE_PENALTY = 12.0
+#: The kernels read the logits of this many symbols at a time, while the processor has them cached.
+_OUTPUT_BLOCK = 2048
 
 
 class Stack:
     """The embeddings, layers and norms of the ``encoder`` or the ``decoder``."""
 
-    def __init__(self, settings: ModelSettings, weights: Weights, side: str, length: int) -> None:
+    def __init__(self, settings: ModelSettings, weights: Weights, side: str, table: Tensor) -> None:
         def setting(name: str) -> int:
             return int(getattr(settings, f"{side}_{name}"))
 
@@ -41,16 +51,17 @@ class Stack:
         self.prefix = ids_of(
             settings.source_prefix if side == "encoder" else settings.decoder_prefix
         )
+        length = (
+            settings.max_source_positions if side == "encoder" else settings.max_target_positions
+        )
         length += len(self.prefix)
         self.width, before = setting("embed_dim"), bool(setting("normalize_before"))
-        scale = 1.0 if settings.no_scale_embedding else self.width**0.5
-        self.tokens = weights["embed_tokens.weight"] * scale
+        self._table, self._scale = table, 1.0 if settings.no_scale_embedding else self.width**0.5
         if "embed_cases.weight" in weights:  # A row for each (token, case) symbol.
-            self.tokens = (self.tokens + weights["embed_cases.weight"][:, None] * scale).flatten(
-                0, 1
-            )
+            self._table = (table + weights["embed_cases.weight"][:, None]).flatten(0, 1)
         if "project_in_dim.weight" in weights:
-            self.tokens = self.tokens @ weights["project_in_dim.weight"].t()
+            self._table = self._table.float() @ weights["project_in_dim.weight"].t()
+        self.symbol_count = len(self._table)
         if setting("learned_pos") and not settings.no_token_positional_embeddings:
             table = weights["embed_positions.weight"][FIRST_POSITION:]
             # A prefix pushes the longest sentence past the table's end, so the last row repeats.
@@ -59,7 +70,7 @@ class Stack:
             table = sinusoids(0, length, self.width).to(weights.device)
             self.positions = table * (not settings.no_token_positional_embeddings)
         embedding_norm = settings.layernorm_embedding
-        self.first_norm = weights.norm("layernorm_embedding") if embedding_norm else unchanged
+        self.first_norm = weights.norm("layernorm_embedding") if embedding_norm else NO_NORM
         self.layers = [
             Layer(
                 weights.under(f"layers.{i}"),
@@ -71,27 +82,47 @@ class Stack:
             for i in range(setting("layers"))
         ]
         final = before and not (side == "decoder" and settings.no_decoder_final_norm)
-        self.last_norm = weights.norm("layer_norm", settings.norm_epsilon) if final else unchanged
-        self._farthest, self._by_distance = settings.relative_distance, None
+        self.last_norm = weights.norm("layer_norm", settings.norm_epsilon) if final else NO_NORM
+        #: [heads, distances]: T5's bias for each key position minus query position.
+        self.by_distance = None
         if settings.t5_layers:
-            distances = torch.arange(-self._farthest, self._farthest + 1, device=weights.device)
-            shape = settings.relative_buckets, self._farthest, side == "encoder"
+            farthest = settings.relative_distance
+            distances = torch.arange(-farthest, farthest + 1, device=weights.device)
+            shape = settings.relative_buckets, farthest, side == "encoder"
             table = weights["relative_bias.weight"][relative_buckets(distances, *shape)]
-            self._by_distance = table.t().contiguous()
+            self.by_distance = table.t().contiguous()
 
-    def with_positions(self, mask: Tensor, distances: Callable[[], Tensor]) -> Tensor:
-        """`mask` [batch, 1, …] plus any bias for key minus query positions [batch, rows, keys]."""
-        if self._by_distance is None:
-            return mask
-        places = distances().clamp(-self._farthest, self._farthest) + self._farthest
-        return mask + self._by_distance[:, places].transpose(0, 1)
+    def embed(self, symbols: Tensor) -> Tensor:
+        return functional.embedding(symbols, self._table).float().mul_(self._scale)
 
 
 class Network:
-    def __init__(self, settings: ModelSettings, weights: Weights, sep: int) -> None:
+    """On a CPU it runs on the compiled kernels, if they are there and `compile` is left on."""
+
+    def __init__(
+        self, settings: ModelSettings, weights: Weights, sep: int, compile: bool = True
+    ) -> None:
         self.settings, self.sep, self.device = settings, sep, weights.device
-        self.encoder = Stack(settings, weights, "encoder", settings.max_source_positions)
-        self.decoder = Stack(settings, weights, "decoder", settings.max_target_positions)
+        # Beside int8 products, fp16 is exact enough.
+        stored_as = torch.float16 if weights.dtype == torch.int8 else torch.float32
+        table = weights.view(TARGET_TABLE)
+        targets = sources = table.to(stored_as, copy=True)
+        if not settings.share_all_embeddings:
+            sources = weights.view(SOURCE_TABLE).to(stored_as, copy=True)
+        if not (settings.share_all_embeddings or settings.share_decoder_input_output_embed):
+            table = weights.view(OUTPUT_TABLE)
+        bias = weights[OUTPUT_BIAS] if settings.output_bias else None
+        self.vocabulary_size = len(table)
+        block = _OUTPUT_BLOCK if self.device.type == "cpu" else len(table)
+        self.output = [
+            make_linear(
+                table[i : i + block], bias if bias is None else bias[i : i + block], weights.dtype
+            )
+            for i in range(0, len(table), block)
+        ]
+        del table
+        self.encoder = Stack(settings, weights, "encoder", sources)
+        self.decoder = Stack(settings, weights, "decoder", targets)
         scale = self.encoder.width**0.5 if settings.t5_layers else 1.0
         self.segments = self.ties = None
         if settings.segments:
@@ -108,8 +139,6 @@ class Network:
         self.project_out: Function = unchanged
         if "decoder.project_out_dim.weight" in weights:
             self.project_out = weights.linear("decoder.project_out_dim")
-        table, bias = weights[OUTPUT_TABLE], weights[OUTPUT_BIAS] if settings.output_bias else None
-        self.output, self.vocabulary_size = Linear(table, bias, weights.dtype), len(table)
         #: [vocabulary]: what gives an added symbol of an untrained public model back its logit.
         self.unlock = None
         if bias is not None and settings.added_symbols:
@@ -118,39 +147,57 @@ class Network:
                 self.unlock = torch.zeros_like(bias)
                 self.unlock[added] = -UNLEARNED_BIAS
                 self.unlock[sep - 256 : sep] -= _BYTE_PENALTY
-        self.symbol_count = len(self.decoder.tokens)
+        self.symbol_count = self.decoder.symbol_count
         self.case = CaseWeights(settings, weights) if predicts_labels(settings.case) else None
         if settings.pointer:
             gate = weights["decoder.gate.weight"][0]
             self.gate_on_context, self.gate_on_state = gate.tensor_split([self.encoder.width])
             self.gate_bias = weights["decoder.gate.bias"]
+        layers = [
+            *self.encoder.layers,
+            *self.decoder.layers,
+            *(self.case.layers if self.case else ()),
+        ]
+        self.is_compiled = (
+            compile and self.device.type == "cpu" and compiled.can_run(layers, self.output[0])
+        )
 
-    def encode(self, source: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def encode(self, source: Tensor) -> tuple[Tensor, Tensor]:
         """Encode [batch, length] tokens, padded on the right. Below, the length counts any prefix.
 
-        Returns the states [batch × length, width], the additive padding mask
-        [batch, 1, 1, length] and the last layer's attention [batch, heads, length, length].
+        Returns the states [batch × length, width], and which are of tokens [batch, length].
         """
+        if not self.is_compiled:
+            return self.encode_with_attention(source)[:2]
+        x, is_token, positions = self._embedded(source)
+        x = compiled.encode(self.encoder.layers, x, is_token, self.encoder.by_distance, positions)
+        return self.encoder.last_norm(x), is_token
+
+    def encode_with_attention(self, source: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """As `encode`, and the last layer's attention [batch, heads, length, length]."""
+        x, is_token, positions = self._embedded(source)
+        mask = padding_mask(is_token)
+        if self.encoder.by_distance is not None:
+            distances = positions[:, None] - positions[:, :, None]
+            mask = with_positions(mask, self.encoder.by_distance, distances)
+        for layer in self.encoder.layers:
+            x, attention = layer.self_attention(x, mask, packed)
+            x = layer.feed_forward(x)
+        return self.encoder.last_norm(x), is_token, attention
+
+    def _embedded(self, source: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The first layer's input, which places are tokens, and their positions for T5."""
         source = prefixed(source, self.encoder.prefix)
         positions = self.encoder.positions[: source.size(1)]
         segments = segment_ids(source, self.sep)
         if self.restarted is not None:
             restarted = functional.embedding(steps_since_sep(source, self.sep), self.restarted)
             positions = torch.where(segments[..., None] > 0, restarted, positions)
-        x = functional.embedding(source, self.encoder.tokens).add_(positions)
+        x = self.encoder.embed(source).add_(positions)
         if self.segments is not None:
             x += functional.embedding(segments, self.segments)
         if self.ties is not None:
             x += functional.embedding(tie_roles(source, self.sep), self.ties)
         x = self.encoder.first_norm(x.flatten(0, 1))
-        mask = torch.where(source == PAD, -torch.inf, 0.0)[:, None, None]
-        bias = self.encoder.with_positions(mask, lambda: self._distances(source))
-        for layer in self.encoder.layers:
-            x, attention = layer.self_attention(x, bias, packed)
-            x = layer.feed_forward(x)
-        return self.encoder.last_norm(x), mask, attention
-
-    def _distances(self, source: Tensor) -> Tensor:
         apart = self.settings.relative_distance * (self.settings.constraint_positions == "restart")
-        positions = relative_positions(source, self.sep, apart)
-        return positions[:, None] - positions[:, :, None]
+        return x, source != PAD, relative_positions(source, self.sep, apart)

@@ -4,72 +4,47 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import partial
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from case_nmt.casing import Case
-from leca.inference.cache import Buffer, TreeCache
+from leca.inference import compiled
+from leca.inference.cache import Buffer, TorchDecoder
 from leca.inference.case import CaseWeights
-from leca.inference.layers import Layer
-from leca.inference.network import Network, Stack
+from leca.inference.network import Network
 from leca.nn.pointer import copy_weights, is_copyable
 from leca.nn.positions import prefixed
-from leca.search.scorer import Scorer, Scores
+from leca.search.dense import DenseScorer, Scores
+from leca.search.scorer import Shortlist, Wanted
 from leca.text.vocabulary import PAD
 
 _CPU_CHUNK_ROWS = 192
 
 
-class _RunningLayers:
-    """Decoder layers with their caches for one batch."""
-
-    def __init__(
-        self, layers: Sequence[Layer], encoded: Tensor, mask: Tensor, stack: Stack | None = None
-    ) -> None:
-        self._layers, self._source_mask, self._stack = layers, mask, stack
-        self._memories = [layer.memory(encoded, len(mask)) for layer in layers]
-        heads = layers[0].heads, layers[0].head_width
-        self._cache = TreeCache(len(layers), len(mask), *heads, encoded)
-
-    def step(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """The new states, and the last layer's attention [sentences, heads, rows, source]."""
-        self._cache.begin_step()
-        past_mask = self._cache.mask[:, None]
-        if self._stack is not None:
-            past_mask = self._stack.with_positions(past_mask, self._cache.distances)
-        for index, (layer, memory) in enumerate(zip(self._layers, self._memories, strict=True)):
-            x, _ = layer.self_attention(x, past_mask, partial(self._cache.extend, index))
-            x, attention = layer.cross_attention(x, memory, self._source_mask)
-            x = layer.feed_forward(x)
-        return x, attention
-
-    def select(self, sentences: Tensor | None, parents: Tensor) -> None:
-        self._cache.select(sentences, parents)
-        if sentences is not None:
-            self._source_mask = self._source_mask[sentences]
-            self._memories = [memory.index_select(1, sentences) for memory in self._memories]
-
-
-class NetworkScorer:
+class NetworkScorer(DenseScorer):
     """`spelled` [sentences, count] adds to the source's symbols those that the terms need."""
 
     _attention: Tensor
 
     def __init__(self, network: Network, source: Tensor, spelled: Tensor | None = None) -> None:
         self._network, self._step = network, -1
-        encoded, mask, _ = network.encode(source)
-        self._words = _RunningLayers(network.decoder.layers, encoded, mask, network.decoder)
+        encoded, is_token = network.encode(source)
+        decoder = compiled.CompiledDecoder if network.is_compiled else TorchDecoder
+        self._words = decoder(
+            network.decoder.layers, encoded, is_token, network.decoder.by_distance
+        )
         self._pointer = _Pointer(network, source, encoded) if network.settings.pointer else None
         self._cases, case = None, network.case
         if case is not None and case.layers:
-            self._cases = _RunningLayers(case.layers, encoded, mask)
+            self._cases = decoder(case.layers, encoded, is_token, None)
         self._values, self._joint = Buffer(encoded), Buffer(encoded)
-        self._unlocked = None
+        #: [sentences, count]: the symbols that the pointer can copy, and those that are unlocked.
+        self._raised = source[:, :0] if self._pointer is None else self._pointer.source
         if network.unlock is not None:
-            self._unlocked = source if spelled is None else torch.cat([source, spelled], 1)
+            unlocked = [source] if spelled is None else [source, spelled]
+            self._raised = torch.cat([self._raised, *unlocked], 1)
 
     @property
     def attention(self) -> Tensor:
@@ -77,31 +52,40 @@ class NetworkScorer:
         attention = self._attention[..., len(self._network.encoder.prefix) :]
         return attention / attention.sum(-1, keepdim=True)
 
-    def _advance(self, symbols: Tensor) -> Tensor:
+    def _state(self, last: Tensor, live: Tensor | None) -> Tensor:
+        """What the output layer reads after `last`: [sentences × rows, width]."""
         decoder = self._network.decoder
-        self._step += 1
-        x = functional.embedding(symbols.flatten(), decoder.tokens)
-        x = decoder.first_norm(x.add_(decoder.positions[self._step]))
-        x, self._attention = self._words.step(x)
-        return x
+        starts = [torch.full_like(last, symbol) for symbol in decoder.prefix if self._step < 0]
+        for symbols in starts or [last]:
+            self._step += 1
+            x = decoder.embed(symbols.flatten()).add_(decoder.positions[self._step])
+            x, self._attention = self._words.step(decoder.first_norm(x), live)
+        return self._network.project_out(decoder.last_norm(x)).float()
+
+    def _copied(self, state: Tensor) -> tuple[Tensor | None, Tensor | float]:
+        if self._pointer is None:
+            return None, 0.0
+        return self._pointer.copied(self._attention.mean(1), state)
+
+    def shortlist(self, last: Tensor, live: Tensor, wanted: Wanted, penalties: Tensor) -> Shortlist:
+        network = self._network
+        if not network.is_compiled or network.case is not None:
+            return super().shortlist(last, live, wanted, penalties)
+        state = self._state(last, live)
+        copied, offset = self._copied(state)
+        raised = compiled.Raised(self._raised, network.unlock, copied)
+        found = compiled.shortlist(network.output, state, live, wanted, penalties, raised)
+        found.log_probs.add_(offset)
+        return found
 
     def step(self, last: Tensor) -> Scores:
-        network, decoder = self._network, self._network.decoder
-        if self._step < 0 and decoder.prefix:
-            for symbol in decoder.prefix:
-                x = self._advance(torch.full_like(last, symbol))
-        else:
-            x = self._advance(last)
-        state = network.project_out(decoder.last_norm(x)).float()
+        network, state = self._network, self._state(last, None)
         values = self._predicted(state).view(*last.shape, -1)
-        if self._unlocked is not None and network.unlock is not None:
+        if network.unlock is not None:
             # An untrained public model can write a character that it lacks only where it is due.
-            symbols = self._unlocked[:, None].expand(-1, last.size(1), -1)
+            symbols = self._raised[:, None].expand(-1, last.size(1), -1)
             values.scatter_(2, symbols, values.gather(2, symbols) + network.unlock[symbols])
-        copied = None
-        offset: Tensor | float = 0.0
-        if self._pointer is not None:
-            copied, offset = self._pointer.copied(self._attention.mean(1), state)
+        copied, offset = self._copied(state)
         # Only in CP-pre does the predicted part of the mix depend on the case.
         mixes_last = network.settings.case == "pre"
         if self._pointer is not None and copied is not None and not mixes_last:
@@ -118,10 +102,10 @@ class NetworkScorer:
         values = self._values.shaped(len(state), self._network.vocabulary_size)
         rows = _CPU_CHUNK_ROWS if state.device.type == "cpu" else len(state)
         for part, out in zip(state.split(rows), values.split(rows), strict=True):
-            logits = self._network.output(part)
-            torch.log_softmax(
-                logits if logits.dtype == out.dtype else out.copy_(logits), -1, out=out
-            )
+            blocks = [block(part) for block in self._network.output]
+            for logits, columns in zip(blocks, out.split(blocks[0].size(1), 1), strict=True):
+                columns.copy_(logits)
+            torch.log_softmax(out, -1, out=out)
         return values
 
     def _with_case(
@@ -132,7 +116,7 @@ class NetworkScorer:
         logits = torch.addmm(bias, state, weight)
         if self._cases is not None:
             x = case.embeddings[last.flatten() // words.size(2)] + case.positions[self._step]
-            logits.addmm_(case.norm(self._cases.step(x)[0]), case.output)
+            logits.addmm_(case.norm(self._cases.step(x, None)[0]), case.output)
         joint = self._joint.shaped(len(state), len(Case), words.size(2))
         cases = logits.log_softmax(-1)
         case.factorisation.score_pairs(words.flatten(0, 1), cases, joint)
@@ -143,8 +127,8 @@ class NetworkScorer:
             layers.select(sentences, parents)
         if sentences is not None and self._pointer is not None:
             self._pointer.keep(sentences)
-        if sentences is not None and self._unlocked is not None:
-            self._unlocked = self._unlocked[sentences]
+        if sentences is not None:
+            self._raised = self._raised[sentences]
 
 
 class _Pointer:
@@ -156,7 +140,7 @@ class _Pointer:
     def __init__(self, network: Network, source: Tensor, encoded: Tensor) -> None:
         self._network = network
         source = prefixed(source % network.vocabulary_size, [PAD] * len(network.encoder.prefix))
-        self._source = source
+        self.source = source
         self._copyable = is_copyable(source, network.sep, network.settings.ties)
         self._same_token = (source[:, :, None] == source[:, None]).float()
         # Add the bias at every source position: attention sums to 1, so the gate gets it once.
@@ -172,20 +156,20 @@ class _Pointer:
 
     def add(self, values: Tensor, copied: Tensor) -> None:
         """Mix `copied` [sentences, rows, cases, source] into `values` […, vocabulary]."""
-        tokens = self._source[:, None, None].expand_as(copied)
+        tokens = self.source[:, None, None].expand_as(copied)
         values.scatter_(3, tokens, torch.logaddexp(values.gather(3, tokens), copied))
 
     def keep(self, sentences: Tensor) -> None:
-        self._source, self._copyable, self._same_token, self._gate_shares = (
+        self.source, self._copyable, self._same_token, self._gate_shares = (
             part[sentences]
-            for part in (self._source, self._copyable, self._same_token, self._gate_shares)
+            for part in (self.source, self._copyable, self._same_token, self._gate_shares)
         )
 
 
-class EnsembleScorer:
+class EnsembleScorer(DenseScorer):
     """The mean of its members' probabilities, each at `temperature`, as in fairseq."""
 
-    def __init__(self, members: Sequence[Scorer], temperature: float) -> None:
+    def __init__(self, members: Sequence[DenseScorer], temperature: float) -> None:
         self._members, self._temperature = members, temperature
 
     def step(self, last: Tensor) -> Scores:
@@ -202,7 +186,7 @@ def make_scorer(
     source: Tensor,
     temperature: float = 1.0,
     spelled: Tensor | None = None,
-) -> Scorer:
+) -> DenseScorer:
     members = [NetworkScorer(network, source, spelled) for network in networks]
     return (
         members[0]

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
+from leca.search.scorer import Wanted
 from leca.text.vocabulary import EOS
-
-_BLOCK_SIZES, _VECTOR = range(4, 33), 16
 
 
 class Choice(NamedTuple):
@@ -28,17 +26,14 @@ class Choice(NamedTuple):
 
 
 class Chooser(Protocol):
-    def needed_symbols(self) -> Tensor | None:
-        """[sentences, rows, count] symbols that the terms need next, which no ban may block."""
+    def wanted(self) -> Wanted:
+        """The symbols among which it will choose next."""
 
-    def choose(
-        self, log_probs: Tensor, row_scores: Tensor, finished: Tensor
-    ) -> tuple[Choice, Choice]:
+    def choose(self, symbols: Tensor, scores: Tensor, finished: Tensor) -> tuple[Choice, Choice]:
         """The extensions that stay alive, and those that finish.
 
-        `log_probs` [sentences, rows, symbols] scores each row's next symbol, and `row_scores`
-        [sentences, rows, 1] the row so far; an extension scores their sum. `finished`
-        [sentences] counts the hypotheses that have finished before this step.
+        `symbols` [sentences, rows, count] are those that it wanted, and `scores` those of the
+        rows extended by them. `finished` [sentences] counts the hypotheses that have finished.
         """
 
     def is_done(self, finished: Tensor, overtaken: Tensor) -> Tensor:
@@ -54,13 +49,12 @@ class Beam:
     def __init__(self, size: int) -> None:
         self._size = size
 
-    def needed_symbols(self) -> None:
-        return None
+    def wanted(self) -> Wanted:
+        return Wanted(self._size + 1)  # One may be the end token.
 
-    def choose(
-        self, log_probs: Tensor, row_scores: Tensor, finished: Tensor
-    ) -> tuple[Choice, Choice]:
-        best = best_extensions(log_probs, row_scores, 2 * self._size)
+    def choose(self, symbols: Tensor, scores: Tensor, finished: Tensor) -> tuple[Choice, Choice]:
+        scores, places = scores.flatten(1).topk(min(2 * self._size, scores[0].numel()))
+        best = Choice(places // symbols.size(2), symbols.flatten(1).gather(1, places), scores)
         is_eos = best.symbols == EOS
         first_alive = is_eos.to(torch.uint8).argsort(dim=1, stable=True)[:, : self._size]
         finishing = is_eos & (is_eos.cumsum(1) + finished[:, None] <= self._size)
@@ -72,33 +66,3 @@ class Beam:
 
     def keep(self, sentences: Tensor) -> None:
         pass
-
-
-def best_extensions(log_probs: Tensor, row_scores: Tensor, count: int) -> Choice:
-    """Each group's best `count` of `log_probs + row_scores` [groups, rows, symbols], in order.
-
-    They lie in the `count` blocks with the highest maxima, and a maximum costs a fraction
-    of a top-k. A block is every n-th symbol, which suits vector instructions.
-    """
-    groups, rows, symbols = log_probs.shape
-    depth = _block_size(symbols)
-    stride = symbols // depth
-    if depth == 1 or rows * stride <= count:
-        scores, flat = (log_probs + row_scores).flatten(1).topk(min(count, rows * symbols))
-        return Choice(flat // symbols, flat % symbols, scores)
-    maxima = log_probs.view(groups, rows, depth, stride).amax(2).add_(row_scores)
-    chosen = maxima.flatten(1).topk(count, sorted=False).indices[:, :, None]
-    parents = chosen // stride
-    steps = torch.arange(0, symbols, stride, device=log_probs.device)
-    members = (parents * symbols + chosen % stride + steps).flatten(1)
-    inside = log_probs.flatten(1).gather(1, members).view(groups, count, depth)
-    scores, place = inside.add_(row_scores.gather(1, parents)).flatten(1).topk(count)
-    flat = members.gather(1, place)
-    return Choice(flat // symbols, flat % symbols, scores)
-
-
-@cache
-def _block_size(symbols: int) -> int:
-    """A divisor of `symbols`, if possible one that makes the stride whole vectors, or else 1."""
-    sizes = [size for size in _BLOCK_SIZES if symbols % size == 0]
-    return max(sizes, key=lambda size: (symbols // size % _VECTOR == 0, size), default=1)

@@ -9,7 +9,8 @@ from torch import Tensor
 
 from leca.search.automaton import Pattern
 from leca.search.automaton_tables import Alphabet, Tables
-from leca.search.beam import Choice, best_extensions
+from leca.search.beam import Choice
+from leca.search.scorer import Wanted
 from leca.text.vocabulary import EOS, PAD
 
 _GRACE_STEPS = 2
@@ -51,14 +52,15 @@ class Grid:
         #: Steps since the best extension of all, terms aside, was first the end token.
         self._steps_past_end = torch.zeros_like(self._last_bank[:, 0])
 
-    def needed_symbols(self) -> Tensor:
-        return self._tables.wanted[self._states].flatten(2)
+    def wanted(self) -> Wanted:
+        """A row that has just spelled a term also wants its best symbol that ends the word."""
+        needed = self._tables.wanted[self._states].flatten(2)
+        waiting = self._tables.awaits.take(self._states).any(2)
+        return Wanted(self._most_offers, needed, waiting, self._alphabet.boundary_bias)
 
-    def choose(
-        self, log_probs: Tensor, row_scores: Tensor, finished: Tensor
-    ) -> tuple[Choice, Choice]:
+    def choose(self, symbols: Tensor, scores: Tensor, finished: Tensor) -> tuple[Choice, Choice]:
         """See `Chooser.choose`. Unless a comment says more, a tensor is [sentences, candidates]."""
-        candidates = self._candidates(log_probs, row_scores)
+        candidates = self._candidates(symbols, scores)
         best_symbol = candidates.symbols.gather(1, candidates.scores.argmax(1, keepdim=True))[:, 0]
         self._steps_past_end += (best_symbol == EOS) | (self._steps_past_end > 0)
         self._free = self._free - 1
@@ -106,36 +108,17 @@ class Grid:
         valid = (candidates.scores > -torch.inf) & (covered >= needed) & is_open
         return torch.where(valid, banks, -1)
 
-    def _candidates(self, log_probs: Tensor, row_scores: Tensor) -> Choice:
-        """Row by row: its best symbols, and those that its terms need. Repeats score -inf."""
-        sentences, rows, size = log_probs.shape
-        best = best_extensions(
-            log_probs.view(-1, 1, size), row_scores.reshape(-1, 1, 1), self._most_offers
-        )
-        free = best.symbols.view(sentences, rows, -1)
+    def _candidates(self, symbols: Tensor, scores: Tensor) -> Choice:
+        """Row by row, in the order of their symbols. Repeats score -inf."""
+        sentences, rows, count = symbols.shape
         # A sentence offers the same whatever else is in its batch.
-        beyond = torch.arange(free.size(2), device=free.device) >= self._offers
-        free = free.masked_fill(beyond[:, None], PAD)
-        symbols = torch.cat([free, self.needed_symbols(), self._best_boundary(log_probs)], 2)
-        symbols = symbols.sort(2).values
-        scores = log_probs.gather(2, symbols).add_(row_scores)
+        places = torch.arange(count, device=symbols.device)
+        beyond = (places >= self._offers) & (places < self._most_offers)
+        symbols, order = symbols.masked_fill(beyond[:, None] | (scores == -torch.inf), PAD).sort(2)
+        scores = scores.gather(2, order).masked_fill_(symbols == PAD, -torch.inf)
         scores[:, :, 1:].masked_fill_(symbols[:, :, 1:] == symbols[:, :, :-1], -torch.inf)
-        parents = torch.arange(rows, device=log_probs.device).repeat_interleave(symbols.size(2))
+        parents = torch.arange(rows, device=symbols.device).repeat_interleave(count)
         return Choice(parents.expand(sentences, -1), symbols.flatten(1), scores.flatten(1))
-
-    def _best_boundary(self, log_probs: Tensor) -> Tensor:
-        """For a row that has just spelled a term, its best symbol that ends the word there."""
-        sentences, rows, size = log_probs.shape
-        waiting = self._tables.awaits.take(self._states).any(2).flatten().nonzero()[:, 0]
-        symbols = torch.full((sentences * rows,), PAD, device=log_probs.device)
-        if len(waiting):
-            allowed = (
-                log_probs.view(-1, size).index_select(0, waiting).add_(self._alphabet.boundary_bias)
-            )
-            symbols[waiting] = best_extensions(
-                allowed[:, None], allowed.new_zeros(len(allowed), 1, 1), 1
-            ).symbols[:, 0]
-        return symbols.view(sentences, rows, 1)
 
     def is_done(self, finished: Tensor, overtaken: Tensor) -> Tensor:
         """The first to finish have often crammed the terms in, so a full count is not enough.

@@ -8,7 +8,7 @@ from fairseq.tasks.translation import TranslationConfig
 from omegaconf import II
 
 from leca.data.samplers import SAMPLERS
-from leca.inference.layers import PRECISIONS
+from leca.inference.linear import PRECISIONS
 from leca.search.options import ENFORCE_MODES
 
 

@@ -15,7 +15,8 @@ from torch import Tensor
 from leca.engine.engine import Engine
 from leca.engine.jobs import Job, Output
 from leca.errors import LecaError
-from leca.inference.layers import PRECISIONS, Weights
+from leca.inference.layers import Weights
+from leca.inference.linear import PRECISIONS
 from leca.inference.network import Network
 from leca.nn.settings import ModelSettings
 from leca.search.options import SearchOptions
