@@ -110,7 +110,7 @@ def test_reduced_precision_stays_close(data, dtype, compile):
 @pytest.mark.parametrize("settings", [{}, {"pointer": False}, T5])
 @torch.inference_mode()
 def test_the_kernels_shortlist_is_that_of_the_whole_vocabulary(data, monkeypatch, settings):
-    monkeypatch.setattr("leca.inference.network._OUTPUT_BLOCK", 75)
+    monkeypatch.setattr("leca.inference.output._BLOCK", 75)
     model = untrained(data, **settings)
     source = batch(model)["net_input"]["src_tokens"]
     networks = [network_of(model, compile=compile) for compile in (True, False)]

@@ -19,6 +19,7 @@ from torch import Tensor
 from leca import compat
 from leca.inference.layers import NO_NORM, Layer, Norm
 from leca.inference.linear import Int8Linear, Linear, rounded_up
+from leca.inference.output import OutputLayer
 from leca.search.scorer import Shortlist, Wanted
 from leca.text.vocabulary import PAD
 
@@ -238,14 +239,14 @@ class Raised(NamedTuple):
 
 
 def shortlist(
-    output: Sequence[Linear],
+    output: OutputLayer,
     state: Tensor,
     live: Tensor,
     wanted: Wanted,
     penalties: Tensor,
     raised: Raised,
 ) -> Shortlist:
-    """From `state` [sentences × rows, width] and the blocks of the `output` layer."""
+    """From `state` [sentences × rows, width], with no table of all logits."""
     rows = live.flatten().nonzero()[:, 0]
     named = 0 if wanted.named is None else wanted.named.size(2)
     count = wanted.best + named + (wanted.waiting is not None)
@@ -260,8 +261,8 @@ def shortlist(
         word_ends = penalties + wanted.word_ends, wanted.waiting[live]
     sizes = wanted.best, named, raised.symbols.size(1)
     found = symbols, values, totals, *sizes, penalties, *word_ends
-    x, first = _input_of(output[0], state[rows]), 0
-    for block in output:
+    x, first = _input_of(output.blocks[0], output.input_for(state[rows])), 0
+    for block in output.blocks:
         kernels().scan(x.times(block), first, found)
         first += block.outputs
     kernels().finish(found, raised.boost, None if raised.copied is None else raised.copied[live])

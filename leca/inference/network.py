@@ -19,7 +19,7 @@ from leca.inference.layers import (
     unchanged,
     with_positions,
 )
-from leca.inference.linear import make_linear
+from leca.inference.output import OutputLayer
 from leca.nn.positions import (
     FIRST_POSITION,
     prefixed,
@@ -36,8 +36,6 @@ from leca.text.vocabulary import PAD
 
 # A stray byte would break a character, so only the grid should reach for one.
 _BYTE_PENALTY = 12.0
-#: The kernels read the logits of this many symbols at a time, while the processor has them cached.
-_OUTPUT_BLOCK = 2048
 
 
 class Stack:
@@ -113,16 +111,9 @@ class Network:
             table = weights.view(OUTPUT_TABLE)
         bias = weights[OUTPUT_BIAS] if settings.output_bias else None
         self.vocabulary_size = len(table)
-        block = _OUTPUT_BLOCK if self.device.type == "cpu" else len(table)
-        self.output = [
-            make_linear(
-                table[i : i + block], bias if bias is None else bias[i : i + block], weights.dtype
-            )
-            for i in range(0, len(table), block)
-        ]
-        del table
         self.encoder = Stack(settings, weights, "encoder", sources)
         self.decoder = Stack(settings, weights, "decoder", targets)
+        self.output = OutputLayer(table, bias, weights.dtype, self.decoder.last_norm)
         scale = self.encoder.width**0.5 if settings.t5_layers else 1.0
         self.segments = self.ties = None
         if settings.segments:
@@ -159,7 +150,9 @@ class Network:
             *(self.case.layers if self.case else ()),
         ]
         self.is_compiled = (
-            compile and self.device.type == "cpu" and compiled.can_run(layers, self.output[0])
+            compile
+            and self.device.type == "cpu"
+            and compiled.can_run(layers, self.output.blocks[0])
         )
 
     def encode(self, source: Tensor) -> tuple[Tensor, Tensor]:

@@ -102,10 +102,7 @@ class NetworkScorer(DenseScorer):
         values = self._values.shaped(len(state), self._network.vocabulary_size)
         rows = _CPU_CHUNK_ROWS if state.device.type == "cpu" else len(state)
         for part, out in zip(state.split(rows), values.split(rows), strict=True):
-            blocks = [block(part) for block in self._network.output]
-            for logits, columns in zip(blocks, out.split(blocks[0].size(1), 1), strict=True):
-                columns.copy_(logits)
-            torch.log_softmax(out, -1, out=out)
+            torch.log_softmax(self._network.output.logits(part, out), -1, out=out)
         return values
 
     def _with_case(
