@@ -189,7 +189,7 @@ def test_the_whole_file_decides_the_encoding(load):
 
 @pytest.mark.parametrize("write", [table, lambda rows: workbook(terms=rows)])
 def test_terms_stay_text(load, write):
-    rows = [("NA", "null"), ("1.0", "007"), ("=SUM", "=SUMME"), ("true", "#N/A")]
+    rows = [("NA", "null"), ("1.0", "007"), ("=SUM", "=SUMME"), ("true", "#1"), ("#N/A", "#NV")]
     assert pairs_of(load(write(rows))) == rows
 
 
@@ -302,7 +302,7 @@ def test_size_limits(load, tmp_path):
 TERMS = (
     st.text("ab Üß,;\"=|'é-", min_size=1, max_size=8)
     .map(lambda t: " ".join(t.split()))
-    .filter(bool)
+    .filter(lambda t: t.strip("-") and not re.search(r"; | \| ", t))  # No filler, no synonyms.
 )
 
 

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from leca.errors import LecaError
 from leca.terms.glossary.entries import tidied
 from leca.terms.glossary.languages import Language, language_named
+from leca.terms.glossary.status import FIELDS
 
 _SOURCE, _TARGET = "(source|src|from|original)", "(target|tgt|trg|to|translated)"
 _TERM = "(terms?|text|string|phrase|word)"
@@ -19,12 +23,9 @@ _ROLES = {
     "source": f"{_SOURCE}{_TERM}?|{_TERM}|quelle|quell(text|begriff)|begriff|terme|原文|术语|源文",
     "target": f"{_TARGET}{_TERM}?|translations?|ziel(text|begriff)?"
     "|übersetzung|traduction|译文|翻译",
-    "status": "(term|usage|administrative)?status|usage",
-    "forbidden": "forbidden|deprecated",
-    "keep": "dnt|donottranslate|untranslatable",
-    "translatable": "translatable",
-    "other": "(string|concept|entry|term)?id|no|nr|pos|partofspeech|notes?|comments?|description"
-    "|definition|context|domain|category|example|casesensitive|tags?|beschreibung|kommentar",
+    **FIELDS,
+    "other": "(string|concept|entry|term)?id|no|nr|pos|partofspeech|description"
+    "|definition|context|domain|category|example|casesensitive|tags?|beschreibung",
 }
 _LONGEST_HEADING = 60
 
@@ -32,6 +33,13 @@ _LONGEST_HEADING = 60
 def _role(text: str) -> str | None:
     letters = "".join(filter(str.isalpha, text.lower()))
     return next((role for role, words in _ROLES.items() if re.fullmatch(words, letters)), None)
+
+
+@lru_cache(256)
+def status_field(name: str) -> str | None:
+    """Which of `FIELDS` an XML element or attribute of this name is, if any."""
+    role = _role(name) or ("status" if "status" in name.lower() else None)
+    return role if role in FIELDS else None
 
 
 def _read(cell: str, wanted: Sequence[Language]) -> tuple[str | None, Language | None]:
@@ -57,7 +65,15 @@ def _read(cell: str, wanted: Sequence[Language]) -> tuple[str | None, Language |
         for word, name in ((before, after), (after, before)):
             if (role := _role(word)) and (language := language_of(name.strip("[]) "))):
                 return role, language
-    return None, None
+    # A status that is not read could force a forbidden term, so any heading with the word counts.
+    return (None if re.search(_SOURCE, cell.lower()) else status_field(cell)), None
+
+
+class StatusColumn(NamedTuple):
+    column: int
+    field: str
+    #: False if it may as well be about another column's term.
+    is_certain: bool
 
 
 @dataclass
@@ -79,12 +95,34 @@ class Header:
                 header.roles.setdefault(role, []).append((index, language))
         return header
 
-    def column(self, role: str, about: Language | None = None) -> int | None:
-        """The first column with this role that is about no language, or is `about` this one."""
-        columns = self.roles.get(role, ())
-        return next(
-            (i for i, of in columns if of is None or (about and of.code == about.code)), None
-        )
+    def column(self, role: str) -> int | None:
+        """The first column with this role that is about no language."""
+        return next((i for i, about in self.roles.get(role, ()) if about is None), None)
+
+    def statuses_of(
+        self, column: int, language: Language, is_target: bool
+    ) -> Iterator[StatusColumn]:
+        """The columns that may say how the term in `column` is to be used."""
+        sides = [i for role in ("source", "target") for i, _ in self.roles.get(role, ())]
+        terms = sorted({column, *chain(*self.languages.values())} if self.languages else sides)
+        terms = terms or [column]
+        for kind in FIELDS:
+            unnamed = [i for i, about in self.roles.get(kind, ()) if about is None]
+            is_between = any(terms[0] < i < terms[-1] for i in unnamed)
+            follows_each_term = is_between and unnamed[-1] > terms[-1]
+            for index, about in self.roles.get(kind, ()):
+                before = max((term for term in terms if term < index), default=None)
+                if about:
+                    meant = [i for one in about.among(self.languages) for i in self.languages[one]]
+                    meant = meant or [column] * (about.code == language.code)
+                    if column in ([before] if before in meant else meant):
+                        yield StatusColumn(index, kind, True)
+                elif follows_each_term and before is not None:
+                    if before == column:
+                        yield StatusColumn(index, kind, True)
+                else:  # It is about the whole row, unless it is only about the term before it.
+                    is_certain = before in (None, column, terms[-1])
+                    yield StatusColumn(index, kind, is_target and is_certain)
 
     def term_columns(
         self, source: Language, target: Language

@@ -64,7 +64,7 @@ class Language(NamedTuple):
 
 @lru_cache(1024)
 def language_named(name: str) -> Language | None:
-    """Read ``de``, ``DE_at``, ``ger``, ``Deutsch`` or ``Chinese (Simplified)``."""
+    """Read ``DE_at``, ``ger``, ``DE (Germany)``, ``Deutsch`` or ``Chinese (Simplified)``."""
     import langcodes
 
     words = re.findall(r"[^\W_]+", name.lower())
@@ -82,14 +82,16 @@ def language_named(name: str) -> Language | None:
     elif len(words) > 1 and "(" not in name and words[1] not in _VARIANTS:
         return None
     with suppress(LookupError):
-        code = langcodes.find(words[0]).prefer_macrolanguage().language or ""
+        coded = language_named(words[0]) if len(words[0]) == 2 and "(" in name else None
+        code = coded.code if coded else langcodes.find(words[0]).prefer_macrolanguage().language
         variant = " ".join(variants)
         if len(variant) > 2:
             with suppress(LookupError):
                 variant = (
                     langcodes.Language.find_name("territory", variant).territory or ""
                 ).lower()
-        return Language(code, variant)
+        if code and not (coded and len(variant) != 2):  # "IT (department)" is no language.
+            return Language(code, variant)
     return None
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from leca.errors import InputError, LecaError
@@ -17,7 +18,8 @@ from leca.terms.glossary.languages import Language, language_named
 Row = tuple[int, list[str]]
 Languages = tuple[Language, Language]
 
-_HEADER_ROWS, _SAMPLE_ROWS = 20, 2000
+_HEADER_ROWS, _SAMPLE_ROWS, _MOST_COLUMNS = 20, 2000, 20
+_CODE = re.compile(r"[a-z]{2}([-_]\w+)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,16 @@ def names_both(rows: Sequence[Row], languages: Languages) -> bool:
 
 
 def find_layout(path: Path, rows: Sequence[Row], languages: Languages, into: Gathered) -> Layout:
-    options = into.options
+    options, codes = into.options, _code_columns(rows)
     if options.columns:
-        return _chosen_layout(path, rows, languages, into)
+        return _chosen_layout(path, rows, languages, codes, into)
     for index, (line, cells) in enumerate(() if options.no_header else rows[:_HEADER_ROWS]):
         header = Header.of(cells, languages)
         try:
             sides = header.term_columns(*languages)
         except LecaError as error:
             raise InputError(path, line, str(error)) from None
-        if sides and (header.is_certain or not _repeats_below(rows, index, sides[0][0])):
+        if sides and not _are_codes(chain(*sides), codes):
             return Layout(*sides, index + 1, len(cells), header, bool(header.languages))
     for index, (line, cells) in enumerate(() if options.no_header else rows[:_HEADER_ROWS]):
         header = Header.of(cells, languages)
@@ -75,16 +77,38 @@ def find_layout(path: Path, rows: Sequence[Row], languages: Languages, into: Gat
             raise InputError(path, line, cause)
         if len(cells) > 1:
             break
-    return _headerless_layout(path, rows, into)
+    return _headerless_layout(path, rows, languages, codes, into)
 
 
-def _repeats_below(rows: Sequence[Row], index: int, column: int) -> bool:
-    """DeepL's files have language codes in every row, so their first row is no header."""
-    cell = rows[index][1][column : column + 1]
-    return all(cells[column : column + 1] == cell for _, cells in rows[index + 1 : index + 3])
+def _code_columns(rows: Sequence[Row]) -> list[int]:
+    """Those that give each row's languages beside its two terms, as in DeepL's files."""
+    sample = (map(str.strip, c[:_MOST_COLUMNS]) for _, c in rows[:_SAMPLE_ROWS] if len(c) > 2)
+    columns = [list(filter(None, cells)) for cells in zip_longest(*sample)]
+    codes = [i for i, cells in enumerate(columns) if sum(map(_is_code, cells)) > len(cells) / 2]
+    return codes if len(columns) >= len(codes) + 2 else []
 
 
-def _headerless_layout(path: Path, rows: Sequence[Row], into: Gathered) -> Layout:
+def _is_code(cell: str) -> bool:
+    return bool(_CODE.fullmatch(cell) and language_named(cell))
+
+
+def _are_codes(columns: Iterable[int], codes: list[int]) -> bool:
+    """Then a row that seems to name the languages of `columns` is an entry, and no header."""
+    return len(codes) == 2 and set(codes) <= set(columns)
+
+
+def _implied_header(rows: Sequence[Row], sides: Sequence[int], codes: list[int]) -> Header:
+    """For a table that has none. What is neither a term nor a language is a note."""
+    roles = dict(zip(sorted(sides), ("source", "target"), strict=True))
+    if len(codes) == 2 and roles.keys().isdisjoint(codes):
+        roles |= zip(codes, ("source language", "target language"), strict=True)
+    width = max(len(cells) for _, cells in rows)
+    return Header.of([roles.get(index, "note") for index in range(min(width, _MOST_COLUMNS))], ())
+
+
+def _headerless_layout(
+    path: Path, rows: Sequence[Row], languages: Languages, codes: list[int], into: Gathered
+) -> Layout:
     """Without a header, exactly two columns must be left after numbers, codes and notes."""
     sample = [cells for _, cells in rows[:_SAMPLE_ROWS] if len(cells) > 1]
     if not sample:
@@ -99,7 +123,7 @@ def _headerless_layout(path: Path, rows: Sequence[Row], into: Gathered) -> Layou
     width = max(widths, key=lambda count: (widths[count], -count))
     columns = [[c[i].strip() for c in sample if len(c) == width] for i in range(width)]
     filled = [index for index, cells in enumerate(columns) if any(cells)]
-    with_terms = [index for index in filled if not _is_bookkeeping(columns[index])]
+    with_terms = [i for i in filled if i not in codes and not all(map(str.isdecimal, columns[i]))]
     with_terms = with_terms[:2] + [
         index for index in with_terms[2:] if not _is_notes(columns[index])
     ]
@@ -110,13 +134,34 @@ def _headerless_layout(path: Path, rows: Sequence[Row], into: Gathered) -> Layou
             "say which two to read, as in --columns 1,2"
         )
         raise InputError(path, rows[0][0], cause)
-    return Layout(sides[:1], sides[1:], 0, width)
+    if len(codes) == 1 and codes[0] in filled and codes[0] not in sides:
+        found = {language_named(cell) for cell in columns[codes[0]]}
+        if len(found) > 1 or not any(one and one.among(languages) for one in found):
+            cause = (
+                f"has language codes in column {codes[0] + 1}; "
+                "say whose with a header, such as source,target,target language"
+            )
+            raise InputError(path, rows[0][0], cause)
+    header = _implied_header(rows, sides, codes)
+    width = (
+        max(width, codes[1] + 1) if len(codes) == 2 else width
+    )  # Each row may have codes or not.
+    start, first = next((i, row) for i, (_, row) in enumerate(rows) if len(row) > sides[1])
+    named = [_mentioned(first[side], languages) for side in sides]
+    for way in () if into.options.no_header else (1, -1):
+        if named[::way] == [[language] for language in languages]:  # As in "US English, German".
+            into.remarks.append(
+                f"line {rows[start][0]} names the columns {named[0][0]}, {named[1][0]}"
+            )
+            return Layout(sides[::way][:1], sides[::way][1:], start + 1, width, header, True)
+    return Layout(sides[:1], sides[1:], 0, width, header)
 
 
-def _is_bookkeeping(cells: list[str]) -> bool:
-    """Row numbers, or one language code all the way down, as DeepL's files have."""
-    same = len(set(cells)) == 1 and len(cells[0]) <= 5 and language_named(cells[0]) is not None
-    return same or all(cell.isdecimal() for cell in cells)
+def _mentioned(cell: str, languages: Languages) -> list[Language]:
+    """Those of `languages` that a word of `cell` names. "de" and "it" are mostly just words."""
+    words = [word for word in re.findall(r"[^\W\d_]+", cell)[:5] if len(word) > 3 or word.isupper()]
+    codes = {language.code for language in map(language_named, words) if language}
+    return [language for language in languages if language.code in codes]
 
 
 def _is_notes(cells: list[str]) -> bool:
@@ -124,7 +169,9 @@ def _is_notes(cells: list[str]) -> bool:
     return len(set(cells)) <= len(cells) / 2 or sum(c.count(" ") for c in cells) >= 5 * len(cells)
 
 
-def _chosen_layout(path: Path, rows: Sequence[Row], languages: Languages, into: Gathered) -> Layout:
+def _chosen_layout(
+    path: Path, rows: Sequence[Row], languages: Languages, codes: list[int], into: Gathered
+) -> Layout:
     chosen = [name.strip().lower() for name in str(into.options.columns).split(",")]
     width = max(len(cells) for _, cells in rows)
     if len(set(chosen)) != 2 or len(chosen) != 2:
@@ -136,12 +183,16 @@ def _chosen_layout(path: Path, rows: Sequence[Row], languages: Languages, into: 
         header, names = Header.of(cells, languages), [tidied(cell).lower() for cell in cells]
         if set(chosen) <= set(names):
             numbers = [names.index(name) for name in chosen]
-        elif len(numbers) < 2 or not (header.is_certain or names_both([(0, cells)], languages)):
+        elif (
+            len(numbers) < 2
+            or not (header.is_certain or names_both([(0, cells)], languages))
+            or _are_codes(chain(*header.languages.values()), codes)
+        ):
             continue
         return Layout(numbers[:1], numbers[1:], index + 1, width, header, True)
     if len(numbers) < 2:
         raise InputError(path, None, f"has no header with the columns {into.options.columns}")
-    return Layout(numbers[:1], numbers[1:], 0, width, oriented=True)
+    return Layout(numbers[:1], numbers[1:], 0, width, _implied_header(rows, numbers, codes), True)
 
 
 def is_swapped(path: Path, rows: Sequence[Row], layout: Layout, languages: Languages) -> bool:

@@ -15,7 +15,8 @@ from leca.terms.glossary.xml_files import gather_xml
 
 MOST_MB = 200
 _XML = re.compile(
-    rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<(\?xml|!DOCTYPE|!--|martif|tbx|tmx)", re.I
+    rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<(\?xml|!DOCTYPE|!--|martif|tbx|tmx|mtf|xliff|html)",
+    re.I,
 )
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Office file; save it as .xlsx or CSV",
@@ -28,7 +29,8 @@ def read_glossary(
     path: Path, source: str, target: str, options: GlossaryOptions, content: bytes | None = None
 ) -> Gathered:
     """With `content`, no file is opened, and `path` is only its name in messages."""
-    languages, into = (given_language(source), given_language(target)), Gathered(options)
+    languages = given_language(source), given_language(target)
+    into = Gathered(options, annotated=True)
     if languages[0] == languages[1]:
         raise LecaError(f"a glossary needs two languages, but both are {languages[0]}")
     content = _content(path) if content is None else content
@@ -37,15 +39,14 @@ def read_glossary(
             raise InputError(path, None, f"is {what}")
     if _XML.match(content[:200].replace(b"\0", b"")):
         gather_xml(path, content.lstrip(b" \t\r\n"), languages, into)
-    else:
-        if content.startswith(b"PK\x03\x04"):
-            from leca.terms.glossary.workbooks import workbook_rows  # openpyxl is slow to import.
+    elif content.startswith(b"PK\x03\x04"):
+        from leca.terms.glossary.workbooks import workbook_rows  # openpyxl is slow to import.
 
-            rows = workbook_rows(path, content, languages, into)
-        else:
-            rows = text_rows(path, decoded(path, content, languages, into), languages, into)
-        if rows:
-            gather_rows(path, rows, languages, into)
+        gather_rows(path, workbook_rows(path, content, languages, into), languages, into)
+    else:
+        rows, separator = text_rows(path, decoded(path, content, languages, into), languages, into)
+        gather_rows(path, rows, languages, into, separator)
+    into.drop_disputed()
     if not into.entries:
         cause = "; ".join([f"has no entries from {source} to {target}", *into.account()])
         raise InputError(path, None, cause)

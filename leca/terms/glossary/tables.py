@@ -2,72 +2,99 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
-from leca.terms.glossary.entries import Gathered, is_deprecated
+from leca.terms.glossary.entries import Gathered
+from leca.terms.glossary.header import StatusColumn
 from leca.terms.glossary.languages import Language, language_named
-from leca.terms.glossary.layout import Languages, Row, find_layout, is_swapped
+from leca.terms.glossary.layout import Languages, Layout, Row, find_layout, is_swapped
+from leca.terms.glossary.status import Rated, Status, status_of
 
-_YES, _NO = (
-    {"1", "x", "y", "yes", "true", "ja", "wahr"},
-    {"0", "n", "no", "false", "nein", "falsch"},
-)
 _TICO_NOTE = re.compile(r" \[[^\]]*\]")
 
 
-def gather_rows(path: Path, rows: Sequence[Row], languages: Languages, into: Gathered) -> None:
+def gather_rows(
+    path: Path, rows: Sequence[Row], languages: Languages, into: Gathered, separator: str = "\t"
+) -> None:
+    """Surplus cells are comments after a tab. Any other `separator` may have cut a term in two."""
+    if not rows:
+        return
     layout = find_layout(path, rows, languages, into)
     for line, _ in rows[: max(0, layout.start - 1)]:
         into.skip(line, "text above the header")
     rows, header = rows[layout.start :], layout.header
-    codes = [header.column(f"{side} language") for side in ("source", "target")]
-    if not layout.oriented and codes == [None, None] and is_swapped(path, rows, layout, languages):
+    codes = _language_columns(layout)
+    has_codes = codes != [None, None]
+    if not (layout.oriented or has_codes) and is_swapped(path, rows, layout, languages):
         layout = replace(layout, sources=layout.targets, targets=layout.sources)
         into.remarks.append(f"by their letters, the columns are {languages[1]}, {languages[0]}")
-    status, forbidden, keep, translatable = (
-        header.column(role, languages[1])
-        for role in ("status", "forbidden", "keep", "translatable")
-    )
+    statuses = {
+        column: list(header.statuses_of(column, language, side is layout.targets))
+        for side, language in zip((layout.sources, layout.targets), languages, strict=True)
+        for column in side
+    }
+    fields = {(status.column, status.field) for own in statuses.values() for status in own}
     tico = "targetString" in header.cells  # These lists hold "one : other [a note]".
-    plain = not tico and {*codes, status, forbidden, keep, translatable} == {None}
-
-    def cell_text(column: int | None) -> str:
-        return "" if column is None else cells[column].strip().lower()
-
+    width, way = max(layout.width, len(header.cells)), 1
+    most_cells = math.inf if separator == "\t" else layout.width
     for line, cells in rows:
-        if len(cells) > layout.width:
+        if len(cells) > most_cells:
             into.skip(line, "more cells than the others")
             continue
-        if len(cells) < layout.width:
-            cells = cells + [""] * (layout.width - len(cells))
-        sources, targets = [cells[i] for i in layout.sources], [cells[i] for i in layout.targets]
         if cells == header.cells:
             into.skip(line, "the header again")
-        elif plain:
-            into.add(line, sources, targets)
-        else:
-            way = 1 if layout.oriented else _direction([*map(cell_text, codes)], languages)
+            continue
+        if len(cells) < width:
+            cells = cells + [""] * (width - len(cells))
+        if has_codes:
+            way = _direction(tuple("" if i is None else cells[i] for i in codes), languages)
             if not way:
                 into.skip(line, "other languages")
                 continue
-            if tico:
-                targets = [t for cell in targets for t in _TICO_NOTE.sub("", cell).split(" : ")]
-            sources, targets = (sources, targets)[::way]
-            if cell_text(keep) in _YES or cell_text(translatable) in _NO:
-                targets = sources
-            if is_deprecated(cell_text(status)) or cell_text(forbidden) in _YES:
-                into.add(line, sources, (), targets)
-            else:
-                into.add(line, sources, targets)
+        cell = cells.__getitem__
+        sources: Iterable[str] = map(cell, layout.sources)
+        targets: Iterable[str] = map(cell, layout.targets)
+        if tico:
+            targets = [term for text in targets for term in _TICO_NOTE.sub("", text).split(" : ")]
+        if fields and any(status_of(field, cells[column]) for column, field in fields):
+            sides = (layout.sources, layout.targets)[::way]
+            into.add_rated(line, *([_rated(cells, i, statuses[i]) for i in side] for side in sides))
+        elif way > 0:
+            into.add(line, sources, targets)
+        else:
+            into.add(line, targets, sources)
 
 
-def _direction(names: Sequence[str], languages: Languages) -> int:
+def _language_columns(layout: Layout) -> list[int | None]:
+    """The columns that give the language of each row's source and target, if any do."""
+    header = layout.header
+    if header.languages:
+        return [None, None]
+    first, second = (header.column(f"{side} language") for side in ("source", "target"))
+    return [second, first] if layout.sources == [header.column("target")] else [first, second]
+
+
+def _rated(cells: Sequence[str], column: int, statuses: Sequence[StatusColumn]) -> Rated:
+    term = Rated(cells[column])
+    for index, field, is_certain in statuses:
+        status = status_of(field, cells[index])
+        term = term.with_status(
+            status if is_certain else min(status, Status.DOUBTFUL), cells[index]
+        )
+    return term
+
+
+@lru_cache(256)
+def _direction(names: tuple[str, ...], languages: Languages) -> int:
     """1 if a row with these language cells runs our way, -1 if it runs backwards, otherwise 0."""
     named = [
-        None if name in ("", "auto") else language_named(name) or Language(name) for name in names
+        None if name in ("", "auto") else language_named(name) or Language(name)
+        for name in (name.strip().lower() for name in names)
     ]
     for way in (1, -1):
         pairs = zip(named, languages[::way], strict=True)

@@ -16,10 +16,19 @@ from leca.terms.glossary.layout import Languages, Row, filled_row, names_both
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 #: In the order that breaks a tie.
-_SEPARATORS = ("\t", " = ", "=>", "->", "→", ";", ",", "|", "=")
+_SEPARATORS = ("\t", " = ", "=>", "->", "→", ";", ",", "|", "=", ": ")
 _QUOTING = ("\t", ";", ",", "|")
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 _SAMPLE_ROWS = 500
+_OTHER_FORMATS = {
+    "JSON": re.compile(r'\A[\s\[]*[{\[]\s*"'),
+    "a PO file": re.compile(r'^msgid\s+"', re.M),
+}
+_OMEGAT_TITLE = re.compile(r"# Glossary in tab-separated format.*")
+#: The line under the header of a Markdown table.
+_RULE = re.compile(r"^(?=.*\|)(?=.*-)[-:|+ ]+$", re.M)
+_QUOTED = re.compile(r'^\s*"([^"]*)"[,;]?\s*$')
+_BEFORE_COLON = re.compile(r"^[^\n\t;,|=>→]+: ", re.M)
 
 
 def decoded(path: Path, content: bytes, languages: Languages, into: Gathered) -> str:
@@ -53,13 +62,22 @@ def decoded(path: Path, content: bytes, languages: Languages, into: Gathered) ->
     return text.removeprefix("\ufeff")
 
 
-def text_rows(path: Path, text: str, languages: Languages, into: Gathered) -> list[Row]:
+def text_rows(path: Path, text: str, languages: Languages, into: Gathered) -> tuple[list[Row], str]:
+    """The rows, and the separator between their cells."""
     text = re.sub("\r+\n|\r", "\n", text)
+    for name, pattern in _OTHER_FORMATS.items():
+        if pattern.search(text, 0, 100_000):
+            cause = f"is {name}, and this format is not read as a glossary; use CSV, XLSX or TBX"
+            raise InputError(path, None, cause)
     separator = _NAMED.get(into.options.separator or "", into.options.separator)
     if hint := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.I):
         separator, text = separator or hint[1], text[hint.end() - 1 :]
+    if title := _OMEGAT_TITLE.match(text):
+        text = "source\ttarget\tcomment" + text[title.end() :]
+    if _RULE.search(text, 0, 100_000):
+        text = re.sub(r"(\*\*|`)([^|*`\n]+)\1", r"\2", _RULE.sub("", text))
     separator = separator or _likeliest_separator(path, text, languages, into)
-    return _rows(path, text, separator)
+    return _rows(path, text, separator), separator
 
 
 def _rows(path: Path, text: str, separator: str, most: int | None = None) -> list[Row]:
@@ -86,6 +104,7 @@ def _unquoted_rows(text: str, separator: str) -> Iterator[Row]:
             continue
         else:  # In a list, only the first one separates, and its spaces may be missing.
             cells = line.split(separator if separator in line else separator.strip(), 1)
+            cells = [_QUOTED.sub(r"\1", cell) for cell in cells] if '"' in line else cells
         if row := filled_row(number, cells):
             yield row
 
@@ -121,6 +140,8 @@ def _likeliest_separator(path: Path, text: str, languages: Languages, into: Gath
 
     head = "".join(islice(filter(str.strip, io.StringIO(text)), _SAMPLE_ROWS))
     samples = {separator: sample(separator) for separator in _SEPARATORS if separator in head}
+    if len(_BEFORE_COLON.findall(head)) <= head.count("\n") / 2:  # Then it is punctuation.
+        samples.pop(": ", None)
     for separator, rows in samples.items():
         if names_both([row for row in rows if len(row[1]) > 1], languages):
             return separator
@@ -142,7 +163,8 @@ def _likeliest_separator(path: Path, text: str, languages: Languages, into: Gath
         return "\t"
     tied = [separator for separator, share in shares.items() if share == best]
     # A comma that is always followed by a space is punctuation, so then `;` wins the tie.
-    if tied[:2] == [";", ","] and re.search(r",\S", head):
-        cause = "could have ; or , between its columns; choose with --separator"
+    if (tied[:2] == [";", ","] and re.search(r",\S", head)) or ": " in tied[1:]:
+        choices = " or ".join(map(str.strip, tied))
+        cause = f"could have {choices} between its columns; choose with --separator"
         raise InputError(path, None, cause)
     return tied[0]

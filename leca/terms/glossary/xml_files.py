@@ -1,4 +1,4 @@
-"""Entries from TBX 2, TBX 3 and TMX. Nothing is fetched, and no entity is expanded."""
+"""Entries from TBX 2, TBX 3, TMX and MultiTerm. Nothing is fetched, and no entity is expanded."""
 
 from __future__ import annotations
 
@@ -6,31 +6,27 @@ import io
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from leca.errors import InputError
-from leca.terms.glossary.entries import Gathered, is_deprecated
+from leca.terms.glossary.entries import Gathered
+from leca.terms.glossary.header import status_field
 from leca.terms.glossary.languages import Language, language_named
 from leca.terms.glossary.layout import Languages
+from leca.terms.glossary.status import Rated, status_of
 from leca.text.safe_xml import guarded
 
-_ROOTS = ("martif", "tbx", "TBX", "tmx")
-_CONCEPTS = ("{*}termEntry", "{*}conceptEntry", "{*}entry", "{*}tu")
+_ROOTS = ("martif", "tbx", "TBX", "tmx", "mtf")
+_CONCEPTS = ("{*}termEntry", "{*}conceptEntry", "{*}entry", "{*}tu", "{*}conceptGrp")
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-_STATUSES = ("administrativeStatus", "usageStatus", "normativeAuthorization", "termStatus")
 #: TMX keeps the original document's formatting codes in these.
 _CODES = ("bpt", "ept", "it", "ph", "ut")
-
-
-class _Term(NamedTuple):
-    language: Language
-    text: str
-    status: str
+_Term = tuple[Language, Rated]
 
 
 def gather_xml(path: Path, content: bytes, languages: Languages, into: Gathered) -> None:
     concepts = list(_concepts(path, content))
-    found = {term.language for _, terms, _ in concepts for term in terms}
+    found = {language for _, terms in concepts for language, _ in terms}
     meant = [language.among(found) for language in languages]
     if not meant[0] or not (meant[1] or into.options.keep_untranslated):
         names = ", ".join(sorted(map(str, found))) or "none"
@@ -46,26 +42,18 @@ def gather_xml(path: Path, content: bytes, languages: Languages, into: Gathered)
     )
     # If no region was asked for, any region's term serves a concept that has no other.
     target_variants = {other for other in found if other.code == target.code and not target.variant}
-    for line, terms, translatable in concepts:
-        sources = [text for language, text, _ in terms if language in source_variants]
-        translations = [term for term in terms if term.language in meant[1] and term.text.strip()]
-        translations = translations or [term for term in terms if term.language in target_variants]
-        targets, avoid = _by_status(translations)
-        into.add(line, sources, targets if translatable else sources, avoid)
+    for line, terms in concepts:
+        sources = [term for language, term in terms if language in source_variants]
+        targets = [term for language, term in terms if language in meant[1] and term.text.strip()]
+        targets = targets or [term for language, term in terms if language in target_variants]
+        if any(term.status for _, term in terms):
+            into.add_rated(line, sources, targets)
+        else:  # Most concepts, so worth a short cut.
+            into.add(line, [term.text for term in sources], [term.text for term in targets])
 
 
-def _by_status(terms: list[_Term]) -> tuple[list[str], list[str]]:
-    """The terms to use, and those to avoid."""
-    if len(terms) == 1 and not terms[0].status:  # Most concepts, so worth a short cut.
-        return [terms[0].text], []
-    avoid = [term.text for term in terms if is_deprecated(term.status)]
-    allowed = [term for term in terms if term.text not in avoid]
-    preferred = [term for term in allowed if "preferred" in term.status] or allowed
-    return [term.text for term in preferred], avoid
-
-
-def _concepts(path: Path, content: bytes) -> Iterator[tuple[int, list[_Term], bool]]:
-    """Each concept's line and terms, and whether it is to be translated."""
+def _concepts(path: Path, content: bytes) -> Iterator[tuple[int, list[_Term]]]:
+    """Each concept's line and terms."""
     from lxml import etree
 
     with guarded(path, content) as safely:
@@ -73,7 +61,7 @@ def _concepts(path: Path, content: bytes) -> Iterator[tuple[int, list[_Term], bo
             io.BytesIO(content), tag=_CONCEPTS, remove_comments=True, remove_pis=True, **safely
         )
         for _, concept in elements:
-            yield concept.sourceline, *_read_concept(path, concept)
+            yield concept.sourceline, _read_concept(path, concept)
             concept.clear()
     if (root := _name(elements.root.tag)) not in _ROOTS:
         raise InputError(path, None, f"is XML with the root <{root}>, but neither TBX nor TMX")
@@ -84,24 +72,26 @@ def _name(tag: object) -> str:
     return str(tag).rpartition("}")[2]
 
 
-def _read_concept(path: Path, concept: Any) -> tuple[list[_Term], bool]:
-    """In one pass: a language precedes its terms, and a term its notes."""
-    terms: list[_Term] = []
-    language, translatable = None, concept.get("translate") != "no"
+def _read_concept(path: Path, concept: Any) -> list[_Term]:
+    """A status is about the terms of the smallest group around it that has any."""
+    terms: dict[Any, _Term] = {}
+    language, notes = None, [(concept, *attribute) for attribute in concept.items()]
     for element in concept.iter():
         name = _name(element.tag)
-        if name in ("langSet", "langSec", "tuv"):
+        if name in ("langSet", "langSec", "tuv", "language"):
             code = element.get(_LANG) or element.get("lang") or ""
             language = language_named(code) or Language(code.lower())
         elif name in ("term", "seg") and language:
-            terms.append(_Term(language, _text(path, element), ""))
-        elif element.text and (kind := element.get("type", name)):
-            value = element.text.strip().lower()
-            if kind in _STATUSES and terms and terms[-1].language == language:
-                terms[-1] = terms[-1]._replace(status=f"{terms[-1].status} {value}")
-            elif kind == "translatable" and value in ("no", "false"):
-                translatable = False
-    return terms, translatable
+            terms[element] = language, Rated(_text(path, element))
+        elif element.text:
+            notes.append((element, element.get("type", name), element.text))
+    for element, name, value in notes:
+        if (field := status_field(name)) and (status := status_of(field, value)):
+            groups = (group.iter() for group in (element, *element.iterancestors()))
+            about = ([member for member in group if member in terms] for group in groups)
+            for member in next(filter(None, about), []) if terms else ():
+                terms[member] = terms[member][0], terms[member][1].with_status(status, value)
+    return list(terms.values())
 
 
 def _text(path: Path, element: Any) -> str:

@@ -1,0 +1,46 @@
+"""What people type into a translation's cell that is no part of the translation.
+
+A mark counts only if the source lacks it: ``input / output`` is ``Eingabe / Ausgabe``.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+#: Any annotation has one of these, so most rows need no closer look.
+MARK = re.compile(r"[\[({/;,|#=]")
+#: Typed where the translation is still missing.
+FILLERS = frozenset(("-", "--", "---", "–", "—", "?", "??", "???", "n/a", "N/A", "TBD", "TODO"))
+
+_SPREADSHEET_ERROR = re.compile(r"#[A-ZÄÖÜ/0]+[!?]|#N/[AD]|#NV|=([\w.]+\(|[$A-Z]+\d|.*!).*")
+#: In round brackets only a single last word, since more may be part of the term.
+_NOTES = {
+    "[": re.compile(r" \[[^\[\]]*\](?!\w)|^\[[^\[\]]*\] "),
+    "{": re.compile(r" \{[a-z.]+\}$"),
+    "(": re.compile(r" \([^\W\d]+\.?\)$"),
+}
+#: After a hyphen, the parts share their ending, as in "Ein- / Ausgabe".
+_BETWEEN_SYNONYMS = {"/": re.compile("(?<!-) / "), ";": re.compile("; "), "|": re.compile(r" \| ")}
+_DOUBTFUL = (", ", "/", "; ", "[", "(")
+
+
+def has_spreadsheet_error(terms: Sequence[str]) -> bool:
+    """An error's code, or a formula that was saved without its result."""
+    return any(map(_SPREADSHEET_ERROR.fullmatch, terms))
+
+
+def bare(targets: Sequence[str], source: str, part: bool) -> tuple[str, ...]:
+    """`targets` without their notes and, with `part`, with each synonym by itself."""
+    for mark, between in _BETWEEN_SYNONYMS.items():
+        if part and mark not in source:
+            targets = [synonym for target in targets for synonym in between.split(target)]
+    for mark, note in _NOTES.items():
+        if mark not in source:
+            targets = [note.sub("", target) for target in targets]
+    return tuple(filter(None, map(str.strip, targets)))
+
+
+def are_unlike(source: str, target: str) -> bool:
+    """Whether one side still has a mark that may part synonyms or hold a note."""
+    return any((mark in source) != (mark in target) for mark in _DOUBTFUL)
