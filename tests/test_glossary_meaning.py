@@ -160,6 +160,7 @@ def test_status_words(read, form, effect, status):
 
 LEFT_OUT = {
     "en,status,de\nbell,ok,Glocke\nrim,deprecated,Felge": "in doubt",
+    "Status,de,Status,en\nok,Glocke,ok,bell\nok,Felge,banned,rim": "in doubt",
     "en,de,forbidden\nbell,Glocke,no\nrim,Felge,maybe": "in doubt",
     "bell\tGlocke\nrim\tFelge\tDo not use.": "in doubt",
     "source,target,sl,tl,status\nbell,Glocke,en,de,\nFelge,rim,de,en,deprecated": "in doubt",
@@ -245,6 +246,7 @@ def test_a_terms_own_marks_stay(load):  # noqa: F811
     [
         ("bell,cloche,EN,FR\n", "no entries from en to de; skipped 1 row with other languages"),
         ("bell,Glocke,de\nbell,cloche,fr\n", "language codes in column 3"),
+        ("Glocke,EN,DE\nFelge,EN,DE\n", "no header that names the languages"),
         ("bell,cloche,fr\n", "language codes in column 3"),
         ("FR (France),EN (US)\ncloche,bell\n", "no column of de terms"),
         ("bell: Glocke, Klingel\n", "could have , or : between"),
@@ -255,7 +257,7 @@ def test_a_terms_own_marks_stay(load):  # noqa: F811
         ('[["bell", "Glocke"]]', "JSON.*not read"),
         ("<xliff><source>bell</source>,<target>Glocke</target></xliff>", "neither TBX nor TMX"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_file_in_doubt_is_refused(read, content, cause):
     with pytest.raises(InputError, match=cause):

@@ -120,8 +120,11 @@ class Header:
                 elif follows_each_term and before is not None:
                     if before == column:
                         yield StatusColumn(index, kind, True)
-                else:  # It is about the whole row, unless it is only about the term before it.
-                    is_certain = before in (None, column, terms[-1])
+                else:  # It is about the whole row, unless it is about another term alone.
+                    repeats = [self.cells[i] for i in unnamed].count(self.cells[index]) > 1
+                    is_certain = follows_each_term or (
+                        before in (None, column, terms[-1]) and not repeats
+                    )
                     yield StatusColumn(index, kind, is_target and is_certain)
 
     def term_columns(

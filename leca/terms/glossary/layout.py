@@ -85,7 +85,7 @@ def _code_columns(rows: Sequence[Row]) -> list[int]:
     sample = (map(str.strip, c[:_MOST_COLUMNS]) for _, c in rows[:_SAMPLE_ROWS] if len(c) > 2)
     columns = [list(filter(None, cells)) for cells in zip_longest(*sample)]
     codes = [i for i, cells in enumerate(columns) if sum(map(_is_code, cells)) > len(cells) / 2]
-    return codes if len(columns) >= len(codes) + 2 else []
+    return codes if len(columns) > len(codes) else []
 
 
 def _is_code(cell: str) -> bool:
