@@ -190,6 +190,7 @@ def test_one_sense_may_forbid_what_another_needs(read):
 DEEPL = "bell,cloche,EN,FR\nbell,Glocke,EN,DE\nFelge,rim,DE,EN\nJante,Felge,FR,DE\n"
 SAME_PAIRS = {
     "DeepL": DEEPL,
+    "DeepL, like a header": "text,texte,EN,FR\ncomment,note,EN,FR\n" + DEEPL,
     "DeepL, reversed": "Glocke,bell,de,en\nFelge,rim,de,en\n",
     "DeepL, mixed from the start": "bell,Glocke,EN-GB,DE\nFelge,rim,DE,EN-US\n",
     "DeepL, with relevance": DEEPL.replace("\n", ",0.9\n"),
@@ -246,6 +247,7 @@ def test_a_terms_own_marks_stay(load):  # noqa: F811
     [
         ("bell,cloche,EN,FR\n", "no entries from en to de; skipped 1 row with other languages"),
         ("bell,Glocke,de\nbell,cloche,fr\n", "language codes in column 3"),
+        ("en,Status,de,Status\n", "no entries"),
         ("Glocke,EN,DE\nFelge,EN,DE\n", "no header that names the languages"),
         ("bell,cloche,fr\n", "language codes in column 3"),
         ("FR (France),EN (US)\ncloche,bell\n", "no column of de terms"),
@@ -257,7 +259,7 @@ def test_a_terms_own_marks_stay(load):  # noqa: F811
         ('[["bell", "Glocke"]]', "JSON.*not read"),
         ("<xliff><source>bell</source>,<target>Glocke</target></xliff>", "neither TBX nor TMX"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_file_in_doubt_is_refused(read, content, cause):
     with pytest.raises(InputError, match=cause):

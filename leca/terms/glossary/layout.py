@@ -60,11 +60,12 @@ def find_layout(path: Path, rows: Sequence[Row], languages: Languages, into: Gat
             sides = header.term_columns(*languages)
         except LecaError as error:
             raise InputError(path, line, str(error)) from None
-        if sides and not _are_codes(chain(*sides), codes):
+        is_alone = header.is_certain and len(rows) == 1
+        if sides and (is_alone or not _are_codes(chain(*sides), codes)):
             return Layout(*sides, index + 1, len(cells), header, bool(header.languages))
     for index, (line, cells) in enumerate(() if options.no_header else rows[:_HEADER_ROWS]):
         header = Header.of(cells, languages)
-        if header.is_certain:
+        if header.is_certain and not _are_codes(chain(*header.languages.values()), codes):
             meant = languages[0].among(header.languages)
             if options.keep_untranslated and meant:
                 return Layout(header.languages[meant[0]], [], index + 1, len(cells), header, True)
@@ -82,7 +83,7 @@ def find_layout(path: Path, rows: Sequence[Row], languages: Languages, into: Gat
 
 def _code_columns(rows: Sequence[Row]) -> list[int]:
     """Those that give each row's languages beside its two terms, as in DeepL's files."""
-    sample = (map(str.strip, c[:_MOST_COLUMNS]) for _, c in rows[:_SAMPLE_ROWS] if len(c) > 2)
+    sample = (map(str.strip, c[:_MOST_COLUMNS]) for _, c in rows[:_SAMPLE_ROWS] if len(c) > 1)
     columns = [list(filter(None, cells)) for cells in zip_longest(*sample)]
     codes = [i for i, cells in enumerate(columns) if sum(map(_is_code, cells)) > len(cells) / 2]
     return codes if len(columns) > len(codes) else []
@@ -143,16 +144,13 @@ def _headerless_layout(
             )
             raise InputError(path, rows[0][0], cause)
     header = _implied_header(rows, sides, codes)
-    width = (
-        max(width, codes[1] + 1) if len(codes) == 2 else width
-    )  # Each row may have codes or not.
+    if len(codes) == 2:  # Some rows may have them, and others not.
+        width = max(width, codes[1] + 1)
     start, first = next((i, row) for i, (_, row) in enumerate(rows) if len(row) > sides[1])
     named = [_mentioned(first[side], languages) for side in sides]
     for way in () if into.options.no_header else (1, -1):
         if named[::way] == [[language] for language in languages]:  # As in "US English, German".
-            into.remarks.append(
-                f"line {rows[start][0]} names the columns {named[0][0]}, {named[1][0]}"
-            )
+            into.remarks.append(f"by its first row, the columns are {named[0][0]}, {named[1][0]}")
             return Layout(sides[::way][:1], sides[::way][1:], start + 1, width, header, True)
     return Layout(sides[:1], sides[1:], 0, width, header)
 

@@ -46,7 +46,7 @@ def gather_rows(
         if len(cells) > most_cells:
             into.skip(line, "more cells than the others")
             continue
-        if cells == header.cells:
+        if layout.start and cells == header.cells:
             into.skip(line, "the header again")
             continue
         if len(cells) < width:
@@ -56,9 +56,8 @@ def gather_rows(
             if not way:
                 into.skip(line, "other languages")
                 continue
-        cell = cells.__getitem__
-        sources: Iterable[str] = map(cell, layout.sources)
-        targets: Iterable[str] = map(cell, layout.targets)
+        sources = map(cells.__getitem__, layout.sources)
+        targets: Iterable[str] = map(cells.__getitem__, layout.targets)
         if tico:
             targets = [term for text in targets for term in _TICO_NOTE.sub("", text).split(" : ")]
         if fields and any(status_of(field, cells[column]) for column, field in fields):
@@ -83,9 +82,8 @@ def _rated(cells: Sequence[str], column: int, statuses: Sequence[StatusColumn]) 
     term = Rated(cells[column])
     for index, field, is_certain in statuses:
         status = status_of(field, cells[index])
-        term = term.with_status(
-            status if is_certain else min(status, Status.DOUBTFUL), cells[index]
-        )
+        status = status if is_certain else min(status, Status.DOUBTFUL)
+        term = term.with_status(status, cells[index])
     return term
 
 
