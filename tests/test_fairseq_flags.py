@@ -1,4 +1,4 @@
-"""The plugin's flags, and fairseq's own, where they used to be misread or to crash."""
+"""The plugin's flags, and those of fairseq that it has to work with."""
 
 from argparse import Namespace
 from dataclasses import fields
@@ -12,10 +12,13 @@ from fairseq.models.transformer import TransformerModel
 from torch.nn.parallel import DistributedDataParallel
 
 from leca import LecaError, compat
+from leca.packing import import_model
 from leca.tasks.case_criterion import CaseCrossEntropy
 from leca.tasks.config import LecaTranslationConfig
 from leca.tasks.criterion import LecaCrossEntropy
 from leca.tasks.optimizer import LecaMuon, MuonConfig
+from leca.tasks.warm_start import WarmStart
+from leca.text.pipeline import Pipeline
 from tests.commands import PLUGIN, ROOT, refusal, run, train_command
 from tests.models import batch, criterion_of, untrained
 
@@ -93,3 +96,13 @@ def test_ddp_gives_every_parameter_its_gradient(one_rank, case, find_unused):
         model.zero_grad()
         criterion(ModuleProxyWrapper(wrapped), sample)[0].backward()
         torch.testing.assert_close([p.grad for p in model.parameters()], list(expected))
+
+
+def test_only_a_source_prefix_fixes_the_direction_of_a_warm_start(tmp_path):
+    t5 = import_model(f"hf:{FIXTURES / 'v2/base'}", tmp_path / "t5", "en", "de")
+    with pytest.raises(LecaError, match="does not translate from de"):
+        WarmStart(str(tmp_path / "t5"), t5.for_direction("de", "en"), "none")
+    backwards, args = Pipeline.load(FIXTURES / "v2/fsmt").for_direction("de", "en"), Namespace()
+    args.reads_constraints = args.pointer = False
+    WarmStart(str(FIXTURES / "v2/fsmt"), backwards, "none").shape(args)
+    assert args.output_bias
