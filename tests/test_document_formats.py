@@ -189,7 +189,7 @@ def test_json_keeps_metadata_references_and_icu_choices(folder):
     assert (note.line, note.cause) == (15, "it is an ICU plural message")
 
 
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_po_keeps_translations_and_marks_new_ones(folder, end):
     before = """
 #, fuzzy
@@ -295,6 +295,8 @@ ENTITY = '<!DOCTYPE a [<!ENTITY e "dog">]>'
         ("a.json", '{"a": "b"}\n{"a": "c"}', "a.json:2: is not JSON: Extra data; for an object"),
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.md", b"dog\nT\xfcr", "a.md:2: byte 0xFC is not valid UTF-8"),
+        ("a.html", "<p>\n<!-- <b>dog</b>", "a.html:2: has a tag, a quotation mark or a comment"),
+        ("a.json", '{"a": "b"\n// c\n}', "JSON has no comments"),
         ("a.html", b"GIF\0", "holds a NUL byte"),
         ("a.docx", b"\xd0\xcf\x11\xe0", "is no DOCX file"),
         ("a.docx", zipped("xl/workbook.xml", ""), "no Word document"),

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 from html.parser import HTMLParser
 from typing import Any
 
@@ -92,13 +93,14 @@ class Tag:
                 self._values.append((found, language.replace("_", "-")))
 
     def __str__(self) -> str:
-        raw = self._raw
-        for found, value in reversed(self._values):
+        parts, done = [], 0
+        for found, value in self._values:
             if isinstance(value, str) or value.is_changed:
                 quote = "'" if found[2][0] == "'" else '"'
                 text = value if isinstance(value, str) else value.written(html.escape)
-                raw = f"{raw[: found.start(2)]}{quote}{text}{quote}{raw[found.end(2) :]}"
-        return raw
+                parts += [self._raw[done : found.start(2)], quote, text, quote]
+                done = found.end(2)
+        return "".join([*parts, self._raw[done:]])
 
 
 class _Tokens(HTMLParser):
@@ -134,10 +136,14 @@ def pieces_of(content: str, name: str, first_line: int = 1) -> Iterator[Piece]:
     tokens = _Tokens()
     try:
         tokens.feed(_without_templates(content))
-        tokens.close()
+        is_stuck = tokens.rawdata.startswith("<") and ">" in tokens.rawdata
     except AssertionError:  # How html.parser reports a bad marked section.
+        is_stuck = True
+    if is_stuck:
         line = first_line + tokens.getpos()[0] - 1
-        raise InputError(name, line, "has a <![ that begins no known section") from None
+        raise InputError(name, line, "has a tag, a quotation mark or a comment that never ends")
+    # The rest is text. close() would agree, but can take quadratic time over it.
+    tokens.handle_data(tokens.rawdata)
     line_starts = [0, *(found.end() for found in re.finditer("\n", content))]
     starts = [line_starts[line - 1] + column for line, column, *_ in tokens.found]
     starts.append(len(content))
@@ -167,39 +173,37 @@ def _text(raw: str, line: int) -> Iterator[Piece]:
 def without_code(pieces: Iterable[Piece]) -> Iterator[Piece]:
     """With each element that is not to be translated as a single code."""
     held: list[Piece] = []
-    unclosed: list[Any] = []
+    outermost, unclosed = "", Counter[Hashable]()
     for piece in pieces:
         tag = piece.markup if isinstance(piece, Code) else None
-        if held and _ends_unclosed(piece, unclosed):
+        if held and isinstance(piece, Code) and _ends(outermost, piece, unclosed):
             yield _as_one(held)
-            held, unclosed = [], []
-        if not held and not (isinstance(tag, Tag) and tag.is_untranslated):
-            yield piece
-            continue
+            held = []
+        if not held:
+            if not (isinstance(tag, Tag) and tag.is_untranslated):
+                yield piece
+                continue
+            outermost, unclosed = tag.name, Counter()
         held.append(piece)
         if isinstance(tag, Tag):
-            if tag.name not in _VOID and not str(tag).endswith("/>"):
-                unclosed.append(tag.name)
-        elif isinstance(piece, Code) and piece.key in unclosed:
-            while unclosed.pop() != piece.key:
-                pass
-        if not unclosed:
+            unclosed[tag.name] += tag.name not in _VOID and not str(tag).endswith("/>")
+        elif isinstance(piece, Code) and unclosed[piece.key]:
+            unclosed[piece.key] -= 1
+        if not unclosed[outermost]:
             yield _as_one(held)
             held = []
     if held:
         yield _as_one(held)
 
 
-def _ends_unclosed(piece: Piece, unclosed: list[str]) -> bool:
-    """Whether the outermost element ends here, although it has no end tag."""
-    if not isinstance(piece, Code) or not isinstance(piece.key, str):
+def _ends(element: str, code: Code, unclosed: Counter[Hashable]) -> bool:
+    """Whether `element` ends before `code`, although it has no end tag."""
+    if code.key is None or code.role != Role.BREAK or element == "textarea":
         return False
-    outermost = unclosed[0]
-    if not isinstance(piece.markup, Tag):  # The end of a block around it.
-        may_end = outermost not in ("script", "style", "textarea", "xmp")
-        return may_end and piece.role == Role.BREAK and piece.key not in unclosed
-    is_sibling = outermost in _ENDED_BY and piece.key in {outermost, *_ENDED_BY[outermost]}
-    return is_sibling and all(name in _INLINE for name in unclosed[1:])
+    if not isinstance(code.markup, Tag):  # The end of a block around it.
+        return not unclosed[code.key]
+    is_sibling = element in _ENDED_BY and code.key in {element, *_ENDED_BY[element]}
+    return is_sibling and not any(unclosed[name] for name in ("dl", "ol", "table", "ul"))
 
 
 def _as_one(pieces: list[Piece]) -> Code:

@@ -57,6 +57,8 @@ def _messages(content: str, name: str) -> list[_Message]:
         cause = f"is not JSON: {error.msg}"
         if error.msg == "Extra data":
             cause += "; for an object on each line, give --input-format jsonl"
+        elif content.startswith(("/", "}", "]"), error.pos):
+            cause += "; JSON has no comments, and no comma after a last item"
         raise InputError(name, error.lineno, cause) from None
     except (RecursionError, ValueError):
         raise InputError(name, None, "is nested too deeply, or has too long a number") from None

@@ -58,6 +58,7 @@ class File:
         except OSError as error:
             raise InputError(self.name, None, f"cannot be read: {error.strerror}") from None
         self._mark = next(filter(self.content.startswith, _MARKS), b"")
+        self._has_bare_returns = b"\r" in self.content and b"\n" not in self.content
         declared = format_ in _DECLARED and _DECLARED[format_].search(self.content)
         self._encoding = _MARKS.get(self._mark) or (declared[1].decode() if declared else "")
 
@@ -73,12 +74,14 @@ class File:
             raise InputError(self.name, content.count(b"\n", 0, error.start) + 1, cause) from None
         if "\0" in text:
             raise InputError(self.name, None, "holds a NUL byte, so it is not UTF-8 text")
-        return text
+        return text.replace("\r", "\n") if self._has_bare_returns else text
 
     def encoded(self, text: str) -> bytes:
         """New `text` for this file, in its encoding."""
         if text == self.text:
             return self.content
+        if self._has_bare_returns:
+            text = text.replace("\n", "\r")
         if self.format == "po":  # Its header now says so, and gettext reads no byte order mark.
             return text.encode()
         # A browser has to guess the encoding of a page that names none, and ASCII suits any guess.

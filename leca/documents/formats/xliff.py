@@ -26,7 +26,7 @@ from leca.text.safe_xml import XML, local_name, parsed
 _UNTRANSLATED = ("new", "needs-translation", "initial")
 #: XLIFF 2 has no state for this, but lets a tool add its own.
 _NEEDS_REVIEW = "leca:needs-review"
-_INDENTED_LINE = re.compile(r"[ \t]*\n[ \t]+")
+_INDENTED_LINE = re.compile(r"(?<![ \t])[ \t]*\n[ \t]+")
 
 
 class _Unit(NamedTuple):
