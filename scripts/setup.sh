@@ -85,10 +85,10 @@ set_up() {
     export VIRTUAL_ENV=$ROOT/.venv PATH=$ROOT/.venv/bin:$PATH
     has_module fairseq || install_fairseq >&2
   fi
-  # The stamp is in the environment, and says which checkout and requirements it was set up for.
+  # The stamp is in the environment, and says which checkout, requirements and kernels it is for.
   stamp=$(python -c 'import sys; print(sys.prefix)')/.leca-set-up
   local wanted
-  wanted="$ROOT $(cat "$ROOT/pyproject.toml" "$ROOT"/requirements/*.txt | cksum)"
+  wanted="$ROOT $(cat "$ROOT"/{pyproject.toml,setup.py,requirements/*.txt,leca/inference/kernels/*} | cksum)"
   if [[ $(cat "$stamp" 2>/dev/null) != "$wanted $extra"* ]] || ! command -v leca >/dev/null; then
     echo "Installing LeCA and its requirements." >&2
     install_leca "$extra" >&2

@@ -1,5 +1,6 @@
 """A fake model, and searches written for clarity: a hypothesis at a time, and no automata."""
 
+import math
 import random
 from collections import Counter, defaultdict
 from functools import cache
@@ -115,7 +116,7 @@ def _offers(patterns, symbols, ranked, beam):
     return offers & set(ranked)
 
 
-def slow_grid(seed, patterns, beam, limit, lenpen, most_free):
+def slow_grid(seed, patterns, beam, limit, lenpen, most_free, margin):
     """Every finished hypothesis as (score, symbols), best first."""
     last_bank = sum(pattern.size for pattern in patterns)
     alive, finished, steps_past_end = [(0.0, ())], [], 0
@@ -138,7 +139,10 @@ def slow_grid(seed, patterns, beam, limit, lenpen, most_free):
                 banks[bank].append((score, symbols))
         divisor = (step + 1) ** lenpen
         finished += ((s / divisor, own) for s, own in banks[last_bank][:beam] if own[-1] == EOS)
-        alive = [h for own in banks.values() for h in [h for h in own if h[1][-1] != EOS][:beam]]
+        alive, to_beat = [], -math.inf
+        for _, own in sorted(banks.items(), reverse=True):
+            to_beat = max([to_beat, *(score for score, _ in own)])
+            alive += [h for h in own if h[1][-1] != EOS and h[0] >= to_beat - margin][:beam]
         if not alive:
             break
         if len(finished) >= beam and (

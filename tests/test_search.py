@@ -1,5 +1,6 @@
 """The search loop, with a fake model."""
 
+import math
 import random
 
 import pytest
@@ -22,11 +23,13 @@ ALPHABET = Alphabet(EDGES, torch.device("cpu"))
 A, B, C, RUN_ON, STOP = 4, 5, 6, 7, 8
 
 
-def searched(seeds, patterns, limits, prefixes=None, free=99, next_symbols=(), **options):
+def searched(
+    seeds, patterns, limits, prefixes=None, free=99, next_symbols=(), margin=math.inf, **options
+):
     options = SearchOptions(**options)
     chooser = Beam(options.beam)
     if patterns:
-        chooser = Grid(patterns, ALPHABET, [options.beam] * len(seeds), [free] * len(seeds))
+        chooser = Grid(patterns, ALPHABET, [options.beam] * len(seeds), [free] * len(seeds), margin)
     prefixes = prefixes or [[]] * len(seeds)
     banned = torch.tensor([symbol in BANNED for symbol in range(len(EDGES))])
     restrictions = Restrictions(banned, options, limits, prefixes, next_symbols)
@@ -55,15 +58,17 @@ def random_patterns(seed, most_symbols, avoid=True):
             return patterns + [Pattern((spelling(),), avoid=True)] * (avoid and rng.random() < 0.3)
 
 
-@pytest.mark.parametrize(("beam", "lenpen"), [(1, 1.0), (2, 0.0), (3, 1.0)])
-def test_a_batch_of_grids_equals_the_slow_search_on_each(beam, lenpen):
+@pytest.mark.parametrize(
+    ("beam", "lenpen", "margin"), [(1, 1.0, math.inf), (2, 0.0, math.inf), (3, 1.0, 1.5)]
+)
+def test_a_batch_of_grids_equals_the_slow_search_on_each(beam, lenpen, margin):
     seeds = range(60)
     patterns = [random_patterns(seed, 7) for seed in seeds]
     limits = [8 + seed % 5 for seed in seeds]
-    found = searched(seeds, patterns, limits, free=5, beam=beam, lenpen=lenpen)
+    found = searched(seeds, patterns, limits, free=5, margin=margin, beam=beam, lenpen=lenpen)
     assert sum(map(bool, found)) > 45
     for seed, hypotheses in zip(seeds, found, strict=True):
-        expected = slow_grid(seed, patterns[seed], beam, limits[seed], lenpen, most_free=5)
+        expected = slow_grid(seed, patterns[seed], beam, limits[seed], lenpen, 5, margin)
         assert [tuple(h.symbols) for h in hypotheses] == [symbols for _, symbols in expected]
         assert [h.score for h in hypotheses] == pytest.approx(
             [score for score, _ in expected], abs=1e-4
@@ -92,7 +97,7 @@ def test_the_narrowest_grid_meets_every_term_in_the_least_room(ngram):
     seeds = range(300)
     patterns = [random_patterns(seed, 12, avoid=False) for seed in seeds]
     limits = [1 + sum(pattern.size for pattern in own) for own in patterns]
-    found = searched(seeds, patterns, limits, beam=1, free=1, no_repeat_ngram_size=ngram)
+    found = searched(seeds, patterns, limits, beam=1, free=1, margin=0, no_repeat_ngram_size=ngram)
     for own, hypotheses in zip(patterns, found, strict=True):
         terms = [Term([text_of(s) for s in p.spellings]) for p in own for _ in range(p.times)]
         assert all(locate(terms, text_of(hypotheses[0].symbols), "de"))

@@ -267,11 +267,11 @@ def test_batches_side_by_side_change_neither_text_nor_thread_count(bundled):
         torch.set_num_threads(1)
 
 
-def test_the_full_grid_finds_better_scores_on_the_whole(bundled):
+def test_the_default_grid_mostly_finds_what_the_full_one_does(bundled):
     texts = toy.lines_of(ROOT / "examples/workshop/test.en")
     terms = [["Zebra", "gestern"]] * len(texts)
-    narrow, full = (
-        sum(r.score for r in bundled.translate(texts, terms, enforce="grid", full_grid=flag))
+    pruned, full = (
+        [r.text for r in bundled.translate(texts, terms, enforce="grid", full_grid=flag)]
         for flag in (False, True)
     )
-    assert full > narrow
+    assert sum(map(str.__eq__, pruned, full)) >= 0.75 * len(texts)

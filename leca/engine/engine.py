@@ -76,7 +76,7 @@ class Engine:
             chooser: Chooser = Beam(options.beam)
             if patterns[0]:
                 widths = [options.bank_width(query.banks) for query in batch]
-                chooser = Grid(patterns, self._alphabet, widths, most_free)
+                chooser = Grid(patterns, self._alphabet, widths, most_free, options.grid_margin)
             spelled = [
                 [s for p in query.patterns if not p.avoid for ids in p.spellings for s in ids]
                 for query in batch

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -20,8 +21,8 @@ class Grid:
     """A hypothesis's bank counts the symbols of the terms it has met and of its best open match.
 
     Each row offers its best symbols and those that its terms want. Each bank keeps its best
-    offers, and only the last bank may end. The highest bank in use rises with every step,
-    so the last is always reached.
+    offers within `margin` of its own best and of any higher bank's, and only the last bank may
+    end. The highest bank in use rises with every step, so the last is always reached.
 
     Terms are often improbable, so padding would raise a hypothesis's mean score. The lowest
     banks therefore close, one a step, once the sentence has passed its natural end or used
@@ -34,8 +35,10 @@ class Grid:
         alphabet: Alphabet,
         widths: Sequence[int],
         most_free: Sequence[int],
+        margin: float = math.inf,
     ) -> None:
         self._alphabet, self._tables = alphabet, Tables(sentences, alphabet)
+        self._margin = margin
         self._columns = self._tables.columns
         self._states = self._tables.starts[:, None]  # [sentences, rows, patterns]
         # Spare offers make up for the end token, and for those that a term to avoid rules out.
@@ -81,6 +84,9 @@ class Grid:
         eos_ahead = (is_eos.cumsum(1) - is_eos.long()) * (bank_start == 0)
         finishing = is_eos & (banks >= 0) & (rank < self._width)
         alive = ~is_eos & (banks >= 0) & (rank - eos_ahead < self._width)
+        # A hypothesis is of no use far behind one that has covered at least as much.
+        to_beat = candidates.scores.masked_fill(banks < 0, -torch.inf).cummax(1).values
+        alive &= candidates.scores >= to_beat - self._margin
 
         # The live candidates move to the front, and are the next step's rows.
         rows = max(1, int(alive.sum(1).max()))

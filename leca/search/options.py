@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from leca.errors import LecaError
 
 ENFORCE_MODES = ("soft", "hard", "grid")
 _FULL_BANKS = 64
+_MARGIN = 4.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class SearchOptions:
     #: Stop a sentence once no open hypothesis is ahead of its best finished one. This is faster,
     #: but may change the result, since a longer hypothesis can still raise its mean score.
     early_stop: bool = False
-    #: Give every bank of a grid the whole beam, as Hokamp and Liu do. Otherwise they share two.
+    #: Keep the whole beam in every bank of a grid, as Hokamp and Liu do, however far behind.
     full_grid: bool = False
     #: Sentences searched together. Long sentences and large grids make smaller batches.
     batch_size: int = 64
@@ -44,6 +46,10 @@ class SearchOptions:
             raise LecaError("the temperature must be above 0")
 
     def bank_width(self, banks: int) -> int:
-        """Each bank's share of a grid. Memory bounds even a full one."""
-        hypotheses = self.beam * (_FULL_BANKS if self.full_grid else 2)
-        return max(self.nbest, min(self.beam, hypotheses // banks))
+        """The most hypotheses in each bank of a grid: the beam, as far as memory allows."""
+        return max(self.nbest, min(self.beam, self.beam * _FULL_BANKS // banks))
+
+    @property
+    def grid_margin(self) -> float:
+        """In log-probability, how far behind a hypothesis of the grid may fall."""
+        return math.inf if self.full_grid or self.nbest > 1 else _MARGIN
