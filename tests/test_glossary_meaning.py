@@ -233,9 +233,14 @@ def test_synonyms_are_parted(read, between):
     assert notes == "dropped notes or parted synonyms in 1 row (line 2)"
 
 
+def test_a_comma_parts_single_words(read):
+    entries, _ = read(table([("en", "de"), ("fitter", "Monteur, Monteurin (auf dem Bau)")]))
+    assert entries == [("fitter", ("Monteur", "Monteurin"), ())]
+
+
 def test_a_terms_own_marks_stay(load):  # noqa: F811
     rows = [("on / off", "ein / aus"), ("[Enter] key", "Taste [Enter]"), ("size (cm)", "Maß (cm)")]
-    rows += [("IO", "Ein- / Ausgabe"), ("kph", "km/h"), ("fitter", "Monteur, Monteurin")]
+    rows += [("IO", "Ein- / Ausgabe"), ("kph", "km/h"), ("spare", "Rad, das fehlt")]
     glossary = load(table([("en", "de"), *rows]))
     assert pairs_of(glossary) == rows
     assert glossary.notes[0].startswith("took 3 rows as written")

@@ -14,14 +14,19 @@ MARK = re.compile(r"[\[({/;,|#=]")
 FILLERS = frozenset(("-", "--", "---", "–", "—", "?", "??", "???", "n/a", "N/A", "TBD", "TODO"))
 
 _SPREADSHEET_ERROR = re.compile(r"#[A-ZÄÖÜ/0]+[!?]|#N/[AD]|#NV|=([\w.]+\(|[$A-Z]+\d|.*!).*")
-#: In round brackets only a single last word, since more may be part of the term.
+#: Round brackets hold a note only at the end. Elsewhere they are part of the term.
 _NOTES = {
     "[": re.compile(r" \[[^\[\]]*\](?!\w)|^\[[^\[\]]*\] "),
     "{": re.compile(r" \{[a-z.]+\}$"),
-    "(": re.compile(r" \([^\W\d]+\.?\)$"),
+    "(": re.compile(r" \([^()]+\)$"),
 }
-#: After a hyphen, the parts share their ending, as in "Ein- / Ausgabe".
-_BETWEEN_SYNONYMS = {"/": re.compile("(?<!-) / "), ";": re.compile("; "), "|": re.compile(r" \| ")}
+_BETWEEN_SYNONYMS = {
+    "/": re.compile("(?<!-) / "),  # After a hyphen, the parts share an ending: "Ein- / Ausgabe".
+    ";": re.compile("; "),
+    "|": re.compile(r" \| "),
+    # Before a single word. Several are rather a clause or a list: "Hals-, Nasen- und Ohrenarzt".
+    ",": re.compile(r"(?<!-), (?=[^\W\d_]{4}[\w-]*(?:,| \(|$))"),
+}
 _DOUBTFUL = (", ", "/", "; ", "[", "(")
 
 
