@@ -7,20 +7,17 @@ import shutil
 import signal
 import subprocess
 import time
-from statistics import mean
 
 import pytest
 
-from experiments.report import claims, leca_tables
-from experiments.report.picture import draw
+from experiments.report import leca_tables
 from experiments.reproduce.results import Results
 from experiments.reproduce.rows import CASE_METHODS, TABLES
 from experiments.reproduce.scales import make_scale
 from experiments.reproduce.steps import Plan
 from experiments.reproduce.workspace import Workspace
-from leca.evaluation.significance import p_values
-from tests import toy
-from tests.commands import ROOT, run
+from tests.commands import ROOT
+from tests.test_statistics import write
 
 
 def command(runs, *arguments):
@@ -61,7 +58,10 @@ def test_cells_hold_scores_translations_and_their_command(runs):
     outputs = results.outputs("leca-en-de/cs")
     assert len(outputs["none"]) == 16
     assert outputs["dictionary"] != outputs["none"]
-    assert results.get("leca-en-de/significance")["p"]["reference"].keys() == {"cs", "gbs"}
+    assert results.get("leca-en-de/significance")["cells"].keys() == {"cs", "gbs"}
+    tested = results.difference("leca-en-de", "interactive", "cs", "gbs").value
+    printed = [record["sets"]["interactive"]["bleu"] for record in (switched, grid)]
+    assert tested == pytest.approx(printed[0] - printed[1], abs=0.002)
     assert lower["restoration"]["test"]["case_recall"] == 0
 
 
@@ -133,68 +133,6 @@ def test_compare_mt_reports_on_two_cells(runs):
     done = reproduce(runs, "--compare", "reference", "leca-en-de/cs", "leca-en-de/gbs")
     with open(done.stdout.strip(), encoding="utf-8") as page:
         assert "gbs" in page.read()
-
-
-def test_the_bootstrap_tells_a_gain_from_noise(tmp_path):
-    references = [target for _, target, _ in toy.pairs(60, seed=1)]
-    good = [text.replace("rote", "blaue") for text in references]
-    outputs = {"good": good, "alike": ["Nein.", *good[1:]], "bad": [t.lower() for t in good]}
-    outputs["stops"] = [". . . . . . . ."] * len(good)  # No bigram of it matches.
-    p = p_values(outputs, references, chinese=False)
-    assert p["bad"]["stops"] == 0
-    assert p["good"]["bad"] < 0.01 < 0.05 < p["good"]["alike"] < p["bad"]["good"]
-    files = [toy.write_lines(tmp_path / name, outputs[name]) for name in ("good", "bad")]
-    done = run("leca", "compare", *files, "--ref", toy.write_lines(tmp_path / "r", references))
-    assert done.out.splitlines()[0].endswith("above B with p = 0.000")
-
-
-def write(folder, name, record):
-    (folder / name).parent.mkdir(exist_ok=True)
-    (folder / f"{name}.json").write_text(json.dumps({"fingerprint": "f", **record}))
-
-
-@pytest.mark.parametrize(
-    ("bleu", "p", "verdict", "marked"),
-    [
-        (30.0, (0.01, 0.99), "held", False),
-        (33.0, (0.99, 0.01), "failed", False),
-        (31.5, (0.3, 0.7), "within noise", True),
-    ],
-)
-def test_tables_mark_and_claims_follow_significance(tmp_path, bleu, p, verdict, marked):
-    for row, score in (("leca_ptr", 32.0), ("gbs", bleu)):
-        sets = {
-            name: {"bleu": score, "term_use": 99.0} for name in ("none", *leca_tables.TERM_SETS)
-        }
-        write(tmp_path, f"leca-en-de/{row}", {"sets": sets})
-    tested = {"leca_ptr": {"gbs": p[0]}, "gbs": {"leca_ptr": p[1]}}
-    cells = {"leca_ptr": "f", "gbs": "f"}
-    write(tmp_path, "leca-en-de/significance", {"p": {"reference": tested}, "cells": cells})
-    results = Results(tmp_path)
-    assert (f"{bleu}\\* (32.4)" in leca_tables.bleu(results)) == marked
-    assert f"{verdict} ({32 - bleu:+.1f})" in claims.leca_claims(results)
-    write(tmp_path, "leca-en-de/gbs", {"sets": sets, "fingerprint": "newer"})
-    assert verdict not in claims.leca_claims(results)
-    speeds = {"gbs": {"words_per_second": 9}, "leca_ptr": {"words_per_second": 90}}
-    write(tmp_path, "leca-speed", {"column": "leca-en-de", "systems": speeds})
-    assert draw(results, tmp_path / "a.png")
-
-
-@pytest.mark.parametrize(
-    ("words", "seconds", "verdict"),
-    [
-        (200, (2.0, 2.2), "within noise (×1.00)"),  # Twice the time, for twice the words.
-        (50, (1.0, 1.1), "held (×2.00)"),
-        (200, (1.0, 1.1), "failed (×0.50)"),
-    ],
-)
-def test_speeds_are_judged_in_words_a_second(tmp_path, words, seconds, verdict):
-    def timed(words, seconds):
-        return {"words_per_second": mean(words / run for run in seconds), "seconds": seconds}
-
-    systems = {"rc": timed(100, (1.0, 1.1)), "pre": timed(words, seconds)}
-    write(tmp_path, "case-speed", {"column": "case-zh-en", "systems": systems})
-    assert verdict in claims.case_claims(Results(tmp_path))
 
 
 def plan_of(scale, folder):

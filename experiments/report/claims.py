@@ -1,12 +1,11 @@
 """What the papers claim, and whether our results bear it out.
 
-A claim says that one row is ahead of another. It *held* or *failed* if the difference is
-significant, and is otherwise *within noise*.
+A claim says that one row is ahead of another. It *held* if the interval of their difference is
+above zero, *failed* if it is below, and is otherwise *within noise*.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import NormalDist, harmonic_mean
@@ -16,18 +15,15 @@ from experiments.report.markdown import NOT_RUN, direction, markdown
 from experiments.reproduce.results import Record, Results
 from experiments.reproduce.rows import CASE_ROWS, LECA_ROWS, RESEEDED
 from experiments.reproduce.scales import CASE_PAIRS, LECA_PAIRS
-from leca.evaluation.significance import LEVEL
+from leca.evaluation.significance import LEVEL, Difference
 
 Judge = Callable[[Results, str], str]
+#: The most BLEU that may be lost if "loses no BLEU" is to hold: about what another seed changes.
+MARGIN = 1.0
 
 
-def _signed(difference: float) -> str:
-    return f"{difference:+.1f}" if round(difference, 1) else "0.0"
-
-
-def _verdict(difference: float, significant: bool) -> str:
-    word = "within noise" if not significant else "held" if difference > 0 else "failed"
-    return f"{word} ({_signed(difference)})"
+def _verdict(difference: Difference) -> str:
+    return "held" if difference.low > 0 else "failed" if difference.high < 0 else "within noise"
 
 
 def _both(results: Results, column: str, rows: tuple[str, str]) -> tuple[Record, Record] | None:
@@ -42,33 +38,34 @@ def _seed_range(results: Results, column: str, score: Callable[[Record], float])
 
 
 def _bleu_ahead(rows: tuple[str, str], test_set: str, results: Results, column: str) -> str:
-    def bleu(record: Record) -> float:
-        return float(record["sets"][test_set]["bleu"] if "sets" in record else record["bleu"])
-
-    records, p = _both(results, column, rows), results.p_values(column, test_set, *rows)
-    if not records or not p:
+    if not (difference := results.difference(column, test_set, *rows)):
         return NOT_RUN
-    difference = bleu(records[0]) - bleu(records[1])
     # The bootstrap sees only the test set's noise. Other seeds show training's.
-    noise = _seed_range(results, column, bleu) or 0.0
-    return _verdict(difference, p[difference < 0] < LEVEL and abs(difference) > noise)
+    noise = _seed_range(results, column, lambda record: record["bleu"]) or 0.0
+    if difference.significant and abs(difference.value) <= noise:
+        return f"within the seeds' range: {difference}"
+    return f"{_verdict(difference)}: {difference}"
 
 
 def _no_loss(results: Results, column: str) -> str:
-    verdict = _bleu_ahead(("leca_ptr", "trans"), "none", results, column)
-    return verdict.replace("within noise", "held")
+    """A loss that is not significant may still be large, so the whole interval must be small."""
+    if not (difference := results.difference(column, "none", "leca_ptr", "trans")):
+        return NOT_RUN
+    word = "held" if difference.low > -MARGIN else "failed" if difference.high < 0 else "undecided"
+    return f"{word}: {difference}"
 
 
 def _csr_ahead(rows: tuple[str, str], results: Results, column: str) -> str:
-    """By a one-sided test of two proportions."""
+    """By the normal interval for the difference of two proportions."""
     if not (records := _both(results, column, rows)):
         return NOT_RUN
     first, second = (record["sets"]["reference"] for record in records)
     if not first["term_words"]:
         return NOT_RUN
-    difference, mean = first["csr"] - second["csr"], (first["csr"] + second["csr"]) / 2
-    error = math.sqrt(2 * mean * (100 - mean) / first["term_words"])
-    return _verdict(difference, abs(difference) > NormalDist().inv_cdf(1 - LEVEL) * error)
+    variance = sum(s["csr"] * (100 - s["csr"]) / s["term_words"] for s in (first, second))
+    gap, reach = first["csr"] - second["csr"], -NormalDist().inv_cdf(LEVEL / 2) * variance**0.5
+    difference = Difference(gap, gap - reach, gap + reach)
+    return f"{_verdict(difference)}: {difference}"
 
 
 def _f1_ahead(rows: tuple[str, str], results: Results, column: str) -> str:
@@ -77,10 +74,11 @@ def _f1_ahead(rows: tuple[str, str], results: Results, column: str) -> str:
 
     if not (records := _both(results, column, rows)):
         return NOT_RUN
-    difference, noise = f1(records[0]) - f1(records[1]), _seed_range(results, column, f1)
+    gap, noise = f1(records[0]) - f1(records[1]), _seed_range(results, column, f1)
     if noise is None:
-        return f"noise unknown ({_signed(difference)})"
-    return _verdict(difference, abs(difference) > noise)
+        return f"noise unknown: {gap:+.1f}"
+    difference = Difference(gap, gap - noise, gap + noise)
+    return f"{_verdict(difference)}: {difference}"
 
 
 def _speeds_of_runs(system: Record) -> list[float]:
@@ -90,15 +88,16 @@ def _speeds_of_runs(system: Record) -> list[float]:
 
 
 def _faster(name: str, rows: tuple[str, str], results: Results, column: str) -> str:
-    """Significant if no run of one was as fast as any run of the other."""
+    """The interval holds the ratio of any run of one to any run of the other."""
     record = results.get(name)
     if not record or record["column"] != column:
         return NOT_RUN
     first, second = (record["systems"][row] for row in rows)
-    slower, faster = sorted(map(_speeds_of_runs, (first, second)), key=min)
-    apart = max(slower) < min(faster)
+    ratios = [a / b for a in _speeds_of_runs(first) for b in _speeds_of_runs(second)]
     ratio = first["words_per_second"] / second["words_per_second"]
-    return f"{_verdict(ratio - 1, apart).partition(' (')[0]} (×{ratio:.2f})"
+    low, high = min(ratios), max(ratios)
+    word = _verdict(Difference(ratio - 1, low - 1, high - 1))
+    return f"{word}: ×{ratio:.2f} [{low:.2f}, {high:.2f}]"
 
 
 def _table(results: Results, columns: Sequence[str], claims: dict[str, Judge]) -> str:

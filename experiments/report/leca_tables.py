@@ -9,7 +9,6 @@ from experiments.report.published import WORDS_PER_SECOND, published
 from experiments.reproduce.results import Results
 from experiments.reproduce.rows import ABLATION, LECA_ROWS, OWN_SYSTEMS, PAPER_SYSTEMS
 from experiments.reproduce.scales import LECA_PAIRS
-from leca.evaluation.significance import LEVEL
 
 TERM_SETS = ("dictionary", "reference", "interactive")
 #: LeCA+Ptr's En→De cell on validation text, trained in other ways: files of ``leca-csr/``.
@@ -27,8 +26,8 @@ def _cell(results: Results, pair: str, row: str, test_set: str, score: str) -> s
     record = results.get(f"leca-{pair}/{row}")
     text = shown(record["sets"].get(test_set, {}).get(score)) if record else NOT_RUN
     if record and score == "bleu" and row != "leca_ptr":
-        p = results.p_values(f"leca-{pair}", test_set, row, "leca_ptr")
-        text += "\\*" if p and min(p) >= LEVEL else ""
+        difference = results.difference(f"leca-{pair}", test_set, row, "leca_ptr")
+        text += "\\*" if difference and not difference.significant else ""
     theirs = published(score, pair, row, test_set)
     return text if theirs is None else f"{text} ({theirs})"
 

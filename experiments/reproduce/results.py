@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from leca.errors import InputError
+from leca.evaluation.significance import Difference
 from leca.text.files import atomic_binary_file, read_lines
 
 Record = dict[str, Any]
@@ -41,15 +42,18 @@ class Results:
         corpus = next((record["corpus"] for record in records if record and "corpus" in record), "")
         return f"{corpus} {direction}".strip()
 
-    def p_values(self, column: str, test_set: str, first: str, second: str) -> list[float]:
-        """That `first` is not ahead of `second`, and the reverse. Empty if that was not tested."""
-        record = self.get(f"{column}/significance") or {"p": {}}
-        p = record["p"].get(test_set, {})
+    def difference(self, column: str, test_set: str, first: str, second: str) -> Difference | None:
+        """In BLEU, `first` less `second`. None unless these very cells were tested."""
+        record = self.get(f"{column}/significance") or {}
         for row in (first, second):
             cell = self.get(f"{column}/{row}")
-            if row not in p or not cell or cell["fingerprint"] != record["cells"][row]:
-                return []
-        return [p[first][second], p[second][first]]
+            if not cell or cell["fingerprint"] != record.get("cells", {}).get(row):
+                return None
+        tested = record.get("differences", {}).get(test_set, {})
+        if found := tested.get(first, {}).get(second):
+            return Difference(*found)
+        found = tested.get(second, {}).get(first)
+        return -Difference(*found) if found else None
 
     def write_outputs(self, name: str, outputs: Mapping[str, Sequence[str]]) -> None:
         """A JSON object for each sentence. Its translations are alike, and so compress well."""

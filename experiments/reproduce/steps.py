@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pkgutil import resolve_name
+from string import digits
 from typing import Any
 
 from experiments.records import write_record
@@ -17,7 +18,7 @@ from experiments.reproduce.scales import EXAMPLES, Scale
 from experiments.reproduce.training import Training
 from experiments.reproduce.workspace import Workspace, file_fingerprint, fingerprint
 from leca.errors import LecaError
-from leca.evaluation.significance import p_values
+from leca.evaluation.significance import LEVEL, RESAMPLES, bleu_differences
 from leca.text.words import is_chinese
 
 #: The tables that are not built from cells' scores: their result's name, and its function's.
@@ -26,13 +27,7 @@ _SEPARATE_RUNS = {
     "leca-4": ("leca-examples", "examples:examples"),
     "case-4": ("case-speed", "speed:case_speed"),
 }
-#: The sets that are tested for significance. Five seeds of one text are not five samples.
-_TESTED_SETS = {
-    "none": "none",
-    "dictionary": "dictionary",
-    "reference": "reference",
-    "interactive": "interactive1",
-}
+_TESTED_SETS = ("none", "dictionary", "reference", "interactive")
 
 
 @dataclass(frozen=True)
@@ -147,14 +142,22 @@ class Plan:
             outputs = {row: self.results.outputs(f"{column_name}/{row}") for row in records()}
             references, chinese = self.references(column_name), is_chinese(column.languages[1])
             tested = {}
-            for name, key in _TESTED_SETS.items():
-                rivals = {row: texts[key] for row, texts in outputs.items() if key in texts}
+            for name in _TESTED_SETS:
+                runs = {row: _runs_of(name, texts) for row, texts in outputs.items()}
+                rivals = {row: found for row, found in runs.items() if found}
                 if len(rivals) > 1:
                     _check_same_terms(name, {row: records()[row] for row in rivals})
-                    tested[name] = p_values(rivals, references, chinese, SEED)
-            return {"p": tested, "cells": cells()}
+                    differences = bleu_differences(rivals, references, chinese, SEED)
+                    tested[name] = {
+                        first: {second: list(found) for second, found in against.items()}
+                        for first, against in differences.items()
+                    }
+            return {"differences": tested, "cells": cells()}
 
-        return Step(f"{column_name}/significance", target, lambda: fingerprint(cells()), measure)
+        def stamp() -> str:
+            return fingerprint(cells(), RESAMPLES, LEVEL)
+
+        return Step(f"{column_name}/significance", target, stamp, measure)
 
     def _separate_run(self, table: str) -> Step:
         (name, function), cells = _SEPARATE_RUNS[table], cells_of(table, self.scale)
@@ -175,6 +178,11 @@ class Plan:
 def _imported(function: str) -> Any:
     """``module:name`` in this package. Imported only now, so that a dry run need not load torch."""
     return resolve_name(f"{__package__}.{function}")
+
+
+def _runs_of(test_set: str, outputs: dict[str, list[str]]) -> list[list[str]]:
+    """An interactive set has a run for each seed, whose number ends its name."""
+    return [texts for name, texts in outputs.items() if name.rstrip(digits) == test_set]
 
 
 def _check_same_terms(name: str, records: dict[str, Record]) -> None:

@@ -1,4 +1,4 @@
-"""Test whether one system's BLEU is above another's, by compare-mt's paired bootstrap."""
+"""Test whether two systems differ in BLEU, by the paired bootstrap."""
 
 from __future__ import annotations
 
@@ -9,6 +9,9 @@ from leca.cli.arguments import add_target_language, tell
 from leca.errors import InputError
 from leca.text.files import read_parallel
 from leca.text.words import is_chinese, looks_chinese
+
+#: Resamples of fewer lines than this are too much alike to show the noise.
+_LEAST_LINES = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from leca.evaluation.scores import score
-    from leca.evaluation.significance import p_values, write_report
+    from leca.evaluation.significance import LEVEL, bleu_differences, write_report
 
     rows = list(read_parallel(args.ref, *args.hyp))
     if len(rows) < 2:
@@ -29,10 +32,17 @@ def run(args: Namespace) -> None:
     references, *texts = zip(*rows, strict=True)
     outputs = dict(zip("AB", texts, strict=True))
     chinese = is_chinese(args.target_lang) if args.target_lang else looks_chinese(references)
-    found = p_values(outputs, references, chinese)
-    for name, other in ("AB", "BA"):
-        bleu = score(outputs[name], references, language=args.target_lang)["bleu"]
-        print(f"{name}: BLEU {bleu:.1f}, above {other} with p = {found[name][other]:.3f}")
+    for name, lines in outputs.items():
+        print(f"{name}: BLEU {score(lines, references, language=args.target_lang)['bleu']:.1f}")
+    systems = {name: [lines] for name, lines in outputs.items()}
+    difference = bleu_differences(systems, references, chinese)["A"]["B"]
+    print(f"A - B, with its {1 - LEVEL:.0%} interval: {difference}")
+    if len(rows) < _LEAST_LINES:
+        print(f"No verdict: that takes at least {_LEAST_LINES} lines.")
+    elif difference.significant:
+        print(f"{'A' if difference.low > 0 else 'B'} is significantly better.")
+    else:
+        print("The difference is within noise.")
     if args.report:
         write_report(outputs, references, chinese, args.report)
         tell(f"The report is {args.report / 'index.html'}")

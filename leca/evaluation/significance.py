@@ -1,4 +1,4 @@
-"""Whether one system's BLEU is really above another's, and how they differ: by compare-mt."""
+"""Whether two systems' BLEU really differs, by the paired bootstrap (Koehn 2004), and how."""
 
 from __future__ import annotations
 
@@ -7,68 +7,99 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib.util import find_spec
-from itertools import permutations
+from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
 
 from leca.errors import LecaError
 from leca.text.files import atomic_folder
 
+#: The test is two-sided, so an interval leaves out half of `LEVEL` at each end.
 RESAMPLES, LEVEL = 1000, 0.05
 
 
+class Difference(NamedTuple):
+    """One system's score less another's, with the ends of its interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def significant(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+    def __neg__(self) -> Difference:
+        return Difference(-self.value, -self.high, -self.low)
+
+    def __str__(self) -> str:
+        return f"{self.value:+.1f} [{self.low:+.1f}, {self.high:+.1f}]"
+
+
 def _metric(chinese: bool) -> BLEU:
-    if not (find_spec("compare_mt") and find_spec("six")):
-        raise LecaError("this needs compare-mt: pip install 'leca[reproduce]'")
     return BLEU(tokenize="zh" if chinese else "13a", effective_order=True)
 
 
-class _SacreBleuScorer:
-    """sacreBLEU for compare-mt, whose own BLEU overrates a sample in which no 4-gram matches."""
+def bleu_differences(
+    systems: Mapping[str, Sequence[Sequence[str]]],
+    references: Sequence[str],
+    chinese: bool,
+    seed: int = 1,
+) -> dict[str, dict[str, Difference]]:
+    """``result[a][b]``, for each system `a` and each later one `b`.
 
-    def __init__(self, metric: BLEU) -> None:
-        self._metric = metric
+    A system has one or more runs, which each translate all sentences. Its score is their mean BLEU.
+    """
+    runs = [run for system in systems.values() for run in system]
+    resampled = iter(_resampled_bleu(runs, references, chinese, seed))
+    scores = {name: np.mean([next(resampled) for _ in s], axis=0) for name, s in systems.items()}
+    differences: dict[str, dict[str, Difference]] = {}
+    for first, second in combinations(systems, 2):
+        gaps = scores[first] - scores[second]
+        ends = np.quantile(gaps[1:], [LEVEL / 2, 1 - LEVEL / 2]).tolist()
+        differences.setdefault(first, {})[second] = Difference(float(gaps[0]), *ends)
+    return differences
 
-    def cache_stats(self, ref: Sequence[str], out: Sequence[str], src: None) -> list[Any]:
-        scores = (self._metric.sentence_score(o, [r]) for o, r in zip(out, ref, strict=True))
-        return [np.array([[*s.counts, *s.totals, s.sys_len, s.ref_len] for s in scores])]
 
-    def score_cached_corpus(self, sentences: Any, stats: list[Any]) -> tuple[float, None]:
-        sums = stats[0][sentences].sum(0).tolist()
-        return BLEU.compute_bleu(sums[:4], sums[4:8], sums[8], sums[9], "exp").score, None
+def _resampled_bleu(
+    runs: Sequence[Sequence[str]], references: Sequence[str], chinese: bool, seed: int
+) -> NDArray[np.float64]:
+    """[runs, 1 + RESAMPLES]: on the test set itself, then on resamples of its full size."""
+    metric, rng, size = _metric(chinese), np.random.default_rng(seed), len(references)
 
+    @cache  # Systems often agree on a sentence.
+    def counts(hypothesis: str, reference: str) -> list[int]:
+        score = metric.sentence_score(hypothesis, [reference])
+        return [*score.counts, *score.totals, score.sys_len, score.ref_len]
 
-def p_values(
-    outputs: Mapping[str, Sequence[str]], references: Sequence[str], chinese: bool, seed: int = 1
-) -> dict[str, dict[str, float]]:
-    """``result[a][b]`` is the share of paired resamples in which `a` does not beat `b`."""
-    names = list(outputs)
-    directions = list(permutations(range(len(names)), 2))
-    scorer = _SacreBleuScorer(_metric(chinese))
-    from compare_mt.sign_utils import eval_with_paired_bootstrap
-
-    state = np.random.get_state()
-    np.random.seed(seed)  # compare-mt draws from numpy's global stream.
-    try:
-        wins, _ = eval_with_paired_bootstrap(
-            references, list(outputs.values()), None, scorer, directions, RESAMPLES
-        )
-    finally:
-        np.random.set_state(state)
-    result: dict[str, dict[str, float]] = {name: {} for name in names}
-    for (first, second), (won, *_) in zip(directions, wins, strict=True):
-        result[names[first]][names[second]] = 1 - won
-    return result
+    rows = zip(references, *runs, strict=True)
+    table = np.array([[counts(text, row[0]) for text in row[1:]] for row in rows], float)
+    # A sample's counts are the sentences' counts, weighted by how often each was drawn.
+    weights = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    sums = np.array([table.sum(0), *(np.tensordot(drawn, table, 1) for drawn in weights)], int)
+    return np.array(
+        [
+            [BLEU.compute_bleu(s[:4], s[4:8], s[8], s[9], "exp").score for s in run]
+            for run in sums.swapaxes(0, 1).tolist()
+        ]
+    )
 
 
 def write_report(
     outputs: Mapping[str, Sequence[str]], references: Sequence[str], chinese: bool, folder: Path
 ) -> None:
-    """compare-mt's HTML report, as ``index.html`` in a new `folder`."""
+    """compare-mt's HTML report, as ``index.html`` in a new `folder`.
+
+    Its own bootstrap is left out: that resamples only half of the sentences.
+    """
+    if not (find_spec("compare_mt") and find_spec("six")):
+        raise LecaError("the report needs compare-mt: pip install 'leca[reproduce]'")
     tokenize = _metric(chinese).tokenizer
     with tempfile.TemporaryDirectory() as scratch, atomic_folder(folder) as staged:
         files = [os.path.join(scratch, str(index)) for index in range(1 + len(outputs))]
@@ -76,7 +107,7 @@ def write_report(
             text = "".join(" ".join(tokenize(line).split()) + "\n" for line in lines)
             Path(path).write_text(text, "utf-8")
         command = [sys.executable, "-X", "utf8", "-m", "compare_mt.compare_mt_main", *files]
-        command += ["--compare_scores", f"score_type=bleu,bootstrap={RESAMPLES}", "--seed", "1"]
+        command += ["--compare_scores", "score_type=bleu,bootstrap=0", "--seed", "1"]
         command += ["--output_directory", str(staged), "--sys_names", *outputs]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
         if done.returncode:
