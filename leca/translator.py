@@ -5,20 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import starmap
 from os import PathLike
-from statistics import fmean
 from typing import Any
 
 import torch
 
 from leca.documents.paragraphs import Paragraph, refuse_dictionaries
-from leca.documents.sentences import joined
 from leca.engine.engine import Engine
 from leca.engine.inspection import Inspection, inspect
-from leca.engine.jobs import Output
 from leca.engine.recasing import recase
-from leca.errors import InputError, LecaError, SentenceError, each_sentence
+from leca.engine.steps import Result, Steps, caught, numbered, run, together
+from leca.engine.texts import Texts
+from leca.errors import InputError, LecaError, each_sentence
 from leca.inference.layers import Weights
 from leca.inference.linear import dtype_of
 from leca.inference.network import Network
@@ -26,9 +25,9 @@ from leca.loading import load_model
 from leca.paths import model_path
 from leca.search.options import SearchOptions
 from leca.terms.glossary import Glossary
-from leca.terms.presence import locate
+from leca.terms.presence import Place
 from leca.terms.term import Request, Term
-from leca.text.words import Span, is_southeast_asian
+from leca.text.words import Span
 
 # Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
 _LENGTH_LIMITS: dict[str, Any] = {"max_len_a": 3.0, "max_len_b": 20}
@@ -59,7 +58,8 @@ class Translation:
     #: The mean natural log-probability of its subwords. For a paragraph, its sentences' mean.
     score: float
     constraints: tuple[ConstraintResult, ...] = ()
-    #: Whether the length limit ended it, rather than the model.
+    #: Whether the length limit ended a search, rather than the model. Unless that was `bare`,
+    #: the word for which the model found no end stands untranslated.
     cut_off: bool = False
     #: With `nbest`, the next best translations, each with a text of its own.
     alternatives: tuple[Translation, ...] = ()
@@ -107,8 +107,10 @@ class Translator:
         constraints: Sequence[Sequence[Constraint]] | None = None,
         avoid: Sequence[Sequence[str]] | None = None,
         *,
+        prefix: Sequence[str] | None = None,
         glossary: AnyGlossary | None = None,
         split: bool | None = None,
+        bare: bool = False,
         enforce: str = "hard",
         beam: int = SearchOptions.beam,
         nbest: int = 1,
@@ -116,21 +118,23 @@ class Translator:
         early_stop: bool = False,
         full_grid: bool = False,
     ) -> list[Translation]:
-        """Translate each text. ``constraints[i]`` and ``avoid[i]`` belong to ``texts[i]``.
+        """Translate each text. ``constraints[i]``, ``avoid[i]`` and ``prefix[i]`` are for text i.
 
         A constraint is a phrase, a list of phrases of which any one will do, or a `Term`, which
         may name its source words and inflect. With `enforce` ``hard`` or ``grid`` every
         constraint is in the result; with ``soft`` the model decides.
-        With `split`, which a glossary turns on, a text without constraints of its own is
-        translated sentence by sentence.
+        `bare` turns off all handling of the text, and `split` then defaults to False.
         """
-        for name, lists in (("texts", texts), ("constraints", constraints), ("avoid", avoid)):
+        columns = {"texts": texts, "constraints": constraints, "avoid": avoid, "prefix": prefix}
+        for name, lists in columns.items():
             if isinstance(lists, str) or not (lists is None or hasattr(lists, "__len__")):
                 raise LecaError(f"{name} must be a list, not a {type(lists).__name__}")
             if lists is not None and len(lists) != len(texts):
-                raise LecaError(f"{len(texts)} texts, but {len(lists)} lists in {name}")
-        columns = ([()] * len(texts) if lists is None else lists for lists in (constraints, avoid))
-        requests = each_sentence(lambda row: Request.of(*row), zip(texts, *columns, strict=True))
+                raise LecaError(f"{len(texts)} texts, but {len(lists)} items in {name}")
+        given = {name: lists for name, lists in columns.items() if lists is not None}
+        names = ["text", *list(given)[1:]]
+        rows = (dict(zip(names, row, strict=True)) for row in zip(*given.values(), strict=True))
+        requests = each_sentence(lambda row: Request.of(**row), rows)
         if isinstance(glossary, Mapping):
             glossary = Glossary.of(glossary)
         elif isinstance(glossary, str | PathLike):
@@ -140,7 +144,7 @@ class Translator:
         options = SearchOptions(
             beam, nbest, early_stop=early_stop, full_grid=full_grid, batch_size=batch_size
         )
-        return self.translate_requests(requests, enforce, options, glossary, split)
+        return self.translate_requests(requests, enforce, options, glossary, split, bare)
 
     def translate_requests(
         self,
@@ -149,26 +153,13 @@ class Translator:
         options: SearchOptions = _DEFAULTS,
         glossary: Glossary | None = None,
         split: bool | None = None,
+        bare: bool = False,
     ) -> list[Translation]:
         """As `translate`, for texts that already carry their terms."""
         if glossary is not None:
             refuse_dictionaries(glossary, requests)
-        split = glossary is not None if split is None else split
-        paragraphs = each_sentence(
-            lambda request: Paragraph.of(request, self.languages, glossary, split), requests
-        )
-        owners = [index for index, p in enumerate(paragraphs) for _ in p.sentences]
-        sentences = [sentence for p in paragraphs for sentence in p.sentences]
-        try:
-            outputs = iter(self._outputs(sentences, enforce, options))
-        except SentenceError as error:
-            raise SentenceError(owners[error.index], error.cause) from None
-        return [
-            self._with_alternatives(
-                request.text, paragraph, list(islice(outputs, len(paragraph.sentences)))
-            )
-            for request, paragraph in zip(requests, paragraphs, strict=True)
-        ]
+        steps = (self._steps(request, enforce, glossary, split, bare) for request in requests)
+        return self._run(together(starmap(numbered, enumerate(steps))), enforce, options)
 
     def try_requests(
         self,
@@ -177,15 +168,21 @@ class Translator:
         options: SearchOptions = _DEFAULTS,
         glossary: Glossary | None = None,
         split: bool | None = None,
+        bare: bool = False,
     ) -> list[Translation | LecaError]:
         """As `translate_requests`, but a bad request gets its error, and costs no other."""
-        try:
-            return list(self.translate_requests(requests, enforce, options, glossary, split))
-        except SentenceError as error:
-            others = [*requests[: error.index], *requests[error.index + 1 :]]
-            results = self.try_requests(others, enforce, options, glossary, split)
-            results.insert(error.index, LecaError(error.cause))
-            return results
+        steps = (self._steps(request, enforce, glossary, split, bare) for request in requests)
+        return self._run(together(map(caught, steps)), enforce, options)
+
+    def check_request(
+        self,
+        request: Request,
+        glossary: Glossary | None = None,
+        split: bool | None = None,
+        bare: bool = False,
+    ) -> None:
+        """Raise the error that `request` would get before its first search, and search nothing."""
+        next(self._steps(request, "hard", glossary, split, bare), None)
 
     def recase(self, sources: Sequence[str], targets: Sequence[str]) -> list[str]:
         """Give `targets`, the translations of `sources`, the model's likeliest case."""
@@ -201,50 +198,46 @@ class Translator:
         request = Request.of(text, constraints)
         if not request.text.strip():
             raise LecaError("the sentence is empty")
-        [[output]] = self._outputs([request], enforce, _DEFAULTS)
-        return inspect(self._engine, output)
+        job = self._engine.packer.job(request)
+        [found] = self._engine.translate([job], enforce, _limited(_DEFAULTS))
+        if isinstance(found, LecaError):
+            raise found
+        return inspect(self._engine, found[0])
 
-    def _outputs(
-        self, sentences: Sequence[Request], enforce: str, options: SearchOptions
-    ) -> list[list[Output]]:
-        """Raises the error of the first sentence that has one."""
-        jobs, outputs = each_sentence(self._engine.packer.job, sentences), []
-        options = replace(options, unkpen=math.inf, **_LENGTH_LIMITS)  # <unk> is no text.
-        for index, result in enumerate(self._engine.translate(jobs, enforce, options)):
-            if isinstance(result, LecaError):
-                raise SentenceError(index, str(result))
-            outputs.append(result)
-        return outputs
+    def _run(self, steps: Steps[Result], enforce: str, options: SearchOptions) -> Result:
+        return run(steps, self._engine, enforce, _limited(options))
 
-    def _with_alternatives(
-        self, source: str, paragraph: Paragraph, outputs: list[list[Output]]
-    ) -> Translation:
-        """A paragraph's n-th translation is made of each sentence's n-th, or of its last."""
+    def _steps(
+        self,
+        request: Request,
+        enforce: str,
+        glossary: Glossary | None,
+        split: bool | None,
+        bare: bool,
+    ) -> Steps[Translation]:
+        split = not bare if split is None else split
+        paragraph = Paragraph.of(request, self.languages, glossary, split, bare)
+        texts = Texts(self._engine.packer, enforce, bare)
         distinct: dict[str, Translation] = {}
-        for rank in range(max(map(len, outputs))):
-            nth = self._translation_of(
-                source, paragraph, [o[min(rank, len(o) - 1)] for o in outputs]
-            )
-            distinct.setdefault(nth.text, nth)
+        for draft in (yield from texts.translated(paragraph.request, paragraph.passages)):
+            terms = zip(paragraph.request.terms, draft.places, strict=True)
+            results = tuple(_result(request.text, paragraph, *term) for term in terms)
+            translation = Translation(request.text, draft.text, draft.score, results, draft.cut_off)
+            distinct.setdefault(draft.text, translation)
         best, *others = distinct.values()
-        return replace(best, alternatives=tuple(others))
+        return replace(best, alternatives=tuple(others)) if others else best
 
-    def _translation_of(
-        self, source: str, paragraph: Paragraph, outputs: list[Output]
-    ) -> Translation:
-        target = self.pipeline.target
-        constraints: list[ConstraintResult] = []
-        for sentence, output in zip(paragraph.sentences, outputs, strict=True):
-            places = locate(sentence.terms, output.text, target.language)
-            constraints += (
-                ConstraintResult(place.form if place else term.target[0], bool(place), term.source)
-                for term, place in zip(sentence.terms, places, strict=True)
-            )
-        unspaced = target.unspaced and not is_southeast_asian(target.language)
-        return Translation(
-            source,
-            joined([output.text for output in outputs], paragraph.gaps, unspaced),
-            fmean(output.hypothesis.score for output in outputs),
-            tuple(constraints),
-            any(output.cut_off for output in outputs),
-        )
+
+def _limited(options: SearchOptions) -> SearchOptions:
+    return replace(options, unkpen=math.inf, **_LENGTH_LIMITS)  # <unk> is no text.
+
+
+def _result(source: str, paragraph: Paragraph, term: Term, place: Place | None) -> ConstraintResult:
+    span = term.span and paragraph.cleaning.back(term.span)
+    return ConstraintResult(
+        place.form if place else term.target[0],
+        bool(place),
+        source[slice(*span)] if span else None,
+        span,
+        place[:2] if place else None,
+    )

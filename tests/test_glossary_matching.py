@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leca import Glossary, GlossaryOptions, LecaError
-from leca.documents.sentences import joined, split_sentences
+from leca.documents.sentences import gap_between, sentence_spans
 from leca.terms.presence import locate
 from leca.terms.term import Request, Term
 
@@ -173,20 +173,25 @@ def test_a_bad_mapping_is_refused(entries):
         ("en", "Fit the part. Two bolts hold it."),
         ("de", "Am 3. Mai kam er.| Es war 1990.| Gut."),
         ("zh", "下雨了。|“真的？”|是的"),
+        ("en", "<b>Go.</b>| %s left.| Fine!| 🎉 See `a. B` at www.a.Bc now."),
+        ("en", "it rains.| mr. lee has approx. five.| ok"),
+        ("en", "Name|\tPrice|    Total"),
         ("en", "a heading|\n\nand a line"),
     ],
 )
 def test_sentences(language, text):
-    sentences = split_sentences(text.replace("|", ""), language, whole=["part. two"])
-    assert [s.text for s in sentences] == [part.strip() for part in text.split("|")]
+    joined = text.replace("|", "")
+    whole = [match.span() for match in re.finditer(r"part\. Two", joined)]
+    sentences = [joined[start:end] for start, end in sentence_spans(joined, language, whole)]
+    assert sentences == [part.strip() for part in text.split("|")]
 
 
 @given(st.text('aA1 .!"\n。\t', max_size=30))
 def test_splitting_loses_nothing(text):
-    sentences = split_sentences(text, "en")
-    assert "".join(s.text + s.gap for s in sentences) == text.strip()
+    sentences = [text[start:end] for start, end in sentence_spans(text, "en")]
+    assert "".join("".join(sentences).split()) == "".join(text.split())
 
 
 def test_joining_suits_the_targets_script():
-    assert joined(["甲。", "乙。"], [" ", ""], unspaced=True) == "甲。乙。"
-    assert joined(["A.", "B.", "C."], ["", "\n", ""], unspaced=False) == "A. B.\nC."
+    assert [gap_between(gap, unspaced=True) for gap in (" ", "", "\n")] == ["", "", "\n"]
+    assert [gap_between(gap, unspaced=False) for gap in ("  ", "", "\n")] == ["  ", " ", "\n"]

@@ -14,7 +14,18 @@ SPANS = [
     *("`dog()`", "`a dog`", "https://example.com/dog/car.html?a=1&b=%20#c", "www.example.com/a"),
     *("https://example.com/Dog_(animal)", "<https://example.com>", "tom.smith+a@example.org"),
     *("/usr/bin/dog", "~/.config/", "../dog", "src/dog.c", "C:\\Program Files\\dog.exe"),
-    *("example.com", "dog.yaml", "🎉", "👍🏽", "👨‍👩‍👧", "🇩🇪", "❤️", "1️⃣"),
+    *(
+        "+49 30 900000",
+        "(555) 010-0199",
+        "example.com",
+        "dog.yaml",
+        "🎉",
+        "👍🏽",
+        "👨‍👩‍👧",
+        "🇩🇪",
+        "❤️",
+        "1️⃣",
+    ),
 ]
 
 
@@ -28,7 +39,16 @@ def test_each_kind_is_found_whole(frame):
     "text",
     [
         *("100% sure", "50%off", "die 5%-Hürde", "20%-30% or 5 % more", "a < b", "a <b and c> d"),
-        *("I <3 you", "and/or", "he/she/they", "24/7", "$5, US$ 6", "R&D; AT&T", "e.g. the U.S."),
+        *(
+            "I <3 you",
+            "and/or",
+            "he/she/they",
+            "24/7",
+            "10 000 000 in 2010-2012",
+            "$5, US$ 6",
+            "R&D; AT&T",
+            "e.g. the U.S.",
+        ),
         *("don`t and can`t", "`this' or `that'", "wait--no", "{a set of words}", "Acme® © 2020"),
     ],
 )

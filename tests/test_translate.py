@@ -181,7 +181,7 @@ def test_every_iate_term_is_in_the_news(corpora, bundled):
 def test_the_api_names_the_sentence_at_fault(bundled):
     with pytest.raises(SentenceError, match="sentence 2: the constraints must be a list"):
         bundled.translate(["a", "b"], [["x"], "Hund"])
-    with pytest.raises(LecaError, match="2 texts, but 1 lists"):
+    with pytest.raises(LecaError, match="2 texts, but 1 items"):
         bundled.translate(["a", "b"], [["x"]])
     with pytest.raises(LecaError, match="enforce must be"):
         bundled.translate(["a"], enforce="always")
@@ -190,7 +190,7 @@ def test_the_api_names_the_sentence_at_fault(bundled):
 def test_a_line_for_a_line(model):
     stdin = "The dog sees the car.\tRüde\t\tPKW\n\n \nThe child needs the boat.\tBalg\tKahn"
     done = run(*TRANSLATE, "--model", model, "--enforce", "soft", stdin=stdin)
-    assert done.out == "Das Rüde sieht das PKW.\n\n\nDas Balg braucht das Kahn.\n"
+    assert done.out == "Das Rüde sieht das PKW.\n\n \nDas Balg braucht das Kahn.\n"
 
 
 def test_json_in_and_out(model):
@@ -215,7 +215,7 @@ def test_json_in_and_out(model):
     ("form", "line", "cause"),
     [
         ("tsv", "Hi" + "\ta" * 51, "51 constraints"),
-        ("tsv", "x " * 1024, "subwords, but the model takes 1024"),
+        ("tsv", "ox " * 1024, "subwords, but the model takes 1024"),
         (
             "jsonl",
             '{"text": "Hi", "constraints": ["der Hund"], "avoid": ["Hund"]}',

@@ -17,7 +17,8 @@ SEARCH = SearchOptions(beam=6, batch_size=32)
 
 def translate(translator: Translator, sources: Sequence[str]) -> list[str]:
     requests = [Request(source) for source in sources]
-    return [result.text for result in translator.translate_requests(requests, "soft", SEARCH)]
+    results = translator.translate_requests(requests, "soft", SEARCH, bare=True)
+    return [result.text for result in results]
 
 
 def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, list[str]]]:

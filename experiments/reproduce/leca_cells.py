@@ -131,7 +131,8 @@ class System:
 
     def search(self, requests: Sequence[Request]) -> list[str]:
         enforce = self._method if self._method in ("hard", "grid") else "soft"
-        return [r.text for r in self.translator.translate_requests(requests, enforce, SEARCH)]
+        results = self.translator.translate_requests(requests, enforce, SEARCH, bare=True)
+        return [result.text for result in results]
 
     def translate(self, examples: Sequence[Example]) -> list[str]:
         """Many sentences draw no terms, or the same ones again, so answers are remembered."""

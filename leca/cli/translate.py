@@ -4,7 +4,7 @@ A line is a sentence, then any constraints, between tabs. With --input-format js
 {"text": "...", "constraints": ["Hund", ["Haus", "Hauses"]], "avoid": ["Hundehaus"]},
 where an inner list means any one of these. A constraint may also name the words that it is for,
 and be a dictionary form: {"source": "dog", "target": "Köter", "inflect": true}.
-With --input-format text, a tab is just text.
+"prefix" fixes how the translation begins. With --input-format text, a tab is just text.
 """
 
 from __future__ import annotations
@@ -13,7 +13,9 @@ import json
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections import Counter
-from itertools import chain
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,9 +33,12 @@ from leca.cli.arguments import (
 )
 from leca.cli.translate_document import translate_document
 from leca.documents.formats.opening import DOCUMENT_FORMATS, format_of
-from leca.documents.requests import INPUT_FORMATS, as_they_come
-from leca.errors import InputError, LecaError, SentenceError, each_sentence
+from leca.documents.paragraphs import refuse_dictionaries
+from leca.documents.requests import LINE_FORMATS, as_they_come, id_of, request_of
+from leca.errors import InputError, LecaError, Result
 from leca.loading import load_languages
+from leca.search.options import SearchOptions
+from leca.terms.term import Request
 from leca.text.files import STDIN, read_lines
 from leca.text.words import counted
 
@@ -42,6 +47,11 @@ if TYPE_CHECKING:
 
 # Enough lines to sort into even batches, and few enough to keep memory flat, or a bar moving.
 _LINES_AT_ONCE, _LINES_WITH_A_BAR = 1000, 200
+#: Without `--bare`, and with it.
+_CUT_OFF = (
+    "the model found no end for a word, which stands untranslated",
+    "the translation ran into the length limit",
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,16 +61,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_output(parser)
     add(
         "--input-format",
-        choices=[*INPUT_FORMATS, *DOCUMENT_FORMATS],
-        help="default: by FILE's extension, or else tsv",
+        choices=[*LINE_FORMATS, *DOCUMENT_FORMATS],
+        help="default: by FILE's extension, or else tsv, unless the tabs look like text",
     )
     add("--json", action="store_true", help="print an object for each line, with each term's fate")
     add_decoding(parser)
     add(
         "--split",
         action=BooleanOptionalAction,
-        help="translate a line sentence by sentence (default: with --glossary)",
+        help="translate a line sentence by sentence (default: unless --bare)",
     )
+    add("--bare", action="store_true", help="the model's own output: no cleaning and no checks")
     add("--nbest", type=at_least(1), default=1, metavar="N", help="with --json, add alternatives")
     add_glossary(parser)
 
@@ -70,55 +81,87 @@ def run(args: Namespace) -> None:
         raise LecaError("--nbest needs --json, so that a line still answers a line")
     options = search_options(args, args.nbest)
     path = None if args.file == Path("-") else args.file
-    args.input_format = args.input_format or format_of(path) or "tsv"
-    if args.input_format not in INPUT_FORMATS:
-        translate_document(args, path, args.input_format)
-        return
+    form = args.input_format or format_of(path) or ("tsv" if args.bare else None)
+    if form is None or form in LINE_FORMATS:
+        _translate_lines(args, path, form, options)
+    elif args.bare:
+        raise LecaError("--bare is for lines: it would not keep a document's markup")
+    else:
+        translate_document(args, path, form)
+
+
+def _translate_lines(
+    args: Namespace, path: Path | None, form: str | None, options: SearchOptions
+) -> None:
     name, shows_bar = path or STDIN, _shows_bar(path)
     most = max(_LINES_WITH_A_BAR if shows_bar else _LINES_AT_ONCE, args.batch_size)
-    groups = as_they_come(read_lines(path), most)
-    # A bad file or glossary is reported before the model takes seconds to load.
-    if path is not None:
-        groups = chain(filter(None, [next(groups, None)]), groups)
-    source, target = args.source_lang, args.target_lang
-    glossary = args.glossary and load_glossary(
-        args.glossary, args, load_languages(args.model, source, target)
-    )
+    languages = load_languages(args.model, args.source_lang, args.target_lang)
+    parse = partial(request_of, form=form, languages=languages)
+    # A file's bad line, or a bad glossary, is reported before the model takes seconds to load.
+    file = path if path and (path.is_file() or not path.exists()) else None
+    total = file and _check_lines(file, len if args.json else parse)
+    glossary = args.glossary and load_glossary(args.glossary, args, languages)
     from tqdm import tqdm
 
     translator = load_translator(args)
-    total = sum(1 for _ in read_lines(path)) if shows_bar and path and path.is_file() else None
-    done, terms = 0, Counter[bool]()
+    handling = {"glossary": glossary, "split": args.split, "bare": args.bare}
+    if file and total and total > most and not args.json:
+        _check_lines(file, lambda line: translator.check_request(parse(line), **handling))
+    groups = _groups(file, most) if file else as_they_come(read_lines(path), most)
+    number, failures, terms = 0, 0, Counter[bool]()
     with (
         opened(args.output) as output,
         tqdm(total=total, unit=" lines", leave=False, disable=not shows_bar) as bar,
     ):
         for lines in groups:
-            if glossary:  # In a document, a tab at the start indents.
-                lines = [line.lstrip("\t") for line in lines]
-            try:
-                requests = each_sentence(INPUT_FORMATS[args.input_format], lines)
-                results = translator.translate_requests(
-                    requests, args.enforce, options, glossary, args.split
-                )
-            except SentenceError as error:
-                raise InputError(name, done + error.index + 1, error.cause) from None
+            parsed = [_tried(parse, line) for line in lines]
+            requests = [request for request in parsed if isinstance(request, Request)]
+            if glossary and not number:  # Later, output would have begun.
+                refuse_dictionaries(glossary, requests)
+            found = iter(translator.try_requests(requests, args.enforce, options, **handling))
             with bar.external_write_mode():
-                for number, (request, result) in enumerate(
-                    zip(requests, results, strict=True), done + 1
-                ):
-                    if result.cut_off:
-                        tell(f"{name}:{number}: warning: the translation ran into the length limit")
-                    line = _as_json(result, request.id, args.nbest) if args.json else result.text
-                    print(line, file=output)
-                    terms.update(constraint.found for constraint in result.constraints)
+                for line, request in zip(lines, parsed, strict=True):
+                    number += 1
+                    result = next(found) if isinstance(request, Request) else request
+                    id_ = id_of(line) if args.json and form == "jsonl" else None
+                    if isinstance(result, LecaError):
+                        if not args.json:
+                            raise InputError(name, number, str(result))
+                        failures += 1
+                        tell(f"{name}:{number}: {result}")
+                    else:
+                        terms.update(constraint.found for constraint in result.constraints)
+                        if result.cut_off:
+                            tell(f"{name}:{number}: warning: {_CUT_OFF[args.bare]}")
+                    print(_answer(result, id_, args), file=output)
                 output.flush()
-            done += len(lines)
             bar.update(len(lines))
     if glossary:
-        tell(
-            f"{terms[True]} of {counted(terms.total(), 'term')} applied, in {counted(done, 'line')}"
-        )
+        applied = f"{terms[True]} of {counted(terms.total(), 'term')} applied"
+        tell(f"{applied}, in {counted(number, 'line')}")
+    if failures:
+        raise InputError(name, None, f"{failures} of {counted(number, 'line')} failed")
+
+
+def _tried(function: Callable[[str], Result], line: str) -> Result | LecaError:
+    try:
+        return function(line)
+    except LecaError as error:
+        return error
+
+
+def _check_lines(path: Path, check: Callable[[str], object]) -> int:
+    """How many lines there are."""
+    number = 0
+    for number, line in enumerate(read_lines(path), 1):
+        if isinstance(error := _tried(check, line), LecaError):
+            raise InputError(path, number, str(error))
+    return number
+
+
+def _groups(path: Path, most: int) -> Iterator[list[str]]:
+    lines = read_lines(path)
+    return iter(lambda: list(islice(lines, most)), [])
 
 
 def _shows_bar(path: Path | None) -> bool:
@@ -126,19 +169,28 @@ def _shows_bar(path: Path | None) -> bool:
     return sys.stderr.isatty() and not (path is None and sys.stdin.isatty())
 
 
-def _as_json(result: Translation, id_: object, nbest: int) -> str:
-    def fields(translation: Translation) -> dict[str, Any]:
-        return {
-            "translation": translation.text,
-            "score": round(translation.score, 4),
-            "constraints": [_without_nulls(vars(term)) for term in translation.constraints],
-            "cut_off": translation.cut_off,
-        }
+def _answer(result: Translation | LecaError, id_: object, args: Namespace) -> str:
+    """On one line, whatever line breaks a text from JSON has."""
+    record: dict[str, Any] = {"id": id_}
+    if isinstance(result, LecaError):
+        record["error"] = str(result)
+    elif not args.json:
+        return result.text.replace("\r\n", " ").replace("\n", " ")
+    else:
+        record |= {"source": result.source, **_fields(result)}
+        if args.nbest > 1:
+            record["alternatives"] = list(map(_fields, result.alternatives))
+    return json.dumps(_without_nulls(record), ensure_ascii=False)
 
-    record = _without_nulls({"id": id_, "source": result.source, **fields(result)})
-    if nbest > 1:
-        record["alternatives"] = list(map(fields, result.alternatives))
-    return json.dumps(record, ensure_ascii=False)
+
+def _fields(result: Translation) -> dict[str, Any]:
+    terms = ({"text": c.text, "found": c.found, "source": c.source} for c in result.constraints)
+    return {
+        "translation": result.text,
+        "score": round(result.score, 4),
+        "constraints": list(map(_without_nulls, terms)),
+        "cut_off": result.cut_off,
+    }
 
 
 def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:

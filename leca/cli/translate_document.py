@@ -10,6 +10,7 @@ from textwrap import shorten
 
 from leca.cli.arguments import load_glossary, load_translator, search_options, tell
 from leca.documents.formats.opening import File, open_document
+from leca.documents.paragraphs import refuse_dictionaries
 from leca.errors import InputError, LecaError
 from leca.loading import load_languages
 from leca.terms.term import Request
@@ -32,6 +33,8 @@ def translate_document(args: Namespace, path: Path | None, format_: str) -> None
     terms, skipped = Counter[bool](), len(document.notes)
     # Texts of one length fill a batch best.
     if texts := sorted({segment.text for segment in document.segments}, key=lambda t: (len(t), t)):
+        if glossary:
+            refuse_dictionaries(glossary, (Request(segment.text) for segment in document.segments))
         from tqdm import tqdm
 
         translator, options = load_translator(args), search_options(args)

@@ -1,16 +1,24 @@
-"""A line of input as the sentences to translate, each with its own glossary terms."""
+"""A text as the passages to translate, each with its own terms."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
-from leca.documents.sentences import Sentence, split_sentences
+import regex
+
+from leca.documents.sentences import has_words, passages, sentence_spans, stripped
 from leca.errors import LecaError
 from leca.terms.glossary import Glossary
-from leca.terms.term import Request
+from leca.terms.protected import BLANK, Protected, blanked, protected_spans
+from leca.terms.term import Request, Term
 from leca.terms.ties import with_spans
-from leca.text.words import words_of
+from leca.text.cleaning import cleaned
+from leca.text.edits import Edited
+from leca.text.words import Span, words_of
 
 #: A dictionary has this many matches: in all, for each word, and for each line. The last lets
 #: through a list of parts, in which every word is a term.
@@ -18,31 +26,148 @@ _DICTIONARY_MATCHES, _FOR_A_WORD, _FOR_A_LINE = 500, 0.5, 4
 _LINES_CHECKED = 200
 
 
-@dataclass(frozen=True)
-class Paragraph:
-    sentences: Sequence[Request]
-    #: The white space after each.
-    gaps: Sequence[str]
+class Passage(NamedTuple):
+    """A part of a text that is translated by itself: as a rule, a sentence."""
+
+    start: int
+    end: int
+    #: With the terms that are tied to it, whose spans count from `start`.
+    request: Request
+    #: The index of each of those terms among the whole text's.
+    indices: Sequence[int]
+
+
+class Paragraph(NamedTuple):
+    #: The clean text with its own terms, and after them the glossary's.
+    request: Request
+    passages: Sequence[Passage]
+    #: The way back to the text as it was given.
+    cleaning: Edited
 
     @classmethod
     def of(
-        cls, request: Request, languages: tuple[str, str], glossary: Glossary | None, split: bool
+        cls,
+        request: Request,
+        languages: tuple[str, str],
+        glossary: Glossary | None = None,
+        split: bool = True,
+        bare: bool = False,
     ) -> Paragraph:
-        """A line with terms of its own stays whole, since not all terms say where they belong."""
-        request, parts = with_spans(request, languages[0]), [Sentence(request.text)]
-        if split and not request.terms:
-            matches = glossary.matches(request.text, languages[0]) if glossary else ()
-            whole = {request.text[match.start : match.end] for match in matches}
-            parts = split_sentences(request.text, languages[0], whole)
-        sentences = [replace(request, text=part.text) for part in parts]
+        """With `bare`, nothing is cleaned or left out, and only `split` cuts the text."""
+        cleaning = Edited(request.text, ()) if bare else _cleaning(request.text)
+        if cleaning.text != request.text:
+            request = rewritten(request, cleaning)
+        request, text = with_spans(request, languages[0]), cleaning.text
+        if bare and (request.terms or request.prefix or not split):
+            found = [stripped(text, 0, len(text))]
+        else:
+            found = sentences_of(request, languages[0], glossary, split)
+            if not bare:
+                found = passages(text, found, free_spans(request), languages[0])
+        parts = cut_up(request, found)
         if glossary is not None:
-            sentences = [glossary.applied(sentence, languages) for sentence in sentences]
-        return cls(sentences, [part.gap for part in parts])
+            request, parts = _with_glossary(request, parts, glossary, languages)
+        if not bare:
+            parts = [part for part in parts if is_worded(part.request)]
+        if not parts and (request.terms or request.prefix):
+            parts = cut_up(request, [stripped(text, 0, len(text))])
+        return cls(request, parts, cleaning)
 
 
-def refuse_dictionaries(glossary: Glossary, requests: Sequence[Request]) -> None:
+def _cleaning(text: str) -> Edited:
+    """Protected spans stay as they are, and so does a text that has no words."""
+    if cleaned(text) == text:
+        return Edited(text, ())
+    spans = protected_spans(text)
+    letters = regex.finditer(r"\X", blanked(text, spans))
+    edits = [(*m.span(), clean) for m in letters if (clean := cleaned(m[0])) != m[0]]
+    clean_text = Edited(text, (edit for edit in edits if BLANK not in edit[2]))
+    return clean_text if any(map(str.isalpha, text)) else Edited(text, ())
+
+
+def rewritten(request: Request, edited: Edited) -> Request:
+    """`request` for an edited text, with its terms still tied to their words."""
+
+    def moved(term: Term) -> Term:
+        if not (term.span and request.text[slice(*term.span)] == term.source):
+            return replace(term, source=cleaned(term.source)) if term.source else term
+        span = edited.forward(term.span)
+        return replace(term, source=edited.text[slice(*span)], span=span)
+
+    return replace(request, text=edited.text, terms=tuple(map(moved, request.terms)))
+
+
+def sentences_of(
+    request: Request, language: str, glossary: Glossary | None, split: bool = True
+) -> list[Span]:
+    """None ends inside the source of a term, or inside a match of the glossary."""
+    text, tied = request.text, [term.span for term in request.terms if term.span]
+    found = sentence_spans(text, language, tied, not split)
+    if glossary is not None and split and len(found) > 1:
+        matched = [(match.start, match.end) for match in glossary.matches(text, language)]
+        found = sentence_spans(text, language, tied + matched)
+    return found
+
+
+def free_spans(request: Request) -> list[Protected]:
+    """The protected spans that are no part of a term, which then says what becomes of them."""
+    spans = protected_spans(request.text)
+    if not (spans and request.terms):
+        return spans
+    tied = {place for term in request.terms if term.span for place in range(*term.span)}
+    spellings = (s for term in request.terms if not term.span for s in term.spellings)
+    given = {span.text for spelling in spellings for span in protected_spans(spelling)}
+    return [s for s in spans if s.text not in given and tied.isdisjoint(range(s.start, s.end))]
+
+
+def is_worded(request: Request) -> bool:
+    """Whether it needs a model, or can be copied."""
+    return bool(request.terms) or has_words(request.text, protected_spans(request.text))
+
+
+def cut_up(request: Request, spans: Iterable[Span]) -> list[Passage]:
+    """A passage for each of `spans`. Those that a term's source words reach across are joined."""
+    tied = sorted((term.span, index) for index, term in enumerate(request.terms) if term.span)
+    merged: list[Span] = []
+    for start, end in sorted([*spans, *(span for span, _ in tied)]):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    indices: list[list[int]] = [[] for _ in merged]
+    for (start, _), index in tied:
+        indices[bisect_right(merged, start, key=lambda span: span[0]) - 1].append(index)
+    parts = []
+    for (start, end), held in zip(merged, map(sorted, indices), strict=True):
+        terms = tuple(_shifted(request.terms[index], -start) for index in held)
+        parts.append(
+            Passage(start, end, Request(request.text[start:end], terms, request.avoid), held)
+        )
+    return parts
+
+
+def _shifted(term: Term, by: int) -> Term:
+    return replace(term, span=(term.span[0] + by, term.span[1] + by)) if term.span and by else term
+
+
+def _with_glossary(
+    request: Request, parts: Sequence[Passage], glossary: Glossary, languages: tuple[str, str]
+) -> tuple[Request, list[Passage]]:
+    untied = tuple(term for term in request.terms if not term.span)
+    terms, applied = list(request.terms), []
+    for start, end, sentence, indices in parts:
+        own = sentence.terms
+        sentence = glossary.applied(replace(sentence, terms=untied + own), languages)
+        new = sentence.terms[len(untied) + len(own) :]
+        indices = [*indices, *range(len(terms), len(terms) + len(new))]
+        terms += (_shifted(term, start) for term in new)
+        applied.append(Passage(start, end, replace(sentence, terms=own + new), indices))
+    return replace(request, terms=tuple(terms)), applied
+
+
+def refuse_dictionaries(glossary: Glossary, requests: Iterable[Request]) -> None:
     """Forcing nearly every word takes hours, and gives a word-for-word gloss."""
-    texts = [request.text for request in requests[:_LINES_CHECKED]]
+    texts = [request.text for request in islice(requests, _LINES_CHECKED)]
     words = sum(len(words_of(text)) for text in texts)
     if glossary.options.most_terms or words < _DICTIONARY_MATCHES:
         return

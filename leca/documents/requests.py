@@ -4,15 +4,72 @@ from __future__ import annotations
 
 import json
 import queue
+import re
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from leca.errors import LecaError
-from leca.terms.term import Request
+from leca.terms.lemmas import has_lemmatiser, is_listed
+from leca.terms.term import Request, refuse_long
 
-_JSON_KEYS = ("id", "text", "constraints", "avoid")
+LINE_FORMATS = ("tsv", "text", "jsonl")
+_JSON_KEYS = ("id", "text", "constraints", "avoid", "prefix")
 _GATHER_SECONDS = 0.02
+_LETTERS = re.compile(r"[^\W\d_]{2,}")
+_SENTENCE = re.compile(r"\w\s\S+\s.*[.!?。！？]\W*$|\w{3}[。！？]\W*$")
+
+
+def request_of(line: str, form: str | None, languages: tuple[str, str]) -> Request:
+    """`form` is one of `LINE_FORMATS`. Without one it is tsv, unless the tabs look like text."""
+    refuse_long(line)
+    if form == "jsonl":
+        return request_of_json(line)
+    text, *fields = line.split("\t")
+    # After an indent or an item's number comes the sentence itself.
+    if form == "text" or (form is None and not _LETTERS.search(text)):
+        return Request(line)
+    for field in fields if form is None else ():
+        if _is_more_text(field.strip(), text.strip(), languages):
+            raise LecaError(
+                f"{field.strip()[:40]!r}, after a tab, looks like text to translate and not like a "
+                "term. Give --input-format text if it is, or --input-format tsv if it is a term"
+            )
+    return Request.from_tabs(line)
+
+
+def _is_more_text(field: str, text: str, languages: tuple[str, str]) -> bool:
+    """Whether `field` is a document's next cell or sentence, rather than a term for `text`."""
+    if not field or field.lower() in text.lower():  # A name to keep.
+        return False
+    words, follows_sentence = _LETTERS.findall(field), bool(_SENTENCE.search(text[-200:]))
+    if text.endswith(":") and not text[:-1].strip().count(" ") and field[-1] in ".!?":
+        return True
+    if not all(map(has_lemmatiser, languages)):
+        return bool(_SENTENCE.search(field[-200:]))
+    if not words:
+        return not follows_sentence and len(_LETTERS.findall(text)) < 4
+    if not follows_sentence or len(words) > 1:
+        source, target = languages
+        known = sum(is_listed(word, source) for word in words)
+        return known > len(words) / 2 and known > sum(is_listed(word, target) for word in words)
+    return False
+
+
+def id_of(line: str) -> object:
+    """For the answer to a bad line of JSON: its `id`, if it has a good one."""
+    with suppress(ValueError, RecursionError, LecaError, AttributeError):
+        return _checked_id(json.loads(line).get("id"))
+    return None
+
+
+def _checked_id(id_: object) -> object:
+    try:
+        json.dumps(id_, ensure_ascii=False, allow_nan=False).encode()
+    except ValueError:
+        raise LecaError("its id could not be written back as JSON") from None
+    return id_
 
 
 def request_of_json(line: str) -> Request:
@@ -27,19 +84,8 @@ def request_of_json(line: str) -> Request:
     # A misspelt key would silently cost the user their terms.
     if unknown := sorted(fields.keys() - set(_JSON_KEYS)):
         raise LecaError(f"unknown key {unknown[0]!r}; the keys are {', '.join(_JSON_KEYS)}")
-    lists = (() if fields.get(key) is None else fields[key] for key in ("constraints", "avoid"))
-    try:
-        json.dumps(fields.get("id"), ensure_ascii=False, allow_nan=False).encode()
-    except ValueError:
-        raise LecaError("its id could not be written back as JSON") from None
-    return replace(Request.of(fields["text"], *lists), id=fields.get("id"))
-
-
-INPUT_FORMATS: dict[str, Callable[[str], Request]] = {
-    "tsv": Request.from_tabs,
-    "text": Request,
-    "jsonl": request_of_json,
-}
+    given = {key: fields[key] for key in _JSON_KEYS[2:] if fields.get(key) is not None}
+    return replace(Request.of(fields["text"], **given), id=_checked_id(fields.get("id")))
 
 
 def as_they_come(lines: Iterable[str], most: int) -> Iterator[list[str]]:

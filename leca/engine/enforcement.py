@@ -6,13 +6,15 @@ words; and the grid, which forces them. Only the grid can keep out a term to avo
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 from leca.engine.batching import Query
 from leca.engine.demands import Demands
 from leca.engine.jobs import Job, Output, Packer
 from leca.engine.letters import with_listed_letters
+from leca.engine.prefixes import beginning_with
 from leca.engine.spelling import forms_of, has_quotes
 from leca.errors import LecaError
 from leca.search.loop import Hypothesis
@@ -45,7 +47,7 @@ class Enforcement:
         #: The last translation from before the grid.
         self._unforced = ""
         self.result: list[Output] | LecaError | None = None
-        if not (job.symbols or self._terms):
+        if not (job.symbols or self._terms or job.request.prefix):
             self.result = [_NO_TEXT]
         elif self._terms and enforce == "soft" and not packer.reads_constraints:
             self.result = LecaError(
@@ -58,6 +60,7 @@ class Enforcement:
         patterns = self._demands.patterns() if self._demands and not self._drafting else []
         most_free = int(options.max_len_a * (len(job.symbols) + 1) + options.max_len_b)
         most_free = max(most_free, options.min_len, len(job.prefix), 1)
+        most_free += len(job.prefix) * bool(job.request.prefix)  # A user's may be wordy.
         for_terms = max(
             sum(pattern.size for pattern in patterns),
             sum(len(self._codec.encode_term(spelling)) for spelling in shown if spelling),
@@ -66,7 +69,7 @@ class Enforcement:
         # A prefix that ends the sentence would leave no room for the terms.
         prefix = [symbol for symbol in job.prefix if symbol != EOS or not patterns]
         source = self._packer.pack(job, shown, self._replaced)
-        return Query(source, patterns, prefix, most_free, limit)
+        return Query(source, patterns, prefix, most_free, limit, job.next_symbols)
 
     def _hides(self, index: int) -> bool:
         term = self._terms[index]
@@ -90,13 +93,23 @@ class Enforcement:
             self._drafting = False
             self._show_spellings_of(outputs[0].text if outputs else "")
             return
-        passed = [o for o in outputs if not (self._avoided(o.text) or self._missed(o.text))]
+        passed = list(filter(self._passes, outputs))
         if passed and (self._demands or len(passed) == len(outputs)):
-            self.result = passed[: options.nbest]
+            others = (self._output(query, hypothesis) for hypothesis in hypotheses[count:])
+            preferred = self._preferred(chain(passed, filter(self._passes, others)))
+            self.result = preferred or passed[: options.nbest]
         elif self._searches < _MOST_SEARCHES:
             self._tighten(outputs)
         else:
             self.result = LecaError("the search found no translation that meets all its conditions")
+
+    def _passes(self, output: Output) -> bool:
+        return not (self._missed(output) or self._avoided(output.text))
+
+    def _preferred(self, outputs: Iterator[Output]) -> list[Output]:
+        """The runners-up are decoded only if they are needed."""
+        prefers = self._job.prefers
+        return list(islice(filter(prefers, outputs), self._options.nbest)) if prefers else []
 
     def _output(self, query: Query, hypothesis: Hypothesis) -> Output:
         # A pipeline may lose a term's case or spacing, which decoding gives back to these forms.
@@ -112,18 +125,22 @@ class Enforcement:
         given = "\n".join([self._job.request.text, *forms])
         text = with_listed_letters(text, self._packer.added_characters, given, self._codec.language)
         text = with_first_capital(text, self._terms, self._codec.language)
-        return Output(text, hypothesis, query.packed, len(hypothesis.symbols) > query.limit)
+        text = beginning_with(self._job.request.prefix, text)
+        places = locate(self._terms, text, self._codec.language) if self._terms else ()
+        return Output(text, hypothesis, query.packed, len(hypothesis.symbols) > query.limit, places)
 
-    def _missed(self, text: str) -> set[int]:
-        """The indices of the terms that `text` should have, and has not."""
-        terms = () if self._enforce == "soft" else self._terms
-        return {i for i, place in enumerate(locate(terms, text, self._codec.language)) if not place}
+    def _missed(self, output: Output) -> set[int]:
+        """The indices of the terms that `output` should have, and has not."""
+        places = () if self._enforce == "soft" else output.places
+        return {index for index, place in enumerate(places) if not place}
 
     def _avoided(self, text: str) -> list[str]:
         dodges = self._demands is not None and self._searches <= _SEARCHES_AGAINST_DODGES
         request, language = self._job.request, self._codec.language
+        if not request.avoid:
+            return []
         found = avoided_in(text, request, language, dodges)
-        if dodges and request.avoid and self._unforced:
+        if dodges and self._unforced:
             found += newly_untranslated(text, self._unforced, request, language)
         return found
 
@@ -139,13 +156,13 @@ class Enforcement:
 
     def _tighten(self, outputs: Sequence[Output]) -> None:
         judged = outputs[:1] if self._demands else outputs
-        missed = {index for output in judged for index in self._missed(output.text)}
+        missed = {index for output in judged for index in self._missed(output)}
         texts = "\n".join(output.text for output in judged)
         for index in missed:  # A term that the model saw with a capital may have kept it.
             if self._shown[index] in self._terms[index].capitals and self._shown[index] in texts:
                 self._shown[index] = self._terms[index].spellings[0]
         was_first_search = not (self._replaced or self._demands)
-        self._replaced = self._with_missed_replaced(outputs[0].text if outputs else None)
+        self._replaced = self._with_missed_replaced(outputs[0] if outputs else None)
         if was_first_search and self._replaced:
             return  # The beam gets one more try, without the source words.
         if self._demands is None:
@@ -156,11 +173,11 @@ class Enforcement:
             self._demands.ban(self._avoided(output.text), output.hypothesis.symbols)
         self._demands.require(missed, texts)
 
-    def _with_missed_replaced(self, text: str | None) -> set[int]:
-        """The terms that replace their source words, with the tied ones that `text` missed."""
-        if self._enforce != "hard" or text is None:
+    def _with_missed_replaced(self, output: Output | None) -> set[int]:
+        """The terms that replace their source words, with the tied ones that `output` missed."""
+        if self._enforce != "hard" or output is None:
             return self._replaced
-        more = self._replaced | {index for index in self._missed(text) if self._terms[index].span}
+        more = self._replaced | {i for i in self._missed(output) if self._terms[i].span}
         fits = len(self._packer.pack(self._job, self._shown, more)) <= self._packer.longest_source
         return more if fits else self._replaced
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from leca.errors import LecaError
@@ -10,6 +10,7 @@ from leca.search.loop import Hypothesis
 from leca.terms.gender import article_of
 from leca.terms.german import feminine_plural
 from leca.terms.lemmas import has_lemmatiser
+from leca.terms.presence import Place
 from leca.terms.term import Request, Term
 from leca.terms.ties import with_spans
 from leca.text.packed import Shown, mark_ties, pack
@@ -25,6 +26,10 @@ class Job:
     symbols: list[int]
     #: The symbols with which the translation must begin.
     prefix: Sequence[int] = ()
+    #: If there are any, one of these comes right after the prefix.
+    next_symbols: Sequence[int] = ()
+    #: A further check. An output that fails it is a result only if no other passes.
+    prefers: Callable[[Output], bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Output:
     packed: list[int]
     #: Whether the length limit ended it, rather than the model.
     cut_off: bool
+    #: Where each term stands in `text`.
+    places: Sequence[Place | None] = ()
 
 
 @dataclass(frozen=True)

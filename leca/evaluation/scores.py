@@ -15,6 +15,7 @@ from leca.errors import InputError, LecaError, SentenceError
 from leca.terms.glossary import Glossary
 from leca.terms.presence import Place, locate, places_of
 from leca.terms.term import Request, Term
+from leca.text.cleaning import cleaned
 from leca.text.files import read_parallel
 from leca.text.tokenizers import make_tokenizer
 from leca.text.words import is_chinese, looks_chinese, words_of
@@ -33,7 +34,7 @@ def score_files(
 ) -> dict[str, Any]:
     """`glossary` comes with the file of sources in which to match it."""
     extras = filter(None, [constraints, glossary and glossary[1]])
-    rows = list(read_parallel(hypotheses, references, *extras))
+    rows = [list(map(cleaned, row)) for row in read_parallel(hypotheses, references, *extras)]
     if not rows:
         raise InputError(hypotheses, None, "is empty")
     terms = []

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import langcodes
 from fastapi import HTTPException
 
-from leca.documents.paragraphs import Paragraph
+from leca.documents.paragraphs import sentences_of
 from leca.errors import LecaError, SentenceError, each_sentence
 from leca.search.options import SearchOptions
 from leca.server.batching import Batcher
@@ -111,12 +111,13 @@ class Service:
         """The text's sentences, each with the white space after it and the entries that match."""
         text = "\n".join(self._sources(fields))
         glossary = self._glossary(fields, [text])
-        paragraph = Paragraph.of(Request(text), self.languages, glossary, True)
+        spans = sentences_of(Request(text), self.languages[0], glossary) or [(0, 0)]
         answer = []
-        for sentence, gap in zip(paragraph.sentences, paragraph.gaps, strict=True):
-            matches = glossary.matches(sentence.text, self.languages[0]) if glossary else ()
+        for (start, end), (following, _) in zip(spans, [*spans[1:], (0, 0)], strict=True):
+            sentence, gap = text[start:end], text[end:following]
+            matches = glossary.matches(sentence, self.languages[0]) if glossary else ()
             entries = list(map(entry_fields, dict.fromkeys(match.entry for match in matches)))
-            answer.append({"text": sentence.text, "gap": gap, "glossary": entries})
+            answer.append({"text": sentence, "gap": gap, "glossary": entries})
         return answer
 
     def _check_languages(self, fields: Fields) -> None:

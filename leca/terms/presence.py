@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -63,8 +64,12 @@ def assigned(candidates: Sequence[Sequence[Place]]) -> list[Place | None]:
         for place in places:
             owners[place.start, place.end].add(term)
 
+    spans = sorted(owners)
+    longest = max((end - start for start, end in spans), default=0)
+
     def is_free(place: Place, term: int) -> bool:
-        around = (s for s in owners if s[0] <= place.start and place.end <= s[1] and s != place[:2])
+        first, last = (bisect_left(spans, (at,)) for at in (place.end - longest, place.start + 1))
+        around = (span for span in spans[first:last] if place.end <= span[1] and span != place[:2])
         return all(term in owners[span] for span in around)
 
     free = [[p for p in places if is_free(p, term)] for term, places in enumerate(candidates)]

@@ -43,10 +43,14 @@ _KINDS = {
     "url": rf"<{_URL}>|(?<![A-Za-z]){_URL}",
     "email": rf"<{_EMAIL}>|(?<![A-Za-z\d_.+-])(?a:{_EMAIL})|(?<![\w.+-]){_EMAIL}",
     "path": (
-        rf"(?<![^\s\"'“„‘‚«»(\[=])(?:~|\.\.?)?(?:/{_NAME})+/?"
+        rf"(?=[~./])(?<=^|[\s\"'“„‘‚«»(\[=]|<\w[^<>]{{0,200}}>)(?:~|\.\.?)?(?:/{_NAME})+/?"
         rf"|(?<![\w\\])(?:[A-Za-z]:|\\)(?:\\(?:Program Files(?: \(x86\))?|{_NAME}))+\\?"
         rf"|(?<![\w./-])(?a:(?:[\w.-]+/){{1,20}}[\w.-]*\w\.[a-z]{{1,4}})(?!\w)"
         rf"|(?<![\w./-])(?a:[\w.-]*\w\.(?:{_ENDINGS}))(?!\w)(?:/{_NAME})*"
+    ),
+    "phone": (
+        r"(?<![\w.,+/-]|\d )(?:(?:\+\d{1,3}|0\d{2,4})(?:[ -](?:\(\d+\) ?)?\d{2,10}){2,5}"
+        r"|(?:\(\d{3}\) |(?:1-)?\d{3}-)\d{3}-\d{4})(?!\d)"
     ),
     "option": r"(?<![\w-])--[a-z][a-z\d]+(?:-[a-z\d]+)*",
     "emoji": (
@@ -55,7 +59,7 @@ _KINDS = {
 }
 _PROTECTED = regex.compile("|".join(f"(?P<{kind}>{text})" for kind, text in _KINDS.items()))
 #: Every span has one of these. Most sentences have none, and this is much faster to rule out.
-_TELLTALE = re.compile(r"[%{<`@/\\&$\u203c-\u3299\U0001f000-\U0001ffff]|--|\.\w\w|:\S")
+_TELLTALE = re.compile(r"[%{<`@/\\&$\u203c-\u3299\U0001f000-\U0001ffff]|--|\.\w\w|:\S|\d[ -]\d")
 #: A placeholder that takes the next argument, whichever that is.
 _UNNUMBERED = re.compile(r"%[^$(%]*(?:[diouxXeEfFgGaAcspnr@]|<PRI\w+>)|\{(?:[:!].*)?\}")
 _TAG_NAME = re.compile(r"<(/?)([\w:.-]+)")
@@ -65,7 +69,7 @@ class Protected(NamedTuple):
     start: int
     end: int
     text: str
-    #: code, tag, printf, braces, escape, url, email, path, option or emoji.
+    #: code, tag, printf, braces, escape, url, email, path, phone, option or emoji.
     kind: str
 
     @property
@@ -140,7 +144,7 @@ def enclosing_tags(spans: Sequence[Protected]) -> list[int | None]:
 def span_changes(source: str, translation: str) -> SpanChanges:
     """A translation may number printf's placeholders to reorder them: ``%2$d %1$s``."""
     before, after = protected_spans(source), protected_spans(translation)
-    if any(span.kind == "printf" and "$" in span.text for span in after):
+    if _has_positions(after) and not _has_positions(before):
         numbers = count(1)
         before = [
             span._replace(text=f"%{next(numbers)}${span.text[1:]}")
@@ -158,6 +162,10 @@ def span_changes(source: str, translation: str) -> SpanChanges:
         reordered=order != new_order and sorted(order) == sorted(new_order),
         badly_nested=same_tags and _nesting(tags) != _nesting(new_tags),
     )
+
+
+def _has_positions(spans: Iterable[Protected]) -> bool:
+    return any(span.kind == "printf" and "$" in span.text for span in spans)
 
 
 def _nesting(tags: Sequence[Protected]) -> Counter[tuple[str, str]]:

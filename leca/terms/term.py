@@ -12,7 +12,8 @@ from leca.errors import LecaError
 from leca.text.words import Span, first_present, is_unspaced
 
 MAX_TERMS = 50
-LONGEST_PHRASE = 2000
+LONGEST_PHRASE, LONGEST_TEXT = 2000, 1_000_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _KEYS = ("source", "target", "inflect")
 
 
@@ -88,6 +89,12 @@ class Request:
     #: How the translation must begin. It may end in mid-word.
     prefix: str = ""
 
+    def __post_init__(self) -> None:
+        for text in (self.text, self.prefix):
+            refuse_long(text)
+            if not text.isascii() and _SURROGATE.search(text):
+                raise LecaError("the text holds a lone surrogate, which is not Unicode")
+
     @property
     def is_sentence(self) -> bool:
         """A text that begins in lowercase is a fragment, whose translation takes no capital."""
@@ -127,7 +134,11 @@ class Request:
                 f"a sentence has {len(self.terms)} terms with the glossary's, but the most is "
                 f"{MAX_TERMS}; keep the longest with --most-terms"
             )
+        if not self.avoid:
+            return self
         terms, anywhere = [], is_unspaced(language)
+        if banned := first_present(self.avoid, self.prefix + "x", anywhere):
+            raise LecaError(f"the prefix has {banned!r}, which is to be avoided")
         for term in self.terms:
             clashes = {s: first_present(self.avoid, _composed(s), anywhere) for s in term.target}
             allowed = [spelling for spelling, clash in clashes.items() if clash is None]
@@ -136,6 +147,11 @@ class Request:
                 raise LecaError(f"{first!r} is required, but {clashes[first]!r} is to be avoided")
             terms.append(replace(term, target=allowed))
         return replace(self, terms=tuple(terms))
+
+
+def refuse_long(text: str) -> None:
+    if len(text) > LONGEST_TEXT:
+        raise LecaError(f"{len(text):,} characters in one text, but the most is {LONGEST_TEXT:,}")
 
 
 def _composed(text: str) -> str:

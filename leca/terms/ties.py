@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from leca.errors import LecaError
 from leca.terms.presence import Place, assigned, caseless_places, exact_places
+from leca.terms.protected import blanked, protected_spans
 from leca.terms.term import Request, Term
 
 
@@ -15,13 +16,19 @@ def with_spans(request: Request, language: str) -> Request:
     `language` is the sentence's. A source that is not there as given may be there inflected.
     """
     text, tied = request.text, [term for term in request.terms if term.source]
+    if not request.terms:
+        return request
+    is_open = any(not term.span for term in tied)
+    outside = blanked(text, protected_spans(text)) if is_open else text
 
     def candidates(term: Term, exact: bool) -> list[Place]:
         source = term.source or ""
         if term.span:
             return [Place(*term.span, source)] if text[slice(*term.span)] == source else []
-        places = list(exact_places(Term(source), text, language))
-        return places if exact else places + list(caseless_places(source, text, language))
+        # The dog of "example.com/dog" is no word, but a source may itself be an address.
+        where = text if protected_spans(source) else outside
+        places = list(exact_places(Term(source), where, language))
+        return places if exact else places + list(caseless_places(source, where, language))
 
     places = assigned([candidates(term, exact=True) for term in tied])
     if not all(places):

@@ -20,6 +20,7 @@ from leca.terms.glossary.entries import Entry, Gathered, tidied
 from leca.terms.glossary.options import GlossaryOptions
 from leca.terms.glossary.reading import read_glossary
 from leca.terms.lemmas import is_listed
+from leca.terms.protected import protected_spans
 from leca.terms.term import Request, Term
 from leca.text.words import base_language, common_length, first_present, is_unspaced
 
@@ -130,19 +131,23 @@ class Glossary:
     def matches(self, text: str, language: str = "en") -> list[Match]:
         """The matches from left to right. Of overlapping ones, the longest.
 
+        None begins or ends inside a protected span, such as a tag or an address.
         `language` is the text's, for a glossary that does not know its own.
         """
         language = base_language(self.language or language)
         tokens, shouted = list(_tokens(text)), text.isupper()
         keys = [self._keys(token.text, language) for token in tokens]
+        protected = protected_spans(text)
+        inner = {place for span in protected for place in range(span.start + 1, span.end)}
         found = []
         for first in range(len(tokens)):
-            nodes, last = [self._trie], first
+            nodes, last = [self._trie] * (tokens[first].start not in inner), first
             while nodes and last < len(tokens):
                 gap = tokens[last].gap if last > first else ""
                 nodes = [n[gap + key] for n in nodes for key in keys[last] if gap + key in n]
                 entries = [entry for node in nodes for entry in node.get("", ())]
-                if entries and not _is_inside_word(tokens, first, last, language):
+                is_whole = entries and tokens[last].end not in inner
+                if is_whole and not _is_inside_word(tokens, first, last, language):
                     words = [token.text for token in tokens[first : last + 1]]
                     if entry := _best_entry(entries, words, shouted, language):
                         found.append(Match(tokens[first].start, tokens[last].end, entry))

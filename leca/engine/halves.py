@@ -1,0 +1,39 @@
+"""Where to cut a sentence that a model cannot translate whole."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from leca.documents.sentences import stripped
+from leca.terms.protected import BLANK
+from leca.text.edits import Edited
+from leca.text.words import HAN, Span
+
+#: From the best place to the worst. What a pattern matches stays between the halves.
+_CUTS = (
+    r"(?<=[.!?])\s+|[;:]\s+|\s+[-–—]+\s+|(?<=[；：])",
+    r",\s+|\s+(?=\()|(?<=[，、])",
+    rf"(?<={BLANK})\s+|(?<={BLANK}['\"”’)\]])\s+",
+    rf"\s+(?=['\"“‘(\[]?{BLANK})",
+    r"\s+",
+    rf"{BLANK}+",
+    rf"(?<=[{HAN}]{{2}})(?=[{HAN}]{{2}})",
+)
+
+
+def halves(text: str, whole: Sequence[Span]) -> Iterator[list[Span]]:
+    """Ways to cut `text` in two, the best first. None cuts into any of `whole`."""
+    shape = Edited(text, ((start, end, BLANK * (end - start)) for start, end in whole)).text
+    for pattern in _CUTS:
+        for cut in sorted(
+            re.finditer(pattern, shape), key=lambda m: abs(2 * m.start() - len(text))
+        ):
+            yield around(text, [cut.span()])
+
+
+def around(text: str, cuts: Sequence[Span]) -> list[Span]:
+    """What is left of `text` between `cuts`, which come from left to right."""
+    ends = [0, *(place for cut in cuts for place in cut), len(text)]
+    pieces = (stripped(text, *piece) for piece in zip(ends[::2], ends[1::2], strict=True))
+    return [(start, end) for start, end in pieces if start < end]

@@ -1,0 +1,253 @@
+"""A sentence as a model can be trusted with it, and the way back from its translation.
+
+For ``Send %d files to tom@example.org`` the model sees ``Send 71 files to QX``. Made-up acronyms
+and numbers are what models copy best, also those that never saw a placeholder.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from leca.documents.paragraphs import free_spans, rewritten
+from leca.engine.faults import given_text
+from leca.engine.tags import worded_pairs
+from leca.terms.lemmas import has_lemmatiser, listed_lemma
+from leca.terms.numbers import Number, as_written_in
+from leca.terms.presence import WORD, Place
+from leca.terms.protected import BLANK, blanked, protected_spans, tag_pairs
+from leca.terms.term import Request, Term
+from leca.text.cleaning import cleaned
+from leca.text.edits import Edit, Edited
+from leca.text.words import Span, is_unspaced_script
+
+_ACRONYMS = ("QX", "ZY", "KV", "WJ", "YQ", "XJ", "VZ", "JQ", "ZK", "QW", "XV", "JZ")
+_NUMBERED = tuple(f"X{number}" for number in range(1, 16))
+_COUNTS = ("71", "82", "93", "64", "57", "46", "38")
+#: A placeholder for a number.
+_COUNT = re.compile(r"%.*(?:[diuf]|<PRI\w+>)|\W+(?:n|num|number|count|total)\W+")
+#: As the lessons teach them.
+_TAGS = ("b", "i", "u", "a", "g", "em", "ph", "span")
+#: What joins spans into one word, as in ``%s/%s``.
+_JOINT = re.compile(r"[-/:.=_x×@]{0,2}")
+_ODD_SPACE = re.compile(r"\s\s+|[^\S ]")
+_FULL_STOP = re.compile(r"(\w{4}|\b[A-Z]{2}|>)\.$")
+_ACRONYM_LETTERS = 3
+
+
+class StandIn(NamedTuple):
+    start: int
+    end: int
+    #: What the model sees, and what the translation gets for it.
+    name: str
+    text: str
+    #: Whether it must keep its order among its like.
+    is_ordered: bool = False
+
+
+class Masked:
+    def __init__(
+        self,
+        request: Request,
+        languages: tuple[str, str],
+        numbers: Sequence[Number] = (),
+        again: bool = False,
+    ) -> None:
+        """`numbers` get stand-ins too. `again` takes other ones, and adds a missing full stop."""
+        self._source, self._languages = request, languages
+        self.spans = free_spans(request)
+        self.pairs = worded_pairs(request.text, self.spans) if self.spans else {}
+        self.stand_ins = stand_ins = self._stand_ins(numbers, again)
+        #: Whether there was a stand-in for everything.
+        self.is_complete = all(stand_in.name for stand_in in stand_ins)
+        self._stand_ins_by_name = {stand_in.name.upper(): stand_in for stand_in in stand_ins}
+        text, outside = request.text, blanked(request.text, self.spans)
+        self._shouts = outside.isupper() and _in_own_case(outside, languages[0]) != outside
+        self._is_open = _is_letter(outside[-1:]) or outside.endswith(BLANK)
+        self._adds_stop = again and self._is_open and not request.prefix
+        if self._shouts:
+            text = _in_own_case(text, languages[0])
+        self._edited = Edited(text, _edits(text, stand_ins))
+        self.request = request
+        if self._edited.text != request.text:
+            self.request = rewritten(request, self._edited)
+        if self._adds_stop:
+            self.request = replace(self.request, text=self.request.text + ".")
+        if request.prefix:
+            self.request = replace(self.request, prefix=self._masked_prefix())
+
+    def _stand_ins(self, numbers: Sequence[Number], again: bool) -> list[StandIn]:
+        text, spans, found = self._source.text, self.spans, list[StandIn]()
+        if not (spans or numbers):
+            return []
+        taken = f"{text} {given_text(self._source)}".upper()
+        acronyms = (name for name in (_NUMBERED if again else _ACRONYMS) if name not in taken)
+        counts = chain((name for name in _COUNTS if name not in taken), acronyms)
+        tags = iter(_TAGS)
+        for pair in self.pairs.items():
+            name = next(tags, "")
+            for span, form in zip((spans[i] for i in pair), ("<{}>", "</{}>"), strict=True):
+                found.append(StandIn(span.start, span.end, name and form.format(name), span.text))
+        for start, end, is_ordered in self._runs():
+            names = counts if _COUNT.fullmatch(text, start, end) and not again else acronyms
+            found.append(StandIn(start, end, next(names, ""), text[start:end], is_ordered))
+        for number in numbers:
+            if not any(other.start < number.end and number.start < other.end for other in found):
+                written = as_written_in(number, self._languages, text)
+                found.append(StandIn(number.start, number.end, next(counts, ""), written))
+        return sorted(found)
+
+    def _runs(self) -> list[tuple[int, int, bool]]:
+        """The spans that move as one word, and whether they must keep their order."""
+        text, spans, runs = self._source.text, self.spans, list[tuple[int, int, bool]]()
+        pairs, worded = tag_pairs(spans), {*self.pairs, *self.pairs.values()}
+        for index, span in enumerate(spans):
+            if index in worded:
+                continue
+            start, end, is_ordered = (
+                span.start,
+                spans[pairs.get(index, index)].end,
+                span.is_unnumbered,
+            )
+            if runs and (start < runs[-1][1] or _JOINT.fullmatch(text, runs[-1][1], start)):
+                start, last_end, was_ordered = runs.pop()
+                end, is_ordered = max(end, last_end), is_ordered or was_ordered
+            runs.append((start, end, is_ordered))
+        return runs
+
+    def _masked_prefix(self) -> str:
+        prefix, unused = self._source.prefix, list(self._stand_ins_by_name.values())
+        found: list[StandIn] = []
+        for span in protected_spans(prefix):
+            fitting = (each for each in unused if prefix.startswith(each.text, span.start))
+            if (each := next(fitting, None)) and not (found and span.start < found[-1].end):
+                unused.remove(each)
+                found.append(each._replace(start=span.start, end=span.start + len(each.text)))
+        own_case = _in_own_case(prefix, self._languages[1]) if prefix.isupper() else prefix
+        return cleaned(Edited(own_case, _edits(own_case, found)).text)
+
+    def stand_ins_as_terms(self) -> tuple[Term, ...]:
+        """So that the model is shown them, and the grid forces them."""
+        terms = []
+        for stand_in in self._stand_ins_by_name.values():
+            if (name := stand_in.name).isalnum():
+                start = self._edited.text.index(name, self._edited.forward(stand_in[:2])[0])
+                terms.append(Term(name, name, span=(start, start + len(name))))
+        return tuple(terms)
+
+    def restored(self, text: str, places: Sequence[Place | None]) -> str | None:
+        """The final text, or None if a stand-in is lost, repeated or out of order."""
+        text = self._finished(text, places)
+        found = list(self._stand_ins_in(text))
+        stand_ins = [stand_in for _, stand_in in found]
+        order = [stand_in for stand_in in stand_ins if stand_in.is_ordered]
+        if sorted(stand_ins) != list(self._stand_ins_by_name.values()) or order != sorted(order):
+            return None
+        edits = (self._restoring(match, stand_in) for match, stand_in in found)
+        return self._after_prefix(text, list(edits))
+
+    def patched(self, text: str, places: Sequence[Place | None]) -> str:
+        """The final text, with all that the prefix lacks at its end."""
+        text, missing, edits = self._finished(text, places), dict(self._stand_ins_by_name), []
+        for match, stand_in in self._stand_ins_in(text):
+            if match.start(2) < len(self.request.prefix):
+                missing.pop(stand_in.name.upper(), None)
+            edits.append((match.start(), match.end(2), ""))
+        return " ".join([self._after_prefix(text, edits), *(s.text for s in missing.values())])
+
+    def _finished(self, text: str, places: Sequence[Place | None]) -> str:
+        # A heading gains no full stop, but that of "Mio." is its own.
+        is_extra = self._adds_stop or (self._is_open and _FULL_STOP.search(text[-5:]))
+        if is_extra and not any(place and place.end == len(text) for place in places):
+            text = text.removesuffix(".") if len(text) > len(self.request.prefix) else text
+        if self._shouts and self._source.prefix == self._source.prefix.upper():
+            kept = {word for place in places if place for word in WORD.findall(place.form)}
+            start = len(self.request.prefix)
+            return text[:start] + WORD.sub(
+                lambda w: w[0] if w[0] in kept else w[0].upper(), text[start:]
+            )
+        return text
+
+    def _stand_ins_in(self, text: str) -> Iterator[tuple[re.Match[str], StandIn]]:
+        """Each with the space on either side of it. A pipeline may have changed its case."""
+        if not self._stand_ins_by_name:
+            return
+        pattern = r"( ?)(< ?/? ?[a-z]{1,4} ?>|(?<![a-z\d])[a-z\d]{2}\d?(?![a-z\d]))(?=( ?))"
+        for match in re.finditer(pattern, text, re.IGNORECASE):
+            if stand_in := self._stand_ins_by_name.get(match[2].replace(" ", "").upper()):
+                yield match, stand_in
+
+    def _restoring(self, match: re.Match[str], stand_in: StandIn) -> Edit:
+        text, (start, end) = match.string, match.span(2)
+        if stand_in.name.isalnum():  # It loses the spaces that `_edits` gave it.
+            before, after = _touches_letters(self._source.text, stand_in.start, stand_in.end)
+            start -= bool(before and match[1] and text[start - 2].isalnum())
+            end += bool(after and match[3] and text[end + 1 : end + 2].isalnum())
+            return start, end, stand_in.text
+        # A space belongs outside a pair of tags.
+        is_inside_word = all(_touches_letters(text, start, end))
+        if stand_in.name.startswith("</"):
+            space = " " * bool((match[1] and text[end : end + 1].isalnum()) or is_inside_word)
+            return match.start(), end, stand_in.text + space
+        space = " " * bool((match[3] and text[start - 1 : start].isalnum()) or is_inside_word)
+        return start, end + len(match[3]), space + stand_in.text
+
+    def _after_prefix(self, text: str, edits: Sequence[Edit]) -> str:
+        """With the edits made, and the prefix as it was given."""
+        done = len(self.request.prefix)
+        apart = [(0, done, self._source.prefix)]
+        for start, end, replacement in edits:
+            if end > done:  # Two neighbours may claim the same space.
+                apart.append((max(start, done), end, replacement))
+                done = end
+        return Edited(text, apart).text
+
+
+def _is_letter(character: str) -> bool:
+    """Or a digit, of a script whose words would run together without a space."""
+    return character.isalnum() and not is_unspaced_script(character)
+
+
+def _touches_letters(text: str, start: int, end: int) -> tuple[bool, bool]:
+    return _is_letter(text[start - 1 : start]), _is_letter(text[end : end + 1])
+
+
+def _edits(text: str, stand_ins: Sequence[StandIn]) -> Iterator[Edit]:
+    """Put the stand-ins in, and single spaces between the words."""
+    done = 0
+    for start, end, name, _, _ in stand_ins:
+        if not name.startswith("<"):
+            before, after = _touches_letters(text, start, end)
+            name = " " * before + name + " " * after
+        elif name.startswith("</") and start > done and text[start - 1] == " ":
+            start, name = start - 1, name + " " * text[end : end + 1].isalnum()
+        elif not name.startswith("</") and text.startswith(" ", end):
+            end, name = end + 1, " " * text[start - 1 : start].isalnum() + name
+        yield from _single_spaces(text, (done, start))
+        yield start, end, name
+        done = end
+    yield from _single_spaces(text, (done, len(text)))
+
+
+def _single_spaces(text: str, span: Span) -> Iterator[Edit]:
+    return ((*space.span(), " ") for space in _ODD_SPACE.finditer(text, *span))
+
+
+def _in_own_case(text: str, language: str) -> str:
+    """A text in capitals as it is usually written, and as long as it was. Acronyms stay."""
+    words = list(WORD.finditer(text))
+
+    def own_case(word: str) -> str:
+        forms = [form for form in (word.lower(), word.capitalize()) if len(form) == len(word)]
+        if word == "I" or (len(words) == 1 and len(word) <= _ACRONYM_LETTERS):
+            return word
+        listed = (form for form in forms if listed_lemma(form, language))
+        is_word = not has_lemmatiser(language) or len(word) > 2 * _ACRONYM_LETTERS
+        return next(listed, forms[0] if forms and is_word else word)
+
+    forms = [own_case(word[0]) for word in words]
+    forms[:1] = (word[0][0] + form[1:] for word, form in zip(words[:1], forms, strict=False))
+    return Edited(text, ((*w.span(), form) for w, form in zip(words, forms, strict=True))).text

@@ -1,0 +1,61 @@
+"""Making a translation begin with a given text, which may end in mid-word."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from leca.errors import LecaError
+from leca.text.codec import Codec
+
+_MOST_CUTS = 5
+_LAST_LETTERS = re.compile(r"(?:^| )?[^\W\d_]{1,40}$")
+
+
+def prefix_cuts(prefix: str, codec: Codec) -> list[tuple[list[int], list[int]]]:
+    """Ways to begin with `prefix`: symbols to force, and those of which one must follow.
+
+    ``Der Hu`` may go on as ``▁Hund`` or as ``▁H ub``, so its last letters are left to the model.
+    """
+    whole = _symbols(prefix.rstrip(), codec)
+    if prefix[-1].isspace():
+        return [(whole, _beginning(" ", codec) if codec.subwords.marks_starts else [])]
+    return [(whole, []), *list(_inner_cuts(prefix, codec))[:_MOST_CUTS]]
+
+
+def _inner_cuts(prefix: str, codec: Codec) -> Iterator[tuple[list[int], list[int]]]:
+    last, marks_starts = _LAST_LETTERS.search(prefix), codec.subwords.marks_starts
+    for cut in range(*last.span()) if last else ():
+        head, rest = prefix[:cut], prefix[cut:] if codec.keeps_case else prefix[cut:].lower()
+        if head.endswith(" "):
+            continue
+        is_word_start = not head or rest.startswith(" ")
+        following = _beginning(" " * (is_word_start and marks_starts) + rest.lstrip(), codec)
+        symbols = _symbols(head, codec)
+        if not (marks_starts or is_word_start):  # The last symbol must not end the word.
+            unspaced = codec.surfaces[symbols.pop()].removesuffix(b" ")
+            symbols += [id_ for id_, text in enumerate(codec.surfaces) if text == unspaced][:1]
+        if following and codec.spells(symbols, head):
+            yield symbols, following
+
+
+def _symbols(text: str, codec: Codec) -> list[int]:
+    symbols = codec.encode(text)
+    try:
+        return symbols if codec.spells(symbols, text) else codec.encode_term(text)
+    except LecaError as error:
+        raise LecaError(str(error).replace("the term", "the prefix", 1)) from None
+
+
+def _beginning(text: str, codec: Codec) -> list[int]:
+    wanted = text.encode()
+    return [id_ for id_, surface in enumerate(codec.surfaces) if surface.startswith(wanted)]
+
+
+def beginning_with(prefix: str, text: str) -> str:
+    """`text` begins with the letters of `prefix`. This gives them back their case and spacing."""
+    if text.startswith(prefix):
+        return text
+    letters = len("".join(prefix.split()))
+    rest = re.sub(rf"^(?:\s*\S){{0,{letters}}}", "", text)
+    return prefix + (rest.lstrip() if prefix[-1].isspace() else rest)

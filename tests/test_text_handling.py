@@ -1,0 +1,369 @@
+"""Nothing lost and nothing changed: sentences, numbers, protected spans, tabs and prefixes."""
+
+import json
+import random
+import re
+import unicodedata
+from dataclasses import replace
+
+import pytest
+
+from leca import Glossary, LecaError, Term, Translator
+from leca.documents.requests import request_of
+from leca.engine.jobs import Output
+from leca.search.loop import Hypothesis
+from leca.terms.presence import locate
+from leca.terms.protected import span_changes
+from leca.terms.term import Request
+from tests.commands import refusal, run
+from tests.test_protected import SPANS
+from tests.toy import write_lines
+
+TRANSLATE = ("leca", "translate", "--model", "bundled")
+GLOSSARY = Glossary.of({"dog": "Köter", "window": "Luke", "St. Louis": "St. Louis"})
+SENTENCES = ["The dog sleeps.", "My car is broken.", "It rains!", "Where is Tom?", "I like fish."]
+
+
+def texts(translator, *sources, **options):
+    return [result.text for result in translator.translate(sources, **options)]
+
+
+class Fake:
+    """An engine whose model is a function from text to text. It always adds the terms."""
+
+    def __init__(self, real, write, ties):
+        self.pipeline, self.packer = real.pipeline, replace(real.packer, ties=ties)
+        self.write, self.asked = write, []
+
+    def translate(self, jobs, enforce, options):
+        return [[self.output(job.request, job.symbols)] for job in jobs]
+
+    def output(self, request, symbols):
+        self.asked.append(request.text)
+        terms = [term.spellings[0] for term in request.terms]
+        text = " ".join([request.prefix + self.write(request.text), *terms])
+        found = Hypothesis(self.pipeline.target.encode(text), [-1.0], -1.0)
+        return Output(text, found, [*symbols, 2], "…" in text, locate(request.terms, text, "de"))
+
+
+def faked(bundled, write, ties=True):
+    return Translator(Fake(bundled._engine, write, ties))
+
+
+def test_every_sentence_arrives_with_the_white_space_around_it(bundled):
+    gaps = ["    ", " ", "  ", "\n", "\r\n\r\n", "\t", "\r", "\u2028", " "] * 3
+    german = dict(zip(SENTENCES, texts(bundled, *SENTENCES), strict=True))
+    rows = list(zip(gaps, SENTENCES * 6, strict=False))
+    source = "".join(gap + sentence for gap, sentence in rows) + " "
+    assert texts(bundled, source) == ["".join(gap + german[s] for gap, s in rows) + " "]
+
+
+def test_terms_of_a_paragraph_find_their_sentences(bundled):
+    terms = ["Wagen", {"source": "fish", "target": "Lachs"}, "Tom"]
+    [result] = bundled.translate(["\n".join(SENTENCES)], [terms])
+    lines = result.text.split("\n")
+    assert [
+        [i for i, line in enumerate(lines) if t in line] for t in ("Wagen", "Lachs", "Tom")
+    ] == [
+        [1],
+        [4],
+        [3],
+    ]
+    assert [result.text[slice(*c.target_span)] for c in result.constraints] == [
+        "Wagen",
+        "Lachs",
+        "Tom",
+    ]
+
+
+def test_places_count_in_the_text_as_it_was_given(bundled):
+    source = "\ufeff<p>The cafe\u0301 is old. %s sees the <b>win\xaddow</b> and the dogs.</p>"
+    [result] = bundled.translate([source], glossary=GLOSSARY)
+    assert [source[slice(*c.source_span)] for c in result.constraints] == ["win\xaddow", "dogs"]
+    assert [result.text[slice(*c.target_span)][:4] for c in result.constraints] == ["Luke", "Köte"]
+
+
+NUMBERS = {
+    "It costs 10000 euros.": r"10\.?000",
+    "It costs 1,000 dollars.": r"1\.?000|(ein)?tausend",
+    "We sold 1100 tickets.": r"1\.?100",
+    "It weighs 1,234,567.89 tons.": r"1\.?234\.?567,89|1,234,567\.89",
+    "Call 0049 30 900000 now.": "0049 30 900000",
+    "It cost $5 billion.": "(5|fünf) Milliarden",
+}
+
+
+def test_numbers_keep_their_value(bundled):
+    for text, pattern in zip(texts(bundled, *NUMBERS), NUMBERS.values(), strict=True):
+        assert re.search(rf"(?<![\w.,])({pattern})(?!\w|[.,]\d)", text), text
+
+
+def test_a_right_rendering_costs_no_second_search(bundled):
+    translator = faked(bundled, lambda _: "Drei Hunde kommen um 15 Uhr.")
+    assert texts(translator, "3 dogs come at 3 pm.") == ["Drei Hunde kommen um 15 Uhr."]
+    assert len(translator._engine.asked) == 1
+
+
+WITH_SPANS = {
+    "Write to tom.smith@example.org.": r".+ tom\.smith@example\.org\W.*",
+    "See https://example.com/dog/car.html": r"[^/]* https://example\.com/dog/car\.html( [^/]*)?",
+    "%s has %d dogs.": r"%s \w+ %d Köter\.",
+    "Unknown option %s": r"[^%]+ %s",
+    "Welcome back, {{user}}.": r"Willkommen[^{]+\{\{user\}\}\W",
+    "This is <b>my</b> dog.": r"\w+ ist <b>mein\w*</b> Köter\.",
+    "Open the <b>window</b> now.": r"[^<]*<b>Luke</b>[^<]*",
+    "We won the game 🎉🎉🎉": r"Wir [\w ]+ 🎉🎉🎉",
+    "Run `dog --window` in /usr/dog.": r"[^K]*`dog --window`[^K]*/usr/dog\W[^K]*",
+    "Is the <g1>dog </g1>in <x2/>?": r"Ist \w+ <g1>Köter</g1> \w+ <x2/>\?",
+    "- <a href='dog'>The dog sleeps. I eat.</a>": r"- <a href='dog'>Der Köter \w+\. Ich \w+\.</a>",
+}
+
+
+@pytest.mark.parametrize("name", ["bundled", "en_de"])
+def test_protected_spans_come_through_and_are_never_matched(request, name):
+    found = texts(request.getfixturevalue(name), *WITH_SPANS, glossary=GLOSSARY)
+    for (source, pattern), text in zip(WITH_SPANS.items(), found, strict=True):
+        assert re.fullmatch(pattern, text), text
+        assert not span_changes(source, text)
+
+
+def test_a_term_may_be_or_replace_a_protected_span(bundled):
+    sources = ["Visit example.com today.", "I like 🎉 and %s."]
+    first, second = texts(
+        bundled, *sources, constraints=[[Term("example.de", "example.com")], ["🎉"]]
+    )
+    assert re.findall(r"example\.\w+", first) == ["example.de"]
+    assert not span_changes(sources[1], second)
+
+
+def test_tags_find_their_words_without_the_models_help(bundled):
+    german = {"red car": "rotes Auto", "red": "rot", "Tom": "Tom"}
+    translator = faked(bundled, lambda s: german.get(s, "Das rote Auto sieht Tom."), ties=False)
+    source = "<i>Tom</i> sees the <b><u>red</u> car</b>."
+    assert texts(translator, source) == ["Das <b><u>rote</u> Auto</b> sieht <i>Tom</i>."]
+
+
+def test_a_line_without_words_is_copied(bundled):
+    lines = [
+        "17",
+        "---",
+        "...",
+        "",
+        " \t",
+        "%s: %d/%d",
+        "1\xa0000",
+        "🎉",
+        "<br/>",
+        "www.example.com",
+    ]
+    translator = faked(bundled, str.upper)
+    assert texts(translator, *lines) == lines
+    assert translator._engine.asked == []
+
+
+def test_text_as_people_type_it(bundled):
+    clean = "The dog sleeps in the first café."
+    typed = [clean.replace(" ", space) for space in ("\xa0", "\u202f", " \u200b")]
+    typed += [clean.replace("ee", "e\xade"), unicodedata.normalize("NFD", clean), "\ufeff" + clean]
+    typed += [clean.replace("fi", "ﬁ"), clean.replace(" ", "  ")]
+    assert len(set(texts(bundled, clean, *typed, glossary=GLOSSARY))) == 1
+    [kept] = texts(bundled, "See `a\xa0b` today.", constraints=[["z.\xa0B."]])
+    assert "`a\xa0b`" in kept
+    assert "z.\xa0B." in kept
+
+
+def test_capitals_throughout(bundled):
+    quiet, loud = texts(bundled, "Please close the door.", "PLEASE CLOSE THE DOOR.")
+    assert loud == quiet.upper()
+    translator = faked(bundled, lambda source: source.replace("is", "ist"))
+    assert texts(translator, "THE USB IS IN ORDER, %s") == ["THE USB IST IN ORDER, %s"]
+    assert translator._engine.asked == ["The USB is in order, QX"]
+
+
+def test_score_and_prepare_clean_their_text(tmp_path):
+    clean = ["Das Café an der Ecke ist alt.", "Der Hund schläft im Haus."]
+    typed = [unicodedata.normalize("NFD", clean[0]), "\ufeffDer\xa0Hund schlä\xadft im Haus."]
+    files = [write_lines(tmp_path / name, lines) for name, lines in (("a", clean), ("b", typed))]
+    scores = json.loads(run("leca", "score", "--hyp", files[0], "--ref", files[1], "--json").out)
+    assert scores["bleu"] == 100
+    run("leca", "prepare", "--like", "bundled", "--test", *files, "-o", tmp_path / "data")
+    source, target = (path.read_bytes() for path in (tmp_path / "data").glob("test.*.bin"))
+    assert source == target
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda source: source + " und so weiter…" * (len(source) > 30),
+        lambda source: source + "tion" * 4 * (len(source) > 30),
+        lambda source: source[:15] if len(source) > 40 else source,
+        lambda source: source + "\ufffd" * (len(source) > 30),
+        lambda source: re.sub("QX|X1", "", source) if len(source) > 30 else source,
+        lambda source: re.sub(r"\d{2,}", "9", source),
+    ],
+    ids=["no end", "loop", "breaks off", "stray byte", "lost placeholder", "changed number"],
+)
+def test_a_model_that_fails_on_a_sentence_gets_its_halves(bundled, write):
+    source = "When the dog of %s sleeps, 250 cats come into the old house."
+    translator = faked(bundled, write)
+    [result] = translator.translate([source], enforce="soft")
+    assert (result.text, result.cut_off) == (source, False)
+
+
+def test_a_word_without_an_end_is_reported(bundled):
+    [result] = faked(bundled, lambda _: "Einführungung…").translate(["Introduction"])
+    assert (result.text, result.cut_off) == ("Introduction", True)
+
+
+WORDS = ["the dog", "Sleeps.", "a window,", "IT IS", "1,100", "\n", "\t"]
+LONE = [span for span in SPANS if span not in ("<b>", "</b>")]
+
+
+def mix(rng, depth=0):
+    """Words, line breaks and protected spans, some of them within pairs of tags."""
+    parts = []
+    for _ in range(rng.randint(1, 6)):
+        name = rng.choice(["b", "g1", "span"])
+        pair = f"<{name}>{mix(rng, depth + 1)}</{name}>" if depth < 2 and rng.random() < 0.2 else ""
+        parts.append(pair or rng.choice(rng.choice([WORDS, WORDS, LONE])))
+    return " ".join(parts)
+
+
+def assert_survives(result):
+    assert not span_changes(result.source, result.text), result
+    assert re.findall("[\n\t]", result.source) == re.findall("[\n\t]", result.text), result
+    assert len(re.findall("1.?100", result.text)) >= result.source.count("1,100"), result
+    assert all(result.text[slice(*c.target_span)] in c.text for c in result.constraints), result
+
+
+@pytest.mark.parametrize("ties", [True, False])
+def test_spans_and_lines_survive_any_model(bundled, ties):
+    rng = random.Random(1)
+
+    def mangled(text):
+        words = [word for word in text.split() for _ in range(rng.choice([0, *[1] * 8, 2]))]
+        words += rng.choice([[], [], [], ["%s"], ["</b>"], ["{"]])
+        return " ".join(rng.sample(words, len(words)) if rng.random() < 0.3 else words)
+
+    sources = [mix(rng) for _ in range(100)]
+    for result in faked(bundled, mangled, ties).translate(sources, glossary=GLOSSARY):
+        assert_survives(result)
+
+
+def test_spans_and_lines_survive_a_real_model(bundled):
+    rng = random.Random(2)
+    for result in bundled.translate([mix(rng) for _ in range(30)], glossary=GLOSSARY, beam=2):
+        assert_survives(result)
+
+
+PREFIXES = [
+    ("I give the dog a bone.", "Dem", ["Knochen"], r"Dem\w* .*Knochen.*"),
+    ("The dog sleeps.", "Der Hu", [], r"Der Hund schläft\."),
+    ("The dog sleeps.", "Der Kö", [{"source": "dog", "target": "Köter"}], r"Der Köter schläft\."),
+    ("The dog sleeps.", "Ein ", [], r"Ein \w+ \w+\."),
+    ("  1. The dog sleeps.", "Mein", [], r"  1\. Mein\w* .+"),
+    (
+        "The dog sleeps. It rains.\nI eat.",
+        "Er pennt. Es reg",
+        [],
+        r"Er pennt\. Es regnet\.\nIch .+",
+    ),
+    ("The dog sleeps. It rains.", "Er pennt. ", [], r"Er pennt\. Es regnet\."),
+    ("%s has %d dogs.", "%s bes", [], r"%s bes[^%]+%d[^%]+"),
+    ("This is <b>my</b> dog.", "Dies ist <b>m", [], r"Dies ist <b>m\w+</b> Hund\."),
+    ("PLEASE CLOSE THE DOOR.", "BITTE SCH", [], r"BITTE SCH[A-ZÜ ]+\W"),
+]
+
+
+def test_a_prefix_begins_the_translation(bundled):
+    sources, prefixes, terms, patterns = zip(*PREFIXES, strict=True)
+    found = texts(bundled, *sources, constraints=terms, prefix=prefixes)
+    assert [t for t, p in zip(found, patterns, strict=True) if not re.fullmatch(p, t)] == []
+
+
+def test_a_prefix_that_rules_the_rest_out_is_refused_and_costs_no_other(bundled):
+    requests = [
+        Request.of("The dog sleeps.", avoid=["Hund"], prefix="Der Hund "),
+        Request.of("%s has %d dogs.", prefix="%d Hunde hat %s"),
+        Request.of("The dog sleeps. It rains.", [Term("Köter", "dog")], prefix="Er pennt. Es"),
+        Request.of("The dog sleeps."),
+    ]
+    *errors, good = bundled.try_requests(requests)
+    assert [type(error) is LecaError and "prefix" in str(error) for error in errors] == [True] * 3
+    assert good.text == texts(bundled, "The dog sleeps.")[0]
+
+
+def test_bare_is_the_models_own_output(bundled):
+    translator, source = faked(bundled, lambda _: "Es kostet 9."), " It\xa0costs %d. 17 DOGS. "
+    assert texts(translator, source, bare=True) == ["Es kostet 9."]
+    assert translator._engine.asked == [source.strip()]
+    assert texts(bundled, "The dog sleeps.", prefix=["Der Hu"], bare=True) == ["Der Hund schläft."]
+
+
+@pytest.mark.parametrize(
+    ("line", "terms"),
+    [
+        ("The dog sleeps.\tKöter\t\tdas alte Haus", 2),
+        ("Settings\tEinstellungen", 1),
+        ("We use the Blue Moon Cafe\tBlue Moon Cafe", 1),
+        ("They wrote many messages.\tTweets", 1),
+        ("1.\tMy car is broken.", 0),
+        ("\tThe dog sleeps.", 0),
+        ("•\tMilk", 0),
+        ("Name:\tThe doctor is here.", None),
+        ("The dog sleeps.\tThe cat eats.", None),
+        ("Apples\tPears\tCherries", None),
+        ("Total\t17", None),
+    ],
+)
+def test_a_documents_tabs_never_become_terms(line, terms):
+    if terms is None:
+        with pytest.raises(LecaError, match="--input-format text"):
+            request_of(line, None, ("en", "de"))
+    else:
+        request = request_of(line, None, ("en", "de"))
+        assert (len(request.terms), request.text) == (terms, line.split("\t")[0] if terms else line)
+    assert request_of(line, "tsv", ("en", "de")).terms
+
+
+def test_with_json_a_bad_line_gets_an_error_and_the_others_go_on(tmp_path):
+    lines = [{"id": 1, "text": 5}, {"id": 2, "text": "The dog sleeps.\nI eat.", "prefix": "Ein"}]
+    path = write_lines(
+        tmp_path / "a", [*map(json.dumps, lines), "{", '{"text": "%s"}' % ("ox " * 2000)]
+    )
+    flags = ("--input-format", "jsonl", "--json", "-o", tmp_path / "out")
+    assert "3 of 4 lines failed" in refusal(*TRANSLATE, path, *flags)
+    bad, good, *worse = map(json.loads, (tmp_path / "out").read_text("utf-8").splitlines())
+    assert bad == {"id": 1, "error": "the text must be a string, not 5"}
+    assert re.fullmatch("Ein.+\nIch.+", good["translation"])
+    assert [list(answer) for answer in worse] == [["error"], ["error"]]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("Hi" + "\tx" * 51, "51 constraints"),
+        ("ox " * 2000, "subwords"),
+        ("ox " * 10**6, "1,000,000"),
+    ],
+    ids=["bad terms", "too long for the model", "too long to read"],
+)
+def test_a_late_bad_line_is_found_before_any_is_translated(tmp_path, line, cause):
+    path = write_lines(tmp_path / "a", [*["The dog sleeps."] * 4500, line, "Hi."])
+    done = run(*TRANSLATE, path, "--input-format", "tsv", status=2)
+    assert re.search(f"a:4501: .*{cause}", done.err)
+    assert done.out == ""
+
+
+def test_a_dictionary_is_judged_before_output_begins(tmp_path):
+    words = write_lines(tmp_path / "words.tsv", ["1\teins", "2\tzwei"])
+    lines = [*["-"] * 1000, *["1 2 1 2 1 2"] * 85]
+    done = run(*TRANSLATE, write_lines(tmp_path / "a", lines), "--glossary", words, "--beam", 1)
+    assert len(done.out.splitlines()) == len(lines)
+
+
+def test_the_command_splits_unless_it_is_bare():
+    stdin = "\tThe dog sleeps. It rains.\n17\n"
+    first, second = run(*TRANSLATE, stdin=stdin).out.splitlines()
+    assert (re.fullmatch(r"\tDer .+\. Es .+\.", first) is not None, second) == (True, "17")
+    assert run(*TRANSLATE, "--bare", stdin=" Hi. \n").out.startswith(("H", "G", "T"))
