@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests import toy
-from tests.commands import run, train
+from tests.commands import ROOT, run, train
 
 settings.register_profile(
     "seeded",
@@ -118,3 +118,14 @@ def corpora():
     if not folder.is_dir():
         pytest.skip("LECA_DATA does not name a folder of corpora")
     return folder
+
+
+@pytest.fixture(scope="session")
+def server():
+    """`leca serve`, with the examples' glossary."""
+    from experiments.benchmark.server import running_server
+
+    glossary = str(ROOT / "examples/glossary.csv")
+    flags = ("--model", "bundled", "--glossary", glossary, "--allow-host", "mt.example")
+    with running_server(*flags) as running:
+        yield running

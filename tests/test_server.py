@@ -1,0 +1,352 @@
+"""`leca serve` as clients meet it, on the loopback address."""
+
+import asyncio
+import json
+import os
+import signal
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+
+import lxml.html
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from libretranslatepy import LibreTranslateAPI
+
+from experiments.benchmark.server import running_server
+from leca.server.batching import Batcher
+from leca.server.guard import Guard
+from leca.terms.term import Request
+from tests.commands import ROOT, refusal
+
+DOG, CAR, DOCTOR = "The dog sleeps.", "My car is broken.", "I have to call the doctor."
+GLOSSARY = ROOT / "examples/glossary.csv"
+EN_DE = {"source": "en", "target": "de"}
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+
+
+def call(server, path, body=None, headers=None):
+    """The status and the JSON. A dict is sent as JSON."""
+    if isinstance(body, dict):
+        body, headers = json.dumps(body), {"Content-Type": "application/json", **(headers or {})}
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=60)) as connection:
+        connection.request("GET" if body is None else "POST", path, body, headers or {})
+        response = connection.getresponse()
+        return response.status, json.load(response)
+
+
+def translate(server, q, status=200, **fields):
+    got, answer = call(server, "/translate", {"q": q, **EN_DE, **fields})
+    assert got == status, answer
+    return answer
+
+
+def text(server, q, **fields):
+    return translate(server, q, **fields)["translatedText"]
+
+
+@pytest.fixture(scope="module")
+def plain(bundled):
+    """What the Python API gives."""
+    return lambda *texts: [result.text for result in bundled.translate(texts, glossary=GLOSSARY)]
+
+
+def test_an_outside_client_works_unchanged(server, plain, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    client = LibreTranslateAPI(f"http://127.0.0.1:{server.port}")
+    assert client.languages() == [
+        {"code": "en", "name": "English", "targets": ["de"]},
+        {"code": "de", "name": "German", "targets": []},
+    ]
+    assert [client.translate(CAR, "en", "de")] == plain(CAR)
+    assert "Wagen" in client.translate(CAR, "auto", "de")
+    assert client.detect("Der Hund schläft draußen.")[0] == {"language": "de", "confidence": 100}
+    assert client.detect(CAR)[0]["language"] == "en"
+    with pytest.raises(HTTPError, match="400"):
+        client.translate(CAR, "en", "es")
+
+
+def test_every_way_of_sending_fields_gives_the_same(server):
+    fields = {"q": "I like Müller's café.", **EN_DE, "constraints": '["Café Müller"]'}
+    expected = translate(server, fields["q"], constraints=["Café Müller"], apiKey="", format=None)
+    assert list(expected) == ["translatedText"] and "Café Müller" in expected["translatedText"]
+    parts = "".join(
+        f'--x\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'
+        for name, value in fields.items()
+    )
+    for path, body, headers in [
+        ("", urlencode(fields), FORM),
+        ("", "&".join(map("=".join, fields.items())), FORM),
+        ("", json.dumps({**fields, "constraints": ["Café Müller"], "target": "de-DE"}), FORM),
+        ("", f"{parts}--x--\r\n", {"Content-Type": "multipart/form-data; boundary=x"}),
+        (f"?{urlencode(fields)}", "", {}),
+    ]:
+        assert call(server, f"/translate{path}", body.encode(), headers) == (200, expected)
+
+
+def test_a_list_gets_lists(server, plain, bundled):
+    answer = translate(server, [CAR, "", DOG], source="auto", alternatives=2)
+    assert answer["translatedText"] == plain(CAR, "", DOG)
+    assert [each["language"] for each in answer["detectedLanguage"]] == ["en"] * 3
+    expected = bundled.translate([CAR, "", DOG], glossary=GLOSSARY, nbest=3)
+    assert answer["alternatives"] == [[a.text for a in each.alternatives] for each in expected]
+    assert any(answer["alternatives"])
+    assert text(server, []) == []
+
+
+def test_lines_keep_their_white_space(server, plain):
+    layout = "  {}\r\n\r\n\t{} \n"
+    assert text(server, layout.format(CAR, DOG)) == layout.format(*plain(CAR, DOG))
+
+
+def test_html_keeps_its_markup(server):
+    page = f'<p class="a">{CAR}</p><pre>{DOG}</pre><p>I see <a href="?a&amp;b">the doctor</a>.</p>'
+    answer = translate(server, page, format="html", alternatives=1)
+    assert answer["alternatives"] == [] and "warnings" not in answer
+    first, code, last = lxml.html.fragments_fromstring(answer["translatedText"])
+    assert (first.get("class"), code.text, last[0].get("href")) == ("a", DOG, "?a&b")
+    assert "Wagen" in first.text and "Mediziner" in last.text_content()
+    icu = "<p>{n, plural, one {a dog} other {dogs}}</p>"
+    answer = translate(server, icu, format="html")
+    assert answer["translatedText"] == icu and "ICU" in answer["warnings"][0]
+
+
+def test_terms_bans_and_prefixes(server):
+    source = "🐕 The dog sees a dog."
+    term = {"source": "dog", "span": [17, 20], "target": "Köter"}
+    answer = translate(server, source, constraints=[term], details=True)
+    [result] = answer["details"]["constraints"]
+    assert result["source_span"] == [17, 20]
+    assert answer["translatedText"][slice(*result["target_span"])] == "Köter"
+    first, second = text(server, [DOG, DOG], avoid=[["Hund"], []], prefix=["", "Unser Hu"])
+    assert "Hund" not in first.split() and second.startswith("Unser Hu")
+
+
+def test_a_requests_glossary_adds_to_the_servers_for_that_request_alone(server):
+    translation = text(server, CAR, glossary={"car": "Fahrzeug"})
+    assert "Fahrzeug" in translation and "defekt" in translation and "Wagen" not in translation
+    assert "Wagen" in text(server, CAR)
+
+
+def test_an_uploaded_glossary_comes_back_as_entries(server):
+    content = "English;German;Status\ndog;Köter;\ndog;Hund;deprecated\ncat;;\n".encode("utf-16")
+    _, answer = call(server, "/glossary?name=a.csv", content)
+    assert answer["entries"] == [{"source": "dog", "target": ["Köter"], "avoid": ["Hund"]}]
+    assert "line 4" in answer["notes"][-1]
+    assert "Köter" in text(server, DOG, glossary=answer["entries"])
+    # The name is no path on the server.
+    status, answer = call(server, f"/glossary?{urlencode({'name': GLOSSARY})}", b"")
+    assert status == 400 and "no entries" in answer["error"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "status", "cause"),
+    [
+        ({"q": None}, 400, "q is missing"),
+        ({"q": [DOG, 7]}, 400, "list of strings"),
+        ({"q": "\ud800"}, 400, "UTF-8"),
+        ({"source": "de", "target": "en"}, 400, "does en to de"),
+        ({"format": "pdf"}, 400, "text or html"),
+        ({"alternatives": "many"}, 400, "whole number"),
+        ({"constraint": ["Köter"]}, 400, "did you mean 'constraints'"),
+        ({"constraints": ["Hund"], "avoid": ["Hund"]}, 400, "to be avoided"),
+        ({"constraints": [{"source": "dog", "target": "Hund", "span": 4}]}, 400, "span"),
+        ({"q": [DOG, DOG], "constraints": [["Köter"]]}, 400, "each text"),
+        ({"q": [DOG, DOG], "constraints": [[], [{"source": "cat", "target": "x"}]]}, 400, "text 2"),
+        ({"format": "html", "prefix": "Der"}, 400, "with HTML"),
+        ({"glossary": str(GLOSSARY)}, 400, "a glossary is"),
+        ({"glossary": {"dog": ""}}, 400, "no translation"),
+        ({"glossary": dict.fromkeys(map(str, range(20_001)), "x")}, 413, "--glossary"),
+        ({"q": ["dog " * 20_000] * 2}, 413, "160,000 characters"),
+        ({"q": ["dog"] * 1001}, 413, "1,001 texts"),
+    ],
+)
+def test_bad_fields_are_refused_with_their_cause(server, fields, status, cause):
+    assert cause in translate(server, **{"q": DOG, **fields}, status=status)["error"]
+
+
+_NAMES = "q source target format alternatives api_key constraints avoid prefix glossary details"
+_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["", "dog", "\n"]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["source", "target", "span", "avoid"]), inner)
+    ),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=120)
+@given(st.sampled_from(_NAMES.split()), _VALUES)
+def test_no_value_is_an_internal_error(server, name, value):
+    assert call(server, "/translate", {"q": "dog", **EN_DE, name: value})[0] in (200, 400)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        (b'{"q": ', "application/json"),
+        (b"[]", "application/json"),
+        (b"[" * 100_000, "application/json"),
+        (b"q=caf%E9&source=en&target=de", FORM["Content-Type"]),
+        (b"no form", "multipart/form-data; boundary=x"),
+    ],
+    ids=range(5),
+)
+def test_broken_bodies_are_refused(server, body, kind):
+    assert call(server, "/translate", body, {"Content-Type": kind})[0] == 400
+
+
+def test_a_large_body_is_refused_before_it_is_sent(server):
+    assert call(server, "/translate", b"", {"Content-Length": 5 << 20})[0] == 413
+    assert call(server, "/translate", iter([b" " * (4 << 20), b" "]))[0] == 413  # In chunks.
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:1", "Origin": "http://localhost:1"}, 200),
+        ({"Host": "[::1]:1"}, 200),
+        ({"Host": "mt.example"}, 200),
+        ({"Origin": "https://mt.example"}, 200),
+        ({"Host": "other.example", "Origin": "http://other.example"}, 403),
+        ({"Host": "127.0.0.1.other.example"}, 403),
+        ({"Origin": "http://other.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_foreign_hosts_and_origins_are_refused(server, headers, status):
+    assert call(server, "/translate", {"q": "", **EN_DE}, headers)[0] == status
+
+
+def test_concurrent_clients_get_their_own_answers_and_errors(server, plain):
+    sources = [f"I have {n} {noun}." for n in range(2, 10) for noun in ("cars", "dogs", "books")]
+    bad = {"q": DOG, **EN_DE, "constraints": [{"source": "cat", "target": "Katze"}]}
+    bodies = [body for source in sources for body in ({"q": source, **EN_DE}, bad)]
+    with ThreadPoolExecutor(16) as clients:
+        answers = list(clients.map(lambda body: call(server, "/translate", body), bodies))
+    assert answers[::2] == [(200, {"translatedText": each}) for each in plain(*sources)]
+    assert {status for status, _ in answers[1::2]} == {400}
+
+
+def test_it_listens_elsewhere_only_with_a_key_and_names_a_taken_port(server):
+    assert "LECA_API_KEY" in refusal("leca", "serve", "--host", "0.0.0.0", "--port", 0)
+    assert "in use" in refusal("leca", "serve", "--port", server.port)
+
+
+@contextmanager
+def under_way(server, fields):
+    """A request that the server has begun to read. Yields a function that completes it."""
+    body = json.dumps(fields).encode()
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=60)) as connection:
+        headers = {"Content-Length": len(body), "Expect": "100-continue"}
+        connection.request("POST", "/translate", headers=headers)
+        assert b" 100 " in connection.sock.recv(100)
+        yield lambda: connection.send(body) or json.load(connection.getresponse())
+
+
+def is_listening(server):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", server.port)) == 0
+
+
+def test_a_key_a_full_queue_and_sigterm(tmp_path):
+    env = {**os.environ, "LECA_API_KEY": "sésame", "TMPDIR": str(tmp_path)}
+    with running_server("--model", "bundled", "--queue-limit", "2", env=env) as server:
+        assert "needed" in translate(server, DOG, 403)["error"]
+        assert "wrong" in translate(server, DOG, 403, api_key="open")["error"]
+        for path in ("/glossary", "/sentences", "/detect"):
+            assert call(server, path, {"q": DOG})[0] == 403
+        fields = {"q": DOG, **EN_DE, "api_key": "sésame"}
+        status, expected = call(server, f"/translate?{urlencode(fields)}", b"")
+        assert status == 200
+        with under_way(server, fields) as first, under_way(server, fields) as second:
+            assert call(server, "/translate", fields)[0] == 429
+            assert call(server, "/languages")[0] == 200
+            server.process.send_signal(signal.SIGTERM)
+            deadline = time.monotonic() + 30
+            while is_listening(server):
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
+            assert first() == second() == expected
+        assert server.process.wait(30) == 0
+        assert server.process.stdout.read() == ""
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_an_internal_error_is_logged_without_the_text(capsys):
+    async def app(*_):
+        raise KeyError(DOG)
+
+    async def send(message):
+        sent.append(message)
+
+    sent, scope = [], {"type": "http", "method": "POST", "headers": [(b"host", b"localhost")]}
+    asyncio.run(Guard(app, (), 1)(scope, None, send))
+    log = capsys.readouterr().err
+    assert sent[0]["status"] == 500 and "KeyError" in log and "dog" not in log + str(sent)
+
+
+def batched(scenario, workers=1):
+    """Run `scenario(ask, gate)` on a fake model that shouts. Gives its result and the batches."""
+    batches, gate = [], threading.Event()
+
+    def shout(key, requests):
+        batches.append([request.text for request in requests])
+        assert gate.wait(10)
+        if "crash" in batches[-1]:
+            raise KeyError
+        return [request.text.upper() + key for request in requests]
+
+    async def main():
+        def ask(*texts, key=""):
+            return asyncio.create_task(batcher.translate(key, list(map(Request, texts))))
+
+        with ThreadPoolExecutor(workers) as pool:
+            batcher = Batcher(shout, pool, workers)
+            return await asyncio.wait_for(scenario(ask, gate), 20)
+
+    return asyncio.run(main()), batches
+
+
+def test_requests_share_batches_with_those_of_like_length_and_the_same_key():
+    async def scenario(ask, gate):
+        gate.set()
+        return await asyncio.gather(ask("aaa"), ask("b"), ask("cccc"), ask("dd"), ask("e", key="!"))
+
+    answers, batches = batched(scenario, workers=2)
+    assert answers == [["AAA"], ["B"], ["CCCC"], ["DD"], ["E!"]]
+    assert sorted(batches) == [["aaa", "cccc"], ["b", "dd"], ["e"]]
+
+
+def test_a_crash_reaches_only_the_client_who_caused_it():
+    async def scenario(ask, gate):
+        gate.set()
+        return await asyncio.gather(ask("a"), ask("crash"), ask("b"), return_exceptions=True)
+
+    (first, error, last), _ = batched(scenario)
+    assert (first, type(error), last) == (["A"], KeyError, ["B"])
+
+
+def test_a_long_document_takes_turns_and_an_abandoned_one_is_dropped():
+    lines = [f"{number:0100}" for number in range(500)]
+
+    async def scenario(ask, gate):
+        document, abandoned = ask(*lines), ask(*["abandoned" * 20] * 500)
+        await asyncio.sleep(0.05)
+        short = ask("short")
+        abandoned.cancel()
+        gate.set()
+        return await document, await short
+
+    answers, batches = batched(scenario)
+    assert answers == (lines, ["SHORT"])
+    assert len(batches) > 5 and any("short" in batch for batch in batches[:3])
+    assert sum(map(len, batches)) == 501
