@@ -3,8 +3,8 @@
 #
 #   bash scripts/benchmark.sh [--quick | --scaling | …] [--device D] [--record]
 #
-# By default: decoding speed on Tatoeba, found under LECA_DATA. The last line holds the ratios.
-#   --quick      decoding speed alone, on the example corpus, in a few minutes
+# By default: decoding speed on news and Tatoeba, found under LECA_DATA. The last line holds the ratios.
+#   --quick      the same ratios on the example sentences, in a few minutes
 #   --scaling    time and memory of `leca translate` as its input grows
 #   --training   training speed against stock fairseq
 #   --quality    the bundled model's scores
@@ -34,16 +34,20 @@ done
 [[ -n $quick ]] || find_corpus tatoeba-en-de
 set_up dev
 
-if [[ $what == decoding && -z $quick ]]; then
-  flags=$ROOT/configs/benchmark-plain.flags
+if [[ $what == decoding ]]; then
+  read_flags "$ROOT/configs/benchmark-plain.flags"
+  if [[ -n $quick ]]; then
+    CORPUS=$ROOT/examples/workshop arguments+=(--quick)
+    FLAGS+=(--total-num-update 20 --max-update 20 --lr 3e-4)
+  fi
   # The folder's name changes with the weights and flags that the plain model comes from.
-  work=$ROOT/runs/benchmark-$(cat "$flags" "$ROOT/leca/bundled/model.safetensors" | cksum | cut -d ' ' -f 1)
+  work=$ROOT/runs/benchmark-$(cat - "$ROOT/leca/bundled/model.safetensors" <<<"${FLAGS[*]}" | cksum | cut -d ' ' -f 1)
   if [[ ! -d $work/plain ]]; then
     [[ -d $work/data ]] ||
       shown leca prepare --like bundled --train "$CORPUS/train" --valid "$CORPUS/valid" --output "$work/data"
-    read_flags "$flags"
     shown fairseq-train "$work/data" --user-dir "$(leca user-dir)" --task leca_translation \
-      "${FLAGS[@]}" --num-workers 0 --log-format simple --save-dir "$work/checkpoints" >&2
+      "${FLAGS[@]}" --disable-validation --save-interval 1000 --num-workers 0 --log-format simple \
+      --save-dir "$work/checkpoints" >&2
     shown leca pack "$work/checkpoints/checkpoint_last.pt" --output "$work/plain"
   fi
   arguments+=(--plain "$work/plain")

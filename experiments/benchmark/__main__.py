@@ -20,8 +20,9 @@ def main() -> int:
     parser.add_argument(
         "what", choices=["decoding", "training", "scaling", "quality", "glossary", "server"]
     )
-    parser.add_argument("--model", default="bundled", help="a model's name or folder")
-    parser.add_argument("--plain", type=Path, help="a plain model of the same size, for a full run")
+    parser.add_argument("--model", default="bundled", help="the model whose quality to score")
+    parser.add_argument("--plain", type=Path, help="a plain model of the bundled one's size")
+    parser.add_argument("--quick", action="store_true")
     parser.add_argument("--split", choices=["valid", "test"], default="test")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--record", type=Path, metavar="FILE")
@@ -29,7 +30,7 @@ def main() -> int:
     args = parser.parse_args()
     logging.basicConfig(level=logging.WARNING)  # Before fairseq can set up its own chatter.
     arguments = {
-        "decoding": (args.model, args.plain, args.device),
+        "decoding": (args.plain, args.quick, args.device),
         "quality": (args.model, args.split),
     }
     try:
@@ -40,8 +41,9 @@ def main() -> int:
         return BAD_INPUT_STATUS
     if args.record:
         write_record(args.record, args.command, SEED, measured)
+    left_out = ["decoding.speeds", *["decoding.growth", "decoding.case"] * args.quick]
     for name, table in TABLES.items():
-        if name.startswith(args.what) and name != "decoding.speeds":
+        if name.startswith(args.what) and name not in left_out:
             print(table(measured), end="\n\n")
     if "ratios" in measured:
         print(json.dumps({name: round(ratio, 2) for name, ratio in measured["ratios"].items()}))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,6 +33,12 @@ class Sample:
     def first(self, count: int) -> Sample:
         return Sample(self.requests[:count], self.references[:count])
 
+    def every(self, step: int) -> Sample:
+        return Sample(self.requests[::step], self.references[::step])
+
+    def repeated(self, times: int) -> Sample:
+        return Sample(self.requests * times, self.references * times)
+
     def joined(self, size: int) -> Sample:
         """Every `size` sentences as one input, with all their terms."""
         starts = range(0, len(self.requests) - size + 1, size)
@@ -50,15 +57,27 @@ def corpus_folder(name: str) -> Path:
     return folder
 
 
-def with_reference_constraints(
-    folder: Path, split: str, frequent_words: int = _FREQUENT_WORDS, language: str = "de"
-) -> Sample:
+def with_reference_constraints(folder: Path, split: str, language: str = "de") -> Sample:
     """Pairs from English, with the terms of ``leca constraints reference --train``."""
     sources, references = zip(
         *read_parallel(folder / f"{split}.en", folder / f"{split}.{language}"), strict=True
     )
+    training = read_lines(folder / f"train.{language}")
+    return _with_drawn_terms(sources, references, training, _FREQUENT_WORDS)
+
+
+def written_sample(name: str, source: int, reference: int) -> Sample:
+    """Those columns of a model-written file in examples/, with terms from its references."""
+    rows = [line.split("\t") for line in read_lines(EXAMPLES / name)]
+    references = [row[reference] for row in rows]
+    return _with_drawn_terms([row[source] for row in rows], references, references, 30)
+
+
+def _with_drawn_terms(
+    sources: Sequence[str], references: Sequence[str], training: Iterable[str], frequent_words: int
+) -> Sample:
     splitter = WordSplitter(chinese=False)
-    frequent = splitter.most_frequent(read_lines(folder / f"train.{language}"), frequent_words)
+    frequent = splitter.most_frequent(training, frequent_words)
     terms = draw_constraints(references, splitter, frequent, SEED)
     return Sample(list(map(Request.of, sources, terms)), list(references))
 

@@ -1,19 +1,23 @@
-"""Systems compared on a sample: speed at the best batch size, latency, memory and scores."""
+"""Systems compared on a sample: speed at the best batch size, and scores."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
-from typing import Any
+from typing import Any, TypeVar
 
 from experiments.benchmark.corpora import Sample
 from experiments.benchmark.systems import Translate
 from experiments.timing import take_turns, timed
 from leca.evaluation.scores import score
 
-_TRIAL_SENTENCES = 256
+_WARM_UP_SENTENCES, _LEAST_TRIAL = 8, 32
+
+Key = TypeVar("Key")
+#: The figures of each system, by its name.
+Rows = dict[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -25,35 +29,40 @@ class Entrant:
         return timed(partial(self.translate, self.sample.requests[sentences], batch_size))[1]
 
 
-def best_batch_size(entrant: Entrant, sizes: Sequence[int]) -> tuple[int, float]:
-    """The fastest of `sizes` on the first sentences, and its time, after a warm-up."""
-    entrant.seconds(slice(2 * sizes[0]), sizes[0])
-    seconds, size = min((entrant.seconds(slice(_TRIAL_SENTENCES), size), size) for size in sizes)
-    return size, seconds
+def fastest_of(entrants: Mapping[Key, Entrant], sizes: Sequence[int]) -> tuple[Key, int]:
+    """The entrant and the batch size that do the first sentences soonest, after a warm-up."""
+    seconds = {}
+    for key, entrant in entrants.items():
+        entrant.seconds(slice(_WARM_UP_SENTENCES), sizes[0])
+        if len(entrants) == len(sizes) == 1:
+            return key, sizes[0]
+        # Enough for two batches of the largest size, one for each of two threads.
+        trial = slice(max(_LEAST_TRIAL, 2 * max(sizes)))
+        seconds.update({(key, size): entrant.seconds(trial, size) for size in sizes})
+    return min(seconds, key=seconds.__getitem__)
 
 
 def race(
-    entrants: dict[str, Entrant],
-    sizes: Sequence[int],
-    runs: int,
-    scored: bool,
-    latency_sentences: int = 0,
-) -> dict[str, dict[str, Any]]:
+    entrants: Mapping[str, Entrant], sizes: Sequence[int], runs: int, scored: bool = True
+) -> Rows:
     """A row for each entrant, with its median speed at the best of the batch `sizes`."""
-    rows: dict[str, dict[str, Any]] = {}
+    rows: Rows = {}
     systems = {}
     for name, entrant in entrants.items():
-        size = best_batch_size(entrant, sizes)[0] if len(sizes) > 1 else sizes[0]
-        rows[name] = {"batch_size": size}
+        size = fastest_of({name: entrant}, sizes)[1]
+        rows[name] = {"batch_size": size, "sentences": len(entrant.sample.requests)}
         systems[name] = partial(entrant.translate, entrant.sample.requests, size)
-        if latency_sentences:
-            latencies = (entrant.seconds(slice(i, i + 1), 1) for i in range(latency_sentences))
-            rows[name]["latency_ms"] = 1000 * median(latencies)
-    for name, timing in take_turns(systems, runs, memory=True).items():
+    for name, timing in take_turns(systems, runs).items():
         row, sample = rows[name], entrants[name].sample
-        row.update(seconds=timing.seconds, peak_mb=timing.peak_mb)
+        row["seconds"] = timing.seconds
         row["sentences_per_second"] = len(sample.requests) / median(timing.seconds)
         if scored:
             scores = score(timing.translations, sample.references, sample.terms)
             row.update(bleu=scores["bleu"], term_use=scores["term_use"])
     return rows
+
+
+def ratio(rows: Rows, ours: str, theirs: str) -> float:
+    """Our speed over theirs on the same sentences: the median over the runs, each by itself."""
+    pairs = zip(rows[ours]["seconds"], rows[theirs]["seconds"], strict=True)
+    return float(median(their_time / our_time for our_time, their_time in pairs))

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-import os
-import subprocess
-import sys
 from collections.abc import Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from experiments.benchmark import corpora
-from experiments.timing import timed
-from leca.errors import LecaError
+from experiments.benchmark.processes import LECA_TRANSLATE, usage_of
 from leca.terms.term import MAX_TERMS, Request
 
 _SENTENCES_JOINED = 50
@@ -33,16 +27,6 @@ def measure() -> dict[str, Any]:
 
 
 def _run(requests: Sequence[Request]) -> dict[str, float]:
-    with TemporaryDirectory() as scratch:
-        path = Path(scratch, "input.tsv")
-        lines = (
-            "\t".join([r.text, *(term.spellings[0] for term in r.terms)]) + "\n" for r in requests
-        )
-        path.write_text("".join(lines), "utf-8")
-        command = [sys.executable, "-m", "leca", "translate", "--model", "bundled", str(path)]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        (_, process.returncode, usage), seconds = timed(lambda: os.wait4(process.pid, 0))
-    if process.returncode:
-        raise LecaError("leca translate failed")
-    per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
-    return {"seconds": seconds, "peak_mb": usage.ru_maxrss // per_megabyte}
+    lines = ["\t".join([r.text, *(term.spellings[0] for term in r.terms)]) for r in requests]
+    flags = ["--model", "bundled", "--input-format", "tsv"]
+    return usage_of([*LECA_TRANSLATE, *flags], lines)._asdict()

@@ -22,7 +22,7 @@ from leca.engine.engine import Engine
 from leca.errors import LecaError
 from leca.export import export_ctranslate2
 from leca.inference.layers import Weights
-from leca.inference.linear import PRECISIONS
+from leca.inference.linear import PRECISIONS, dtype_of
 from leca.inference.network import Network
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import read_folder
@@ -41,9 +41,10 @@ class Setup:
     device: str
     options: SearchOptions
 
-    def ours(self, enforce: str = "soft", precision: str = "fp32", **changes: Any) -> Translate:
+    def ours(self, enforce: str = "soft", precision: str = "auto", **changes: Any) -> Translate:
         stored, pipeline = read_folder(self.model)
-        weights = Weights(stored.weights, PRECISIONS[precision], torch.device(self.device))
+        device = torch.device(self.device)
+        weights = Weights(stored.weights, dtype_of(precision, device), device)
         engine = Engine([Network(stored.settings, weights, pipeline.sep)], pipeline)
 
         def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
@@ -137,6 +138,21 @@ class Setup:
             ]
 
         return translate
+
+
+def reduced_precisions(device: str) -> dict[str, torch.dtype]:
+    """What torch's own layers multiply in faster than fp32 on this device."""
+    names = ["bf16"] * compat.cpu_has_fast_bf16() if device == "cpu" else ["fp16"]
+    return {name: PRECISIONS[name] for name in names}
+
+
+def compute_types(device: str) -> dict[str, str]:
+    """CTranslate2's names for the precisions that it has on this device."""
+    import ctranslate2
+
+    supported = ctranslate2.get_supported_compute_types(torch.device(device).type)
+    kinds = {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16", "int8": "int8"}
+    return {name: kind for name, kind in kinds.items() if kind in supported}
 
 
 def stock_transformer(settings: ModelSettings, pipeline: Pipeline) -> tuple[Any, Any]:

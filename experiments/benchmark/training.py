@@ -24,7 +24,7 @@ from leca.errors import LecaError
 from leca.paths import PACKAGE
 from leca.text.pipeline import Pipeline
 
-_UPDATES, _WARM_UP = 40, 10
+_UPDATES, _WARM_UP = 20, 5
 _LARGE_CORPUS, _SENTENCES_JOINED = 4_500_000, 3
 _SHARED = (
     "--encoder-layers 3 --decoder-layers 3 --encoder-embed-dim 256 --encoder-ffn-embed-dim 1024 "
@@ -34,10 +34,11 @@ _SHARED = (
     f"--disable-validation --log-format json --log-interval {_WARM_UP} --max-update {_UPDATES}"
 )
 _LECA = ["--user-dir", str(PACKAGE), "--task", "leca_translation", "--arch", "leca_transformer"]
-_SYSTEMS = {
-    "stock fairseq": ["--arch", "transformer", "--criterion", "label_smoothed_cross_entropy"],
-    "LeCA+Ptr": [*_LECA, "--criterion", "leca_cross_entropy"],
-}
+_LECA += ["--criterion", "leca_cross_entropy"]
+_STOCK = ["--arch", "transformer", "--criterion", "label_smoothed_cross_entropy"]
+_SYSTEMS = {"stock fairseq, fp32": _STOCK, "LeCA+Ptr, fp32": [*_LECA, "--cpu-bf16", "off"]}
+if compat.cpu_has_fast_bf16():
+    _SYSTEMS |= {"stock fairseq, bf16": [*_STOCK, "--bf16"], "LeCA+Ptr, bf16": _LECA}
 
 
 def measure() -> dict[str, Any]:
@@ -49,11 +50,12 @@ def measure() -> dict[str, Any]:
         )
         speeds = {name: _speed(data, flags) for name, flags in _SYSTEMS.items()}
         sampling = _sampling_seconds(data)
-    return {
-        "target_tokens_per_second": speeds,
-        "ratios": {"training_vs_fairseq": speeds["LeCA+Ptr"] / speeds["stock fairseq"]},
-        "sampling": sampling,
+    ours, stock = (max(v for k, v in speeds.items() if k.startswith(s)) for s in ("LeCA", "stock"))
+    ratios = {
+        "training_vs_fairseq": ours / stock,
+        "training_vs_fairseq_fp32": speeds["LeCA+Ptr, fp32"] / speeds["stock fairseq, fp32"],
     }
+    return {"target_tokens_per_second": speeds, "ratios": ratios, "sampling": sampling}
 
 
 def _speed(data: Path, flags: list[str]) -> float:

@@ -14,15 +14,29 @@ _SETS = {
     "iate_news": "News with IATE terms",
 }
 _RATIOS = {
-    "beam_vs_fairseq": "our beam search, against fairseq's, each in its fastest precision",
-    "beam_vs_fairseq_fp32": "the same, both fp32",
-    "grid_vs_fairseq": "our fastest grid search against fairseq's `--constraints unordered`",
-    "grid_vs_fairseq_fp32": "the same, both fp32",
-    "full_grid_vs_fairseq": "the same in fp32, with `--full-grid`",
-    "beam_vs_ctranslate2": "our fastest precision against CTranslate2's",
-    "beam_vs_ctranslate2_fp32": "the same, both fp32",
-    "leca_vs_plain": "LeCA+Ptr with terms against a plain Transformer without",
-    "hard_vs_soft": "`--enforce hard` against `soft`",
+    "real_vs_ctranslate2": "`en-de` on news, against CTranslate2 at its fastest",
+    "real_vs_ctranslate2_base": "the same, with t5-small's own weights on our side too",
+    "real_vs_ctranslate2_fp32": "`en-de` against CTranslate2, both in fp32",
+    "terms_vs_ctranslate2": "`en-de` with guaranteed terms, against CTranslate2 without",
+    "latency_vs_ctranslate2": "`en-de` against CTranslate2, one sentence at a time",
+    "large_vs_ctranslate2": "`en-de-large` against CTranslate2",
+    "real_vs_transformers": "`en-de` against transformers' `generate` at its fastest",
+    "beam_vs_fairseq": "a small model's beam search, against fairseq's at its fastest",
+    "beam_vs_fairseq_fp32": "the same, both in fp32",
+    "grid_vs_fairseq": "its grid search, against fairseq's `--constraints` at its fastest",
+    "grid_vs_fairseq_fp32": "the same, both in fp32",
+    "full_grid_vs_fairseq": "our `--full-grid`, against fairseq's at its fastest",
+    "beam_vs_ctranslate2": "its beam search, against CTranslate2 at its fastest",
+    "beam_vs_ctranslate2_fp32": "the same, both in fp32",
+    "leca_vs_plain": "`bundled` with terms, against the small model without",
+    "hard_vs_soft": "`bundled` with `--enforce hard`, against `soft`",
+}
+_HEADLINES = {
+    "real_vs_ctranslate2": "news, against CTranslate2 (both in int8)",
+    "terms_vs_ctranslate2": "the same with guaranteed terms, which CTranslate2 runs without",
+    "latency_vs_ctranslate2": "one sentence at a time, against CTranslate2",
+    "beam_vs_fairseq_fp32": "a small model's beam search, against fairseq's (both in fp32)",
+    "grid_vs_fairseq_fp32": "its grid search, against fairseq's `--constraints` (both in fp32)",
 }
 
 
@@ -48,59 +62,60 @@ def _unseen(record: Record) -> str:
     return markdown(["unseen terms", "count", "term use", "window overlap", "BLEU"], rows)
 
 
-def _ratios(record: Record, keys: Iterable[str] = _RATIOS) -> str:
-    rows = [
-        [f"`{key}`", f"{record['ratios'][key]:.2f}", _RATIOS[key]]
-        for key in keys
-        if key in record["ratios"]
-    ]
+def _ratios(record: Record) -> str:
+    ratios = record["ratios"]
+    rows = [[f"`{key}`", f"{ratios[key]:.2f}", of] for key, of in _RATIOS.items() if key in ratios]
     return markdown(["key", "speed ratio", "of"], rows)
 
 
 def _speeds(record: Record) -> str:
-    return _ratios(record, ("beam_vs_fairseq", "grid_vs_fairseq", "beam_vs_ctranslate2"))
+    rows = [[what, f"{record['ratios'][key]:.1f} times"] for key, what in _HEADLINES.items()]
+    return markdown(["translating", "our speed"], rows)
 
 
-def _systems(record: Record) -> str:
+def _systems(*races: Record) -> str:
     columns = {
-        "sentences_per_second": "sentences/s",
+        "sentences": "sentences",
         "batch_size": "batch",
+        "sentences_per_second": "sentences/s",
         "bleu": "BLEU",
         "term_use": "term use",
-        "latency_ms": "one sentence, ms",
-        "peak_mb": "peak MB",
     }
-    systems = record["systems"]
-    shown = [key for key in columns if any(key in row for row in systems.values())]
-    rows = [[name, *(row.get(key) for key in shown)] for name, row in systems.items()]
-    title = "system, with forced output lengths" if record["forced_lengths"] else "system"
-    return markdown([title, *(columns[key] for key in shown)], rows)
+    rows = [[name, *map(row.get, columns)] for race in races for name, row in race.items()]
+    return markdown(["system", *columns.values()], rows)
+
+
+def _costs(record: Record) -> str:
+    if "processes" not in record["news"]:
+        return "Measured on a CPU only."
+    used, int8 = record["news"]["processes"], record["news"]["int8"]
+    rows = [
+        [
+            "seconds to the first translation; to import torch",
+            used["first_seconds"],
+            used["import_seconds"],
+        ],
+        ["peak MB above the imports; CTranslate2's", used["our_mb"], used["ctranslate2_mb"]],
+        ["billions of int8 operations a second; their limit", int8["reached"], int8["limit"]],
+    ]
+    rows = [[*row, f"{row[1] / row[2]:.2f}"] for row in rows]
+    return markdown(["", "ours", "beside it", "ratio"], rows)
 
 
 def _growth(record: Record) -> str:
     def cell(row: Record) -> str:
-        used = f" ({row['term_use']:.0f}% used)" if "term_use" in row else ""
-        return f"{row['sentences_per_second']:.1f}{used}"
+        return f"{row['sentences_per_second']:.1f} ({row['term_use']:.0f}% used)"
 
-    growth = record["growth"]
+    growth = record["small"]["growth"]
     rows = [
         [name, *(cell(systems[name]) for systems in growth.values())]
         for name in next(iter(growth.values()))
     ]
-    forced = ", forced lengths" if record["forced_lengths"] else ""
-    return markdown([f"inputs/s with this many terms{forced}", *growth], rows)
-
-
-def _base_size(record: Record) -> str:
-    rows = [
-        [name, row["sentences_per_second"], row["peak_mb"]]
-        for name, row in record["base_size"].items()
-    ]
-    return markdown(["base size, untrained weights, forced length", "sentences/s", "peak MB"], rows)
+    return markdown(["inputs/s with this many terms", *growth], rows)
 
 
 def _case_speed(record: Record) -> str:
-    speeds = {name: row["sentences_per_second"] for name, row in record["case"].items()}
+    speeds = {name: row["sentences_per_second"] for name, row in record["small"]["case"].items()}
     rows = [[name, speed, f"{speed / speeds['plain']:.2f}"] for name, speed in speeds.items()]
     return markdown(["untrained case decoders, forced length", "sentences/s", "ratio"], rows)
 
@@ -149,7 +164,7 @@ def _server_memory(record: Record) -> str:
 def _training(record: Record) -> str:
     speeds = record["target_tokens_per_second"]
     rows = [
-        [name, round(speed), f"{speed / speeds['stock fairseq']:.2f}"]
+        [name, round(speed), f"{speed / speeds['stock fairseq, fp32']:.2f}"]
         for name, speed in speeds.items()
     ]
     return markdown(["system", "target tokens/s", "ratio"], rows)
@@ -169,9 +184,10 @@ def headline(record: Record) -> str:
 TABLES: dict[str, Callable[[Record], str]] = {
     "quality": _quality,
     "quality.unseen": _unseen,
-    "decoding.systems": _systems,
+    "decoding.news": lambda r: _systems(*map(r["news"].get, ("systems", "fewer", "latency"))),
+    "decoding.costs": _costs,
+    "decoding.small": lambda record: _systems(record["small"]["systems"]),
     "decoding.growth": _growth,
-    "decoding.base": _base_size,
     "decoding.case": _case_speed,
     "decoding.ratios": _ratios,
     "decoding.speeds": _speeds,
