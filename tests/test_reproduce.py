@@ -6,27 +6,45 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import time
+from dataclasses import replace
 
 import pytest
 
 from experiments.report import leca_tables
+from experiments.reproduce.own_rows import own_row
 from experiments.reproduce.results import Results
 from experiments.reproduce.rows import CASE_METHODS, TABLES
 from experiments.reproduce.scales import make_scale
 from experiments.reproduce.steps import Plan
 from experiments.reproduce.workspace import Workspace
+from leca.errors import InputError
 from tests.commands import ROOT
+from tests.test_readme import blocks
 from tests.test_statistics import write
 
+# The script checks the environment each time, so only one test goes through it.
+SCRIPT, MODULE = (
+    ("bash", ROOT / "scripts/reproduce.sh"),
+    (sys.executable, "-m", "experiments.reproduce"),
+)
 
-def command(runs, *arguments):
-    script = ROOT / "scripts/reproduce.sh"
-    return list(map(str, ["bash", script, "--scale", "smoke", "--runs", runs, *arguments]))
+
+@pytest.fixture(scope="module", autouse=True)
+def experiments_are_importable():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
+        yield
 
 
-def reproduce(runs, *arguments, status=0):
-    done = subprocess.run(command(runs, *arguments), capture_output=True, text=True, check=False)
+def command(runs, *arguments, start=MODULE):
+    return list(map(str, [*start, "--scale", "smoke", "--runs", runs, *arguments]))
+
+
+def reproduce(runs, *arguments, status=0, start=MODULE):
+    words = command(runs, *arguments, start=start)
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
     assert done.returncode == status, done.stderr
     return done
 
@@ -83,8 +101,44 @@ def test_a_script_runs_from_a_directory_with_other_experiments(runs, tmp_path, m
     (tmp_path / "experiments.py").write_text("raise SystemExit('not ours')")
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    reproduce(runs, "--trial", "--train-flags=--batch-size 2", "case-zh-en/lc")
+    reproduce(runs, "--trial", "--train-flags=--batch-size 2", "case-zh-en/lc", start=SCRIPT)
     assert list(runs.glob("trial-*/train.log"))
+
+
+def test_the_manuals_own_sampler_makes_a_row(runs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    [code] = blocks("python", "docs/reproducing.md")
+    [steps] = (block for block in blocks("bash", "docs/reproducing.md") if "echo" in block)
+    write_flags, _, start = steps.splitlines()
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/__init__.py").write_text(code)
+    subprocess.run(["bash", "-c", write_flags], check=True)
+    shutil.copytree(runs / "results-test", "my-results")
+    arguments = start.partition("--scale cpu")[2].split()
+    assert "| GBS " in reproduce(runs, *arguments).stdout
+    results = Results(tmp_path / "my-results")
+    assert results.difference("leca-en-de", "reference", "longest", "gbs")
+    assert "| longest " in leca_tables.bleu(results)
+    assert any("'sampler': 'longest'" in log.read_text() for log in runs.glob("*/train.log"))
+    (tmp_path / "mine/__init__.py").write_text(code.replace("0.6", "0.5"))
+    assert "longest: out of date" in reproduce(runs, "--dry-run", *arguments).stdout
+
+
+def test_an_own_rows_flags_win_over_the_scales(tmp_path):
+    path, cell = tmp_path / "mine.flags", ("leca-en-de", "mine")
+    path.write_text("# Mine.\n--enforce hard --dropout '0.5' \\\n--case=lct --seed 4\n")
+    training = replace(plan_of(make_scale("cpu"), tmp_path), own_cells={cell: path}).training(cell)
+    assert (training.row.terms, training.row.case) == ("hard", "lct")
+    assert training.flags[-4:] == ["--seed", "4", "--dropout", "0.5"]
+    for name, text, cause in (
+        ("gbs", "", "none of our rows"),
+        ("mine", "--enforce hrad", "invalid choice"),
+        ("mine", "\n--lr '1", "mine.flags:2: no closing quotation"),
+        ("mine", "--user-dir nowhere", "has no __init__.py"),
+    ):
+        (tmp_path / f"{name}.flags").write_text(text)
+        with pytest.raises(InputError, match=cause):
+            own_row(tmp_path / f"{name}.flags", "leca")
 
 
 def test_a_dry_run_writes_nothing(tmp_path):

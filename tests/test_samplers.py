@@ -6,8 +6,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from leca.data.samplers import Sampler
+from leca.data.samplers import SAMPLERS, TextSampler, register_sampler
 from leca.data.word_index import Sentences, WordFinder, offsets_of
+from leca.errors import LecaError
 from leca.evaluation.constraint_sets import WordSplitter, draw_constraints
 from leca.terms.presence import locate
 from leca.terms.term import MAX_TERMS, Term
@@ -34,7 +35,7 @@ def binarized(codec, texts):
 
 def sampler(name, pipeline, sources, targets, frequent=toy.FREQUENT_WORDS, seed=1):
     sides = binarized(pipeline.source, sources), binarized(pipeline.target, targets)
-    return Sampler(name, *sides, pipeline, frequent, seed)
+    return SAMPLERS[name](*sides, pipeline, frequent, seed)
 
 
 def phrases(draw, pipeline, count):
@@ -115,6 +116,24 @@ def test_terms_stand_in_the_target_and_sizes_count_them(pipeline, long_pairs, na
         assert all(locate(terms, pipeline.target.decode(example.target), "de"))
         appended = sum(len(term) + 1 for term in example.terms)
         assert sizes == (len(example.source) + appended, len(example.target))
+
+
+def test_a_text_sampler_is_seeded_and_its_terms_are_appended(pipeline, monkeypatch):
+    class AnyWord(TextSampler):
+        def terms(self, source, target, rng):
+            return [rng.choice(target.split())] if source else target
+
+    monkeypatch.setitem(SAMPLERS, "any", AnyWord)
+    own = sampler("any", pipeline, ["the dog"] * 30, [" ".join(WORDS)] * 30)
+    first, again, second = (phrases(own.draw(epoch), pipeline, 30) for epoch in (1, 1, 2))
+    assert first == again != second
+    assert {term for [term] in first} == set(WORDS)
+    example, sizes = own.draw(1)[0], own.draw(1).sizes()
+    assert sizes[0][0] == len(example.source) + 1 + len(example.terms[0])
+    with pytest.raises(LecaError, match="must return a list"):
+        sampler("any", pipeline, [""], ["Hund"]).draw(1)
+    with pytest.raises(LecaError, match="already"):
+        register_sampler("paper")(AnyWord)
 
 
 def test_robust_teaches_many_terms_long_phrases_and_new_words(pipeline, long_pairs):

@@ -18,7 +18,7 @@ from experiments.timing import timed
 from leca import compat
 from leca.data.prepare import prepare
 from leca.data.prepare_settings import PrepareSettings
-from leca.data.samplers import SAMPLERS, Sampler
+from leca.data.samplers import SAMPLERS
 from leca.data.word_index import Sentences, offsets_of
 from leca.errors import LecaError
 from leca.paths import PACKAGE
@@ -84,7 +84,7 @@ def _sampling_seconds(data: Path) -> dict[str, Any]:
 
     def seconds_of(name: str) -> dict[str, float]:
         pipeline = Pipeline.load(data)
-        sampler, once = timed(partial(Sampler, name, sources, targets, pipeline, 100, SEED))
+        sampler, once = timed(partial(SAMPLERS[name], sources, targets, pipeline, 100, SEED))
         return {"once": once, "each_epoch": timed(lambda: sampler.draw(1).sizes())[1]}
 
     seconds = {name: seconds_of(name) for name in SAMPLERS}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from experiments.report.leca_tables import timed_title
 from experiments.report.markdown import NOT_RUN, direction, markdown
 from experiments.reproduce.results import Record, Results
-from experiments.reproduce.rows import CASE_BASELINES, CASE_ROWS, RESEEDED
+from experiments.reproduce.rows import CASE_BASELINES, CASE_ROWS, RESEEDED, label_of
 from experiments.reproduce.scales import CASE_PAIRS
 
 
@@ -19,7 +19,8 @@ def _by_pair(
     for pair in CASE_PAIRS:
         column = f"case-{pair}"
         names = [name for name in CASE_ROWS if pair == "zh-en" or name not in RESEEDED]
-        records = {CASE_ROWS[name].label: results.get(f"{column}/{name}") for name in names}
+        names += [name for name in results.rows(column) if name not in CASE_ROWS]
+        records = {label_of(column, name): results.get(f"{column}/{name}") for name in names}
         title = results.title(column, direction(column))
         for label, record in records.items():
             if record:

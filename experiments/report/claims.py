@@ -13,7 +13,7 @@ from statistics import NormalDist, harmonic_mean
 from experiments.report.leca_tables import TERM_SETS
 from experiments.report.markdown import NOT_RUN, direction, markdown
 from experiments.reproduce.results import Record, Results
-from experiments.reproduce.rows import CASE_ROWS, LECA_ROWS, RESEEDED
+from experiments.reproduce.rows import CASE_ROWS, LECA_ROWS, RESEEDED, label_of
 from experiments.reproduce.scales import CASE_PAIRS, LECA_PAIRS
 from leca.evaluation.significance import LEVEL, Difference
 
@@ -103,6 +103,17 @@ def _faster(name: str, rows: tuple[str, str], results: Results, column: str) -> 
 def _table(results: Results, columns: Sequence[str], claims: dict[str, Judge]) -> str:
     rows = [[claim, *(judge(results, c) for c in columns)] for claim, judge in claims.items()]
     return markdown(["claim", *map(direction, columns)], rows)
+
+
+def against_all(results: Results, column: str, name: str) -> str:
+    """One row's lead in BLEU over each other row of its column."""
+    sets = ("none", *TERM_SETS) if column.startswith("leca") else ("none",)
+    rows = [
+        [label_of(column, rival), *(results.difference(column, s, name, rival) for s in sets)]
+        for rival in results.rows(column)
+        if rival != name
+    ]
+    return markdown([f"{direction(column)}, BLEU of {name} less that of", *sets], rows)
 
 
 def leca_claims(results: Results) -> str:

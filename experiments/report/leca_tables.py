@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from experiments.report.markdown import NOT_RUN, direction, markdown, shown
 from experiments.report.published import WORDS_PER_SECOND, published
 from experiments.reproduce.results import Results
-from experiments.reproduce.rows import ABLATION, LECA_ROWS, OWN_SYSTEMS, PAPER_SYSTEMS
+from experiments.reproduce.rows import ABLATION, LECA_ROWS, OWN_SYSTEMS, PAPER_SYSTEMS, label_of
 from experiments.reproduce.scales import LECA_PAIRS
 
 TERM_SETS = ("dictionary", "reference", "interactive")
@@ -21,7 +21,7 @@ OTHER_TRAININGS = {
 
 def _cell(results: Results, pair: str, row: str, test_set: str, score: str) -> str:
     """An asterisk means no significant difference from LeCA+Ptr, as in the paper."""
-    if LECA_ROWS[row].terms is None and test_set != "none":
+    if row == "trans" and test_set != "none":
         return "–"
     record = results.get(f"leca-{pair}/{row}")
     text = shown(record["sets"].get(test_set, {}).get(score)) if record else NOT_RUN
@@ -36,10 +36,12 @@ def _by_pair(results: Results, score: str, sets: Sequence[str], left_out: Sequen
     rows = []
     for pair in LECA_PAIRS:
         names = [n for n in PAPER_SYSTEMS + OWN_SYSTEMS * (pair == "en-de") if n not in left_out]
-        title = results.title(f"leca-{pair}", direction(f"leca-{pair}"))
+        column = f"leca-{pair}"
+        names += [name for name in results.rows(column) if name not in LECA_ROWS]
+        title = results.title(column, direction(column))
         for name in names:
             cells = [_cell(results, pair, name, test_set, score) for test_set in sets]
-            rows.append([title if name == names[0] else "", LECA_ROWS[name].label, *cells])
+            rows.append([title if name == names[0] else "", label_of(column, name), *cells])
     return markdown(["", {"bleu": "BLEU", "csr": "CSR"}[score], *sets], rows)
 
 

@@ -1,7 +1,8 @@
 """Go from raw corpora to the papers' tables, skipping what is already done.
 
-A target is a table, `all`, or one cell such as leca-en-de/trans. Start the same command
-several times to share the work among processes.
+A target is a table, `all`, or one cell such as leca-en-de/trans. With a file of flags, as in
+leca-en-de/mine.flags, it is a row of your own. Start the same command several times to share the
+work among processes.
 """
 
 from __future__ import annotations
@@ -13,11 +14,14 @@ import shlex
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from experiments import ROOT
+from experiments.report.claims import against_all
 from experiments.report.pages import PAPER_TABLES
+from experiments.reproduce.own_rows import own_row
 from experiments.reproduce.rows import ROWS, TABLES, Cell, cells_of
 from experiments.reproduce.scales import make_scale, on_toy_data
 from experiments.reproduce.steps import Plan, Step
@@ -72,17 +76,22 @@ def _plan(args: Namespace) -> Plan:
     return Plan(on_toy_data(scale) if args.trial else scale, workspace, args.split)
 
 
-def _targets(names: list[str], plan: Plan) -> tuple[list[str], list[Cell]]:
-    tables, cells = [], []
+def _targets(names: list[str], plan: Plan) -> tuple[list[str], list[Cell], dict[Cell, Path]]:
+    """The tables, the cells, and the flags files of those cells that are the user's own."""
+    tables, cells, own = [], [], dict[Cell, Path]()
     for name in names:
         column, _, row = name.partition("/")
         if name == "all" or name in TABLES:
             tables += list(TABLES) if name == "all" else [name]
         elif column in plan.scale.columns and row in ROWS[plan.scale.columns[column].paper]:
             cells.append((column, row))
+        elif column in plan.scale.columns and row.endswith(".flags"):
+            cells.append((column, own_row(Path(row), plan.scale.columns[column].paper).label))
+            if own.setdefault(cells[-1], Path(row)) != Path(row):
+                raise LecaError(f"{row} and {own[cells[-1]]} would make rows of the same name")
         else:
             raise LecaError(f"{name!r} is neither a table nor a cell; see --help")
-    return list(dict.fromkeys(tables)), cells
+    return list(dict.fromkeys(tables)), cells, own
 
 
 def _state(plan: Plan, step: Step) -> str:
@@ -125,7 +134,10 @@ def _run_steps(plan: Plan, steps: list[Step]) -> list[bool]:
 
 def _try_configs(plan: Plan, cells: list[Cell]) -> list[bool]:
     trainings = {"/".join(cell): plan.training(cell) for cell in cells if cell[1] != "best_case"}
-    distinct = {(t.row.method, t.datasets.column.flag_files): n for n, t in trainings.items()}
+    distinct = {
+        (t.row.method, t.row.own_flags, t.datasets.column.flag_files): name
+        for name, t in trainings.items()
+    }
     return [_attempt(name, trainings[name].try_out) for name in distinct.values()]
 
 
@@ -146,7 +158,8 @@ def _compare(plan: Plan, cells: list[Cell], test_set: str) -> None:
 
 def _main(args: Namespace) -> int:
     plan = _plan(args)
-    tables, cells = _targets(args.targets, plan)
+    tables, cells, own_cells = _targets(args.targets, plan)
+    plan = replace(plan, own_cells=own_cells)
     steps = plan.steps(tables, cells)
     if args.dry_run:
         outcomes = [True] * len(steps)
@@ -161,6 +174,8 @@ def _main(args: Namespace) -> int:
         outcomes = _run_steps(plan, steps)
         for table in tables:
             print(f"## {table}: {TABLES[table]}\n\n{PAPER_TABLES[table](plan.results)}\n")
+        for cell in own_cells:
+            print(against_all(plan.results, *cell), end="\n\n")
     print(json.dumps({"cells": len(outcomes), "failed": outcomes.count(False)}))
     return int(not all(outcomes))
 

@@ -34,11 +34,14 @@ class Results:
                 self.path(name), None, "is damaged; remove it to run it again"
             ) from None
 
+    def rows(self, column: str) -> list[str]:
+        """The names of those that have been run."""
+        names = (path.stem for path in sorted(self.folder.glob(f"{column}/[!.]*.json")))
+        return [name for name in names if name != "significance"]
+
     def title(self, column: str, direction: str) -> str:
         """`direction`, after the name of the column's corpus if any cell has been run."""
-        records = (
-            self.get(f"{column}/{p.stem}") for p in sorted(self.folder.glob(f"{column}/*.json"))
-        )
+        records = (self.get(f"{column}/{row}") for row in self.rows(column))
         corpus = next((record["corpus"] for record in records if record and "corpus" in record), "")
         return f"{corpus} {direction}".strip()
 

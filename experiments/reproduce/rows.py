@@ -18,6 +18,9 @@ class Row:
     seed: int = 1
     #: Flags that follow the method's.
     flags: tuple[str, ...] = ()
+    #: For a user's own row: its flags, which win over the project's, and a fingerprint of its code.
+    own_flags: tuple[str, ...] = ()
+    code: str = ""
 
 
 LECA_ROWS = {
@@ -48,6 +51,13 @@ CASE_ROWS = {
     **{f"rc_seed{seed}": Row(f"RC, seed {seed}", "trans", seed=seed) for seed in (2, 3)},
 }
 ROWS = {"leca": LECA_ROWS, "case": CASE_ROWS}
+
+
+def label_of(column: str, name: str) -> str:
+    """A user's own row goes by its name."""
+    row = ROWS[column.partition("-")[0]].get(name)
+    return row.label if row else name
+
 
 PAPER_SYSTEMS = ("trans", "gbs", "cs", "cs_ptr", "leca", "leca_ptr")
 OWN_SYSTEMS = ("robust", "hard")

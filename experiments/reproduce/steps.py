@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from pathlib import Path
 from pkgutil import resolve_name
 from string import digits
 from typing import Any
 
 from experiments.records import write_record
 from experiments.reproduce.datasets import SEED, Datasets
+from experiments.reproduce.own_rows import own_row
 from experiments.reproduce.results import Record, Results
 from experiments.reproduce.rows import CASE_METHODS, CASE_ROWS, ROWS, Cell, Row, cells_of
 from experiments.reproduce.scales import EXAMPLES, Scale
@@ -45,6 +47,8 @@ class Plan:
     scale: Scale
     workspace: Workspace
     split: str = "test"
+    #: The flags file of each of the user's own cells.
+    own_cells: Mapping[Cell, Path] = field(default_factory=dict)
 
     @cached_property
     def results(self) -> Results:
@@ -58,6 +62,8 @@ class Plan:
 
     def training(self, cell: Cell) -> Training:
         datasets = self._datasets[cell[0]]
+        if cell in self.own_cells:
+            return Training(datasets, own_row(self.own_cells[cell], datasets.column.paper))
         row = ROWS[datasets.column.paper][cell[1]]
         return Training(datasets, self._with_best_case(row) if cell[1] == "best_case" else row)
 
@@ -76,13 +82,16 @@ class Plan:
         tables, cells = list(tables), list(cells)
         scored = [cell for table in tables for cell in self._scored(table)]
         # A new cell outdates its column's tests, so they follow whichever target brought it.
-        columns = {cell[0]: "/".join(cell) for cell in cells}
+        columns = {cell[0]: self._target(cell) for cell in cells}
         columns |= {column: table for table in tables[::-1] for column, _ in self._scored(table)}
         return [
             *map(self._cell, dict.fromkeys([*cells, *scored])),
             *(self._significance(*pair) for pair in sorted(columns.items())),
             *(self._separate_run(table) for table in tables if table in _SEPARATE_RUNS),
         ]
+
+    def _target(self, cell: Cell) -> str:
+        return f"{cell[0]}/{self.own_cells.get(cell, cell[1])}"
 
     def _scored(self, table: str) -> list[Cell]:
         return [] if table in _SEPARATE_RUNS else cells_of(table, self.scale)
@@ -122,7 +131,7 @@ class Plan:
             settings = {"corpus": column.corpus.name, "flags": " ".join(training.flags)}
             return {**scores, **settings, "seed": training.row.seed}
 
-        return Step(name, name, partial(self._cell_fingerprint, cell), measure)
+        return Step(name, self._target(cell), partial(self._cell_fingerprint, cell), measure)
 
     def references(self, column_name: str) -> list[str]:
         column = self.scale.columns[column_name]
@@ -132,7 +141,8 @@ class Plan:
         column = self.scale.columns[column_name]
 
         def records() -> dict[str, Record]:
-            found = {row: self.results.get(f"{column_name}/{row}") for row in ROWS[column.paper]}
+            rows = [*ROWS[column.paper], *self.results.rows(column_name)]
+            found = {row: self.results.get(f"{column_name}/{row}") for row in rows}
             return {row: record for row, record in found.items() if record}
 
         def cells() -> dict[str, str]:

@@ -32,11 +32,11 @@ class Training:
         files = [f"methods/{self.row.method}", *(f"scales/{name}" for name in column.flag_files)]
         flags = [flag for name in files for flag in workspace.flags(name)]
         settings = ["--frequent-words", str(column.frequent_words), "--seed", str(self.row.seed)]
-        return [*flags, *self.row.flags, *settings, *workspace.extra_flags]
+        return [*flags, *self.row.flags, *settings, *self.row.own_flags, *workspace.extra_flags]
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint(self.datasets.fingerprint(*self._data), self.flags)
+        return fingerprint(self.datasets.fingerprint(*self._data) + self.row.code, self.flags)
 
     @property
     def name(self) -> str:

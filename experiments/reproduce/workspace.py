@@ -9,6 +9,7 @@ from __future__ import annotations
 import fcntl
 import hashlib
 import json
+import shlex
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -38,6 +39,17 @@ def file_fingerprint(path: Path) -> str:
     return digest.hexdigest()
 
 
+def read_flags(path: Path) -> list[str]:
+    """With a shell's quotes and comments, so that flags can be pasted from a command."""
+    flags = []
+    for number, line in enumerate(read_lines(path), 1):
+        try:
+            flags += shlex.split(line.rstrip().removesuffix("\\"), comments=True)
+        except ValueError as error:
+            raise InputError(path, number, str(error).lower()) from None
+    return flags
+
+
 @dataclass(frozen=True)
 class Workspace:
     corpora: Path
@@ -62,8 +74,7 @@ class Workspace:
         return fingerprint([file_fingerprint(p) for s in stems for p in self.files(column, s)])
 
     def flags(self, name: str) -> list[str]:
-        lines = read_lines(self.configs / f"{name}.flags")
-        return [word for line in lines for word in line.partition("#")[0].split()]
+        return read_flags(self.configs / f"{name}.flags")
 
     @contextmanager
     def lock(self, name: str, wait: bool = True) -> Iterator[bool]:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,9 +14,10 @@ from leca.data.lessons import Example, Lessons
 from leca.data.lessons.corpus import MOST_ALIGNED_WORDS
 from leca.data.sampling import Candidates, paper_spans
 from leca.data.word_index import Array, Sentences, WordFinder, offsets_of
+from leca.errors import LecaError
+from leca.terms.term import MAX_TERMS
 from leca.text.pipeline import Pipeline
 
-SAMPLERS = ("robust", "paper")
 # Lessons are a Python loop, and alignment compares every word of a pair with every other. These
 # limits keep an epoch's draw to a minute or two on a corpus of any size.
 _MOST_LESSONS, _MOST_WORD_PAIRS = 250_000, 30_000_000
@@ -48,49 +52,97 @@ class Draw:
         return sources, targets
 
 
-class Sampler:
-    """`name` is ``paper`` (section 3.3 of the LeCA paper) or ``robust`` (ours)."""
+@dataclass(eq=False, repr=False)
+class Sampler(ABC):
+    sources: Sentences
+    targets: Sentences
+    pipeline: Pipeline
+    frequent_words: int
+    seed: int
+    ties: bool = False
 
-    def __init__(
-        self,
-        name: str,
-        sources: Sentences,
-        targets: Sentences,
-        pipeline: Pipeline,
-        frequent_words: int,
-        seed: int,
-        ties: bool = False,
-    ) -> None:
-        self._sources, self._targets, self._seed = sources, targets, seed
-        self._robust, self._settings = name == "robust", (pipeline, frequent_words, ties)
-        self._words = WordFinder(pipeline.target).index(targets)
-        frequent = self._words.frequent_types(frequent_words)
-        self._candidates = Candidates(self._words, ~_is_among(self._words.type, frequent))
-        self._taught: tuple[list[int], Lessons] | None = None
+    @abstractmethod
+    def draw(self, epoch: int) -> Draw:
+        """The same for the same seed and epoch, so that all ranks and a resumed run agree."""
+
+
+class TextSampler(Sampler):
+    """The easy base for a sampler of your own: it sees one pair at a time, as plain text."""
+
+    @abstractmethod
+    def terms(self, source: str, target: str, rng: random.Random) -> list[str]:
+        """The phrases to append to `source`. Any randomness must come from `rng`."""
 
     def draw(self, epoch: int) -> Draw:
-        """The paper's constraints, for ``robust`` only in the pairs that get no lesson."""
-        rng = np.random.default_rng([self._seed, epoch])
-        spans = paper_spans(self._words, self._candidates, rng)
-        rewritten = self._with_lessons(rng) if self._robust else {}
-        start, end = self._words.start[spans.first], self._words.end[spans.last]
-        return Draw(self._sources, self._targets, spans.offsets, start, end, rewritten)
+        rng, rewritten = random.Random(f"{self.seed} {epoch}"), {}
+        source_codec, target_codec = self.pipeline.source, self.pipeline.target
+        for index in range(len(self.targets)):
+            source, target = self.sources[index], self.targets[index]
+            terms = self.terms(source_codec.decode(source), target_codec.decode(target), rng)
+            if not isinstance(terms, list) or len(terms) > MAX_TERMS:
+                name = type(self).__name__
+                raise LecaError(f"{name}.terms must return a list of at most {MAX_TERMS} phrases")
+            if symbols := [target_codec.encode_term(term) for term in terms if term.strip()]:
+                rewritten[index] = Example(source, target, symbols)
+        offsets = np.zeros(len(self.targets) + 1, np.int64)
+        return Draw(self.sources, self.targets, offsets, offsets[:0], offsets[:0], rewritten)
 
-    def _with_lessons(self, rng: np.random.Generator) -> dict[int, Example]:
+
+@dataclass(eq=False, repr=False)
+class PaperSampler(Sampler):
+    """Section 3.3 of the LeCA paper."""
+
+    def __post_init__(self) -> None:
+        self._words = WordFinder(self.pipeline.target).index(self.targets)
+        frequent = self._words.frequent_types(self.frequent_words)
+        self._candidates = Candidates(self._words, ~_is_among(self._words.type, frequent))
+
+    def draw(self, epoch: int) -> Draw:
+        rng = np.random.default_rng([self.seed, epoch])
+        spans = paper_spans(self._words, self._candidates, rng)
+        start, end = self._words.start[spans.first], self._words.end[spans.last]
+        return Draw(self.sources, self.targets, spans.offsets, start, end, self._rewritten(rng))
+
+    def _rewritten(self, rng: np.random.Generator) -> dict[int, Example]:
+        return {}
+
+
+class RobustSampler(PaperSampler):
+    """Ours: lessons, and the paper's constraints only in the pairs that get none."""
+
+    _taught: tuple[list[int], Lessons] | None = None
+
+    def _rewritten(self, rng: np.random.Generator) -> dict[int, Example]:
         order = rng.permutation(len(self._words))[:_MOST_LESSONS]
         sizes = np.diff(self._words.offsets)[order]
         costs = np.where(sizes <= MOST_ALIGNED_WORDS, sizes**2, sizes)
         chosen = sorted(order[np.cumsum(costs) <= _MOST_WORD_PAIRS].tolist())
         if self._taught is None or self._taught[0] != chosen:
-            pipeline = self._settings[0]
+            pipeline = self.pipeline
             texts = [
-                (pipeline.source.join(self._sources[i]), pipeline.target.join(self._targets[i]))
+                (pipeline.source.join(self.sources[i]), pipeline.target.join(self.targets[i]))
                 for i in chosen
             ]
-            self._taught = chosen, Lessons(texts, *self._settings)
+            self._taught = chosen, Lessons(texts, pipeline, self.frequent_words, self.ties)
         lessons, dice = self._taught[1], random.Random(int(rng.integers(2**63)))
         examples = ((index, lessons.example(row, dice)) for row, index in enumerate(chosen))
         return {index: example for index, example in examples if example is not None}
+
+
+#: The choices of ``--sampler``.
+SAMPLERS: dict[str, type[Sampler]] = {"robust": RobustSampler, "paper": PaperSampler}
+_Class = TypeVar("_Class", bound=type[Sampler])
+
+
+def register_sampler(name: str) -> Callable[[_Class], _Class]:
+    """A class decorator that adds ``--sampler NAME``."""
+
+    def register(sampler: _Class) -> _Class:
+        if SAMPLERS.setdefault(name, sampler) is not sampler:
+            raise LecaError(f"there is a sampler named {name!r} already")
+        return sampler
+
+    return register
 
 
 def _is_among(types: Array, few: Array) -> Array:

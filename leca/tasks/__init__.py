@@ -3,6 +3,7 @@
 import torch
 
 from leca import compat, models
+from leca.data.samplers import TextSampler, register_sampler
 from leca.tasks import case_criterion, criterion, flag_help, optimizer, reporting, translation
 
 # With these allowed, fairseq loads its checkpoints again, and still runs no code from them.
@@ -11,4 +12,12 @@ compat.copy_checkpoints_whole()
 reporting.report_errors_plainly()
 flag_help.print_if_asked()
 
-__all__ = ["case_criterion", "criterion", "models", "optimizer", "translation"]
+__all__ = [
+    "TextSampler",
+    "case_criterion",
+    "criterion",
+    "models",
+    "optimizer",
+    "register_sampler",
+    "translation",
+]

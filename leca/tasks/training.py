@@ -13,7 +13,7 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks.translation import TranslationTask
 
 from leca import compat
-from leca.data.samplers import Sampler
+from leca.data.samplers import SAMPLERS
 from leca.data.word_index import Sentences, offsets_of
 from leca.engine.jobs import Packer
 from leca.errors import InputError, LecaError
@@ -139,8 +139,8 @@ class TrainingTask(TranslationTask):
             for side in (pairs.src, pairs.tgt)
         )
         ties = getattr(self._model_flags, "ties", False)
-        sampler = Sampler(
-            cfg.sampler, sources, targets, self.pipeline, cfg.frequent_words, cfg.seed, ties
+        sampler = SAMPLERS[cfg.sampler](
+            sources, targets, self.pipeline, cfg.frequent_words, cfg.seed, ties
         )
         return SampledConstraintsDataset(pairs, self._sep, sampler, self._limits)
 

@@ -12,6 +12,7 @@ import torch
 from fairseq.tasks import register_task
 
 from case_nmt.methods import predicts_labels
+from leca.data.samplers import SAMPLERS
 from leca.errors import LecaError
 from leca.tasks import generation_flags
 from leca.tasks.config import LecaTranslationConfig
@@ -42,6 +43,7 @@ class LecaTranslationTask(TrainingTask):
         choices = {
             flag.name: flag.metadata.get("choices") for flag in fields(LecaTranslationConfig)
         }
+        choices["sampler"] = list(SAMPLERS)  # A --user-dir may have registered more by now.
         for action in parser._actions:
             action.choices = choices.get(action.dest) or action.choices
 
