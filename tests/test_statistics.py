@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from experiments.report import claims, leca_tables
+from experiments.report import claims, findings, leca_tables
 from experiments.report.picture import draw
 from experiments.reproduce.results import Results
+from experiments.reproduce.rows import TABLES, cells_of
+from experiments.reproduce.scales import make_scale
 from leca.evaluation import significance
 from tests import toy
 from tests.commands import ROOT, run
@@ -183,6 +185,16 @@ def test_the_published_tests_are_of_the_printed_scores():
         records = (results.get(f"{column}/{row}") for row in rows)
         first, second = (r["sets"][name]["bleu"] if "sets" in r else r["bleu"] for r in records)
         assert gap == pytest.approx(first - second, abs=0.003)
+
+
+def test_the_findings_name_the_cells_that_are_missing(tmp_path):
+    scale = make_scale("cpu")
+    for cell in (cell for table in TABLES for cell in cells_of(table, scale)):
+        write(tmp_path, "/".join(cell), {})
+    assert findings.not_run(Results(tmp_path)).startswith("Every cell")
+    (tmp_path / "case-en-fr/joint.json").unlink()
+    [row] = findings.not_run(Results(tmp_path)).splitlines()[2:]
+    assert row.replace("|", " ").split() == ["case", "En→Fr", "JP"]
 
 
 def test_the_picture_is_drawn(tmp_path):

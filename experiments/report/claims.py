@@ -20,6 +20,8 @@ from leca.evaluation.significance import LEVEL, Difference
 Judge = Callable[[Results, str], str]
 #: The most BLEU that may be lost if "loses no BLEU" is to hold: about what another seed changes.
 MARGIN = 1.0
+#: The papers test some claims in one direction only.
+_NO_CELL = "–"
 
 
 def _verdict(difference: Difference) -> str:
@@ -90,14 +92,20 @@ def _speeds_of_runs(system: Record) -> list[float]:
 def _faster(name: str, rows: tuple[str, str], results: Results, column: str) -> str:
     """The interval holds the ratio of any run of one to any run of the other."""
     record = results.get(name)
-    if not record or record["column"] != column:
+    if not record:
         return NOT_RUN
+    if record["column"] != column:
+        return _NO_CELL
     first, second = (record["systems"][row] for row in rows)
     ratios = [a / b for a in _speeds_of_runs(first) for b in _speeds_of_runs(second)]
     ratio = first["words_per_second"] / second["words_per_second"]
     low, high = min(ratios), max(ratios)
     word = _verdict(Difference(ratio - 1, low - 1, high - 1))
     return f"{word}: ×{ratio:.2f} [{low:.2f}, {high:.2f}]"
+
+
+def _ablated(judge: Judge) -> Judge:
+    return lambda results, column: judge(results, column) if column == "leca-en-de" else _NO_CELL
 
 
 def _table(results: Results, columns: Sequence[str], claims: dict[str, Judge]) -> str:
@@ -116,17 +124,19 @@ def against_all(results: Results, column: str, name: str) -> str:
     return markdown([f"{direction(column)}, BLEU of {name} less that of", *sets], rows)
 
 
-def leca_claims(results: Results) -> str:
+def leca_claims(results: Results, test_sets: Sequence[str] = TERM_SETS) -> str:
     claims: dict[str, Judge] = {"LeCA+Ptr loses no BLEU without terms": _no_loss}
     for rival in ("gbs", "cs", "cs_ptr"):
-        for test_set in TERM_SETS:
+        for test_set in test_sets:
             claim = f"LeCA+Ptr beats {LECA_ROWS[rival].label}, {test_set} terms"
             claims[claim] = partial(_bleu_ahead, ("leca_ptr", rival), test_set)
     claims |= {
         "LeCA+Ptr has a higher CSR than CS+Ptr": partial(_csr_ahead, ("leca_ptr", "cs_ptr")),
         "The pointer raises CSR": partial(_csr_ahead, ("leca_ptr", "leca")),
-        "Segments raise BLEU": partial(_bleu_ahead, ("leca", "no_segments"), "reference"),
-        "Restarted positions raise CSR": partial(_csr_ahead, ("no_segments", "consecutive")),
+        "Segments raise BLEU": _ablated(partial(_bleu_ahead, ("leca", "no_segments"), "reference")),
+        "Restarted positions raise CSR": _ablated(
+            partial(_csr_ahead, ("no_segments", "consecutive"))
+        ),
         "LeCA+Ptr is faster than GBS": partial(_faster, "leca-speed", ("leca_ptr", "gbs")),
     }
     return _table(results, [f"leca-{pair}" for pair in LECA_PAIRS], claims)

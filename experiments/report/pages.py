@@ -4,9 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
-from experiments.report import benchmark_tables, case_tables, claims, leca_tables, model_tables
+from experiments.report import (
+    benchmark_tables,
+    case_tables,
+    claims,
+    findings,
+    leca_tables,
+    model_tables,
+)
 from experiments.reproduce.results import Record, Results
 
 _BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -27,6 +35,8 @@ PAPER_TABLES: dict[str, Callable[[Results], str]] = {
     "case-4": case_tables.speed,
     "case-claims": claims.case_claims,
     "together": leca_tables.together,
+    "leca-findings": findings.main_claims,
+    "not-run": findings.not_run,
 }
 
 
@@ -56,4 +66,5 @@ def rebuilt(page: str, results: Path) -> str:
 
 
 def pages(root: Path) -> list[Path]:
-    return [root / "README.md", *sorted([*root.glob("docs/*.md"), *root.glob("leca/**/*.md")])]
+    others = (root.glob(pattern) for pattern in ("docs/*.md", "results/*.md", "leca/**/*.md"))
+    return [root / "README.md", *sorted(chain(*others))]

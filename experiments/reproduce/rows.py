@@ -84,22 +84,18 @@ TABLES = {
 
 
 def cells_of(table: str, scale: Scale) -> list[Cell]:
-    """The trained cells that `table` shows. The CPU scale leaves out some, for time."""
-    thrifty = scale.name == "cpu"
+    """The trained cells that `table` shows."""
 
     def cells(column: str, rows: tuple[str, ...]) -> list[Cell]:
         return [(column, row) for row in rows]
 
     def leca(pair: str) -> list[Cell]:
-        if thrifty and pair in ("de-en", "en-zh"):
-            return cells(f"leca-{pair}", ("trans", "gbs", "leca_ptr"))
         return cells(f"leca-{pair}", PAPER_SYSTEMS + OWN_SYSTEMS * (pair == "en-de"))
 
     def case(pair: str) -> list[Cell]:
         if pair == "zh-en":
             return cells("case-zh-en", tuple(CASE_ROWS))
-        few = ("rc", "lct", "pre_as")
-        return cells(f"case-{pair}", few if thrifty else CASE_BASELINES + CASE_METHODS)
+        return cells(f"case-{pair}", CASE_BASELINES + CASE_METHODS)
 
     if table in ("leca-1", "leca-2"):
         return [cell for pair in LECA_PAIRS for cell in leca(pair)]

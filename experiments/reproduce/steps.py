@@ -127,6 +127,10 @@ class Plan:
             scores, outputs = _imported(f"{column.paper}_cells:measure")(training, self.split)
             # Removed first, so that a kill cannot leave old scores beside new translations.
             self.results.path(name).unlink(missing_ok=True)
+            # A cell that is run again, with newer code, may keep its fingerprint.
+            tests = f"{column.name}/significance"
+            if cell[1] in (self.results.get(tests) or {}).get("cells", {}):
+                self.results.path(tests).unlink(missing_ok=True)
             self.results.write_outputs(name, outputs)
             settings = {"corpus": column.corpus.name, "flags": " ".join(training.flags)}
             return {**scores, **settings, "seed": training.row.seed}
