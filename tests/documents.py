@@ -321,10 +321,10 @@ def see_docx(content):
     body = docx.Document(io.BytesIO(content)).element.body
     structure, looks = [], set()
     for element in body.iter():
-        name = element.tag.rpartition("}")[2]
+        name = str(element.tag).rpartition("}")[2]
         if name in ("b", "i"):
             looks.add(name)
-        elif name not in ("r", "t", "rPr", "lang", "proofErr"):
+        elif name not in ("r", "t", "rPr", "lang", "proofErr", "lastRenderedPageBreak"):
             structure.append((len(list(element.iterancestors())), name, sorted(element.items())))
     return [*structure, sorted(looks)], "".join(t.text or "" for t in body.iter(f"{{{W}}}t"))
 
