@@ -59,7 +59,8 @@ class HtmlText:
 
     def answer(self, results: Sequence[Translation | LecaError]) -> Answer:
         page = self._document.translated([getattr(result, "text", result) for result in results])
-        warnings = [f"line {line} is left as it is: {why}" for line, why in self._document.notes]
+        notes = self._document.notes
+        warnings = [f"line {note.line} is left as it is: {note.cause}" for note in notes]
         warnings += [_CUT_OFF] * any(getattr(result, "cut_off", False) for result in results)
         return Answer(page, warnings=warnings)
 
