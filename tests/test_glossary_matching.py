@@ -169,6 +169,7 @@ def test_a_bad_mapping_is_refused(entries):
     [
         ("en", 'It rains.| "Really?"| Yes!| 20 came.'),
         ("en", "Dr. Lee met J. Smith of the U.S. Army at No. 5.| It cost 3.50.| Fine."),
+        ("en", "He left the U.S.| She came at 5 p.m.| The plan is B.| It is in e.g. The Times."),
         ("en", "1. Open it.| Wait... then go.| Is it on? she asked."),
         ("en", "Fit the part. Two bolts hold it."),
         ("de", "Am 3. Mai kam er.| Es war 1990.| Gut."),

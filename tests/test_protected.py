@@ -11,7 +11,14 @@ SPANS = [
     *("{}", "{0}", "{name}", "{0:>8.2f}", "{n, number}", "{{user}}", "{{ a.b }}", "{% if a %}"),
     *("${HOME}", "$HOME", "$(CC)", "%{count}", "&amp;", "&#8212;", "\\n", "--dry-run"),
     *("<b>", "</b>", "<x2/>", '<a href="a b>c" download>', "<0>", "<!-- a dog -->"),
-    *("`dog()`", "`a dog`", "https://example.com/dog/car.html?a=1&b=%20#c", "www.example.com/a"),
+    *(
+        "`dog()`",
+        "`a dog`",
+        "dog.getName()",
+        "<code>a dog</code>",
+        "https://example.com/dog/car.html?a=1&b=%20#c",
+        "www.example.com/a",
+    ),
     *("https://example.com/Dog_(animal)", "<https://example.com>", "tom.smith+a@example.org"),
     *("/usr/bin/dog", "~/.config/", "../dog", "src/dog.c", "C:\\Program Files\\dog.exe"),
     *(
@@ -87,6 +94,8 @@ def test_changes_to_spans(source, translation, changes):
         *(("3 dogs", "Drei Hunde"), ("3-year-old", "dreijährig"), ("1st", "ersten")),
         *(("$1.5 billion", "1,5 Mrd. Dollar"), ("2 million", "zwei Millionen"), ("$5m", "5 Mio.")),
         *(("1.5 million", "1.500.000"), ("the 1990s", "die 90er"), ("2008-09", "2008/2009")),
+        *(("at -5 °C", "bei minus 5 °C"), ("10 -15", "10 bis 15"), ("5 below", "-5")),
+        *(("€3.2bn", "3,2 Mrd. €"), ("€3.2bn", "€3.2bn"), ("£5m", "5 M£"), ("5m high", "5 m hoch")),
         *(("ten", "10"), ("{0} of 2", "{1} von 2"), ("٣", "3"), ("1.2.3", "1.2.3")),
     ],
 )
@@ -101,7 +110,9 @@ def test_right_renderings_of_a_number_stand(source, translation):
         *(("1,000", "1,000", "1.000"), ("2.50", "25,0", "2,50"), ("3", "dreißig", "3")),
         *(("20", "zwanzigtausend", "20"), ("3 pm", "16 Uhr", "15"), ("5 and 5", "5 und 6", "5")),
         *(("5 billion", "5 Billionen", "5 Milliarden"), ("2 million", "2", "2 Millionen")),
-        ("007", "7", "007"),
+        ("an X01", "ein X", "01"),
+        *(("007", "7", "007"), ("at -2.5 °C", "bei 2,5 °C", "-2,5"), ("-5", "-6", "-5")),
+        *(("€3.2bn", "3,2 Mio. €", "3,2 Milliarden"), ("$5m", "5 $", "5 Millionen")),
     ],
 )
 def test_a_changed_number_is_found_and_can_be_written_rightly(source, translation, right):

@@ -143,6 +143,37 @@ def test_tags_find_their_words_without_the_models_help(bundled):
     assert texts(translator, source) == ["Das <b><u>rote</u> Auto</b> sieht <i>Tom</i>."]
 
 
+def test_a_model_that_skips_words_around_tags_translates_without_them(bundled):
+    german = {"On the first page, click New.": "Klicke auf der ersten Seite auf Neu.", "New": "Neu"}
+    translator = faked(bundled, lambda source: german.get(source, "Klicke auf <b>Neu</b>."))
+    [text] = texts(translator, "On the first page, click <a>New</a>.")
+    assert text == "Klicke auf der ersten Seite auf <a>Neu</a>."
+
+
+def test_an_escaped_ampersand_is_read_as_one(bundled):
+    translator = faked(bundled, lambda source: source.replace("Save", "Sichern"))
+    assert texts(translator, "Save &amp; go to R", "Save R&amp;D") == [
+        "Sichern &amp; go to R",
+        "Sichern R&amp;D",
+    ]
+    assert translator._engine.asked[0] == "Save & go to R"
+
+
+def test_words_in_another_script_are_kept(bundled):
+    translator = faked(bundled, lambda source: source.encode("ascii", "ignore").decode())
+    sources = ["Привет, как дела?", "The word 你好 is %s.", "He says <b>λόγος</b> now."]
+    assert texts(translator, *sources) == sources
+    assert texts(translator, "In Москва", glossary={"Москва": "Moskau"}) == ["In  Moskau"]
+
+
+def test_english_is_not_passed_off_as_german(bundled):
+    source = "When the weather changes, nobody leaves their house."
+    german = {"When the weather changes": "Wenn es umschlägt", "nobody": "geht keiner raus."}
+    translator = faked(bundled, lambda s: german.get(s) or german.get(s.split()[0], s))
+    stays = ["Der Hund schläft heute nicht im Haus.", "The Lord of the Rings"]
+    assert texts(translator, source, *stays) == ["Wenn es umschlägt, geht keiner raus.", *stays]
+
+
 def test_a_line_without_words_is_copied(bundled):
     lines = [
         "17",
@@ -204,7 +235,7 @@ def test_score_and_prepare_clean_their_text(tmp_path):
     ids=["no end", "loop", "breaks off", "stray byte", "lost placeholder", "changed number"],
 )
 def test_a_model_that_fails_on_a_sentence_gets_its_halves(bundled, write):
-    source = "When the dog of %s sleeps, 250 cats come into the old house."
+    source = "Wenn der Hund von %s schläft, kommen 250 Katzen ins alte Haus."
     translator = faked(bundled, write)
     [result] = translator.translate([source], enforce="soft")
     assert (result.text, result.cut_off) == (source, False)

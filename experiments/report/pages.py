@@ -14,6 +14,7 @@ from experiments.report import (
     findings,
     leca_tables,
     model_tables,
+    text_tables,
 )
 from experiments.reproduce.results import Record, Results
 
@@ -52,6 +53,8 @@ def _table(name: str, results: Results) -> str:
         return PAPER_TABLES[name](results)
     if name == "models":
         return model_tables.shipped(results)
+    if name == "text":
+        return text_tables.text_handling(results)
     if name.startswith("card/"):
         return model_tables.shipped(results, (name.removeprefix("card/"),))
     stem, _, part = name.partition(".")

@@ -28,6 +28,11 @@ _LAST_WORD = re.compile(r"[\w.]*$")
 _DOTTED_ORDINALS = {"cs", "da", "de", "et", "fi", "hr", "hu", "lv", "no", "pl", "sk", "sl", "tr"}
 #: Moses's lists lack these, since a lowercase word follows them.
 _BEFORE_LOWERCASE = {"approx", "ca", "cf", "etc", "excl", "incl", "max", "min", "resp"}
+#: With a capital these open an English sentence, even after "U.S." or "p.m.".
+_OPENER = re.compile(
+    r"(?:The|This|That|These|Those|There|Then|He|She|It|We|They|You|His|Her|Our|Their|But|However"
+    r"|If|When|Please)[ ,'’]"
+)
 _LOOK_BACK = 30
 
 _BLOCK_TAG = re.compile(
@@ -60,6 +65,9 @@ def _ends_sentence(text: str, start: int, end: re.Match[str], language: str, low
     if word.isdecimal():  # An item's number, or an ordinal.
         is_first_word = not text[start : end.start() - len(word)][:_LOOK_BACK].strip()
         return not (is_first_word or (len(word) < 3 and language in _DOTTED_ORDINALS))
+    is_short = len(word.rpartition(".")[2]) == 1 and word not in ("e.g", "i.e", "v")
+    if is_short and language == "en" and _OPENER.match(text, end.end() + 1):
+        return True
     dotted = "." in word and len(word.rpartition(".")[2]) == 1 and word[-1].isalpha()  # U.S.
     numbered = following[1].isdecimal() and len(word) <= 4  # No. 5, Fig. 2, Jan. 3
     if dotted or numbered or (following[1].islower() and word in _BEFORE_LOWERCASE):

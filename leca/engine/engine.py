@@ -10,6 +10,7 @@ import torch
 from leca.engine.batching import Query, batches_of
 from leca.engine.enforcement import Enforcement
 from leca.engine.jobs import Job, Output, Packer
+from leca.engine.letters import LackingLetter
 from leca.engine.spelling import banned_symbols, symbol_edges
 from leca.engine.workers import map_batches
 from leca.errors import LecaError
@@ -22,6 +23,11 @@ from leca.search.loop import Hypothesis, search
 from leca.search.options import ENFORCE_MODES, SearchOptions
 from leca.search.restrictions import Restrictions, padded
 from leca.text.pipeline import Pipeline
+
+
+def check_mode(enforce: str) -> None:
+    if enforce not in ENFORCE_MODES:
+        raise LecaError(f"enforce must be one of {', '.join(ENFORCE_MODES)}, not {enforce!r}")
 
 
 class Engine:
@@ -42,6 +48,8 @@ class Engine:
             longest_target=min(s.max_target_positions for s in settings) - 1,
             added_characters="".join(piece for piece in added if len(piece) == 1),
         )
+        is_untrained = networks[0].unlock is not None
+        self._lacking = LackingLetter(pipeline.target, len(added) * is_untrained)
         banned = banned_symbols(pipeline.target, networks[0].symbol_count)
         self._banned = torch.zeros(networks[0].symbol_count, dtype=torch.bool, device=self.device)
         self._banned[banned] = True
@@ -55,8 +63,7 @@ class Engine:
         self, jobs: Sequence[Job], enforce: str, options: SearchOptions
     ) -> list[list[Output] | LecaError]:
         """For each job, up to `options.nbest` outputs with the best first, or why it has none."""
-        if enforce not in ENFORCE_MODES:
-            raise LecaError(f"enforce must be one of {', '.join(ENFORCE_MODES)}, not {enforce!r}")
+        check_mode(enforce)
         sentences = [Enforcement(job, self.packer, enforce, options) for job in jobs]
         while pending := [sentence for sentence in sentences if sentence.result is None]:
             queries = [sentence.query() for sentence in pending]
@@ -81,6 +88,7 @@ class Engine:
                 [s for p in query.patterns if not p.avoid for ids in p.spellings for s in ids]
                 for query in batch
             ]
+            spelled = list(map(self._lacking.allowed_with, spelled, sources))
             found = self.run(sources, chooser, limits, prefixes, options, spelled, following)
             return dict(zip(indices, found, strict=True))
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from leca.engine.jobs import Output
+from leca.terms.lemmas import is_listed
 from leca.terms.numbers import Number, number_changes
 from leca.terms.protected import BLANK, protected_spans, span_changes
 from leca.terms.term import Request
@@ -20,6 +21,8 @@ _SIGNS = re.compile("[{}<>`\\\\\ufffd]")
 _LOOP = re.compile(r"([^\W\d].{2,29}?)\1\1|\b([^\W\d]{5,})\W{1,2}\2\b")
 #: A sentence of this many words may not shrink to this share, and none may grow by this factor.
 _LONG_SENTENCE, _LEAST_SHARE, _MOST_GROWTH, _SLACK = 6, 0.5, 2.5, 10
+#: Names and titles may stay as they are, but not this many words in lowercase.
+_LOWERCASE, _UNTRANSLATED = re.compile(r"\b[^\W\dA-Z_]{2,}\b"), 3
 
 
 def given_text(request: Request) -> str:
@@ -68,6 +71,16 @@ def loops(request: Request, output: Output) -> bool:
 def _repeats(words: Sequence[str], length: int) -> bool:
     runs = list(zip(*(words[start:] for start in range(length)), strict=False))
     return len(set(runs)) < len(runs)
+
+
+def is_untranslated(request: Request, output: Output, languages: tuple[str, str]) -> bool:
+    """Whether it is its source again, although that has words only of the source's language."""
+    words = _LOWERCASE.findall(request.text)
+    if len(words) < _UNTRANSLATED or words != _LOWERCASE.findall(output.text):
+        return False
+    source, target = languages
+    own = set(words) - set(_LOWERCASE.findall(given_text(request)))
+    return sum(is_listed(w, source) and not is_listed(w, target) for w in own) >= _UNTRANSLATED
 
 
 def breaks_off(request: Request, output: Output, codec: Codec) -> bool:

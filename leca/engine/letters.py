@@ -7,12 +7,36 @@ far better than which one it is. The language's word list knows that.
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from itertools import chain
 
 from leca.terms.lemmas import has_lemmatiser, is_listed
+from leca.text.codec import Codec
+from leca.text.words import base_language
 
 #: What a stray byte decodes to.
 _BROKEN = "\ufffd"
 _SHORTEST_PART, _LONGEST_WORD = 4, 40
+#: For each of T5's languages, the commonest of its letters that T5 lacks.
+_COMMONEST = {"de": "Ä", "fr": "À", "ro": "Î"}
+
+
+class LackingLetter:
+    """A model that was not fine-tuned writes only the added symbols of its source and terms.
+
+    Where those have none, it gets one letter for ``<unk>``, which `with_listed_letters` corrects.
+    """
+
+    def __init__(self, codec: Codec, added: int) -> None:
+        """`added` counts the vocabulary's last symbols."""
+        pieces, letter = codec.vocabulary.pieces, _COMMONEST.get(base_language(codec.language))
+        self._added = range(len(pieces) - added, len(pieces))
+        self._letter = [symbol for symbol in self._added if pieces[symbol] == letter]
+
+    def allowed_with(self, spelled: list[int], source: Sequence[int]) -> list[int]:
+        if not self._letter or any(symbol in self._added for symbol in chain(source, spelled)):
+            return spelled
+        return spelled + self._letter
 
 
 def with_listed_letters(text: str, added: str, given: str, language: str) -> str:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from leca.documents.paragraphs import free_spans, rewritten
 from leca.engine.faults import given_text
+from leca.engine.scripts import foreign_words
 from leca.engine.tags import worded_pairs
 from leca.terms.lemmas import has_lemmatiser, listed_lemma
 from leca.terms.numbers import Number, as_written_in
@@ -81,7 +82,8 @@ class Masked:
 
     def _stand_ins(self, numbers: Sequence[Number], again: bool) -> list[StandIn]:
         text, spans, found = self._source.text, self.spans, list[StandIn]()
-        if not (spans or numbers):
+        foreign = [] if self._source.prefix else foreign_words(self._source, self._languages)
+        if not (spans or numbers or foreign):
             return []
         taken = f"{text} {given_text(self._source)}".upper()
         acronyms = (name for name in (_NUMBERED if again else _ACRONYMS) if name not in taken)
@@ -93,7 +95,12 @@ class Masked:
                 found.append(StandIn(span.start, span.end, name and form.format(name), span.text))
         for start, end, is_ordered in self._runs():
             names = counts if _COUNT.fullmatch(text, start, end) and not again else acronyms
-            found.append(StandIn(start, end, next(names, ""), text[start:end], is_ordered))
+            is_and = text[start:end] == "&amp;" and taken.count("&") == 1 and not again
+            name = "&" if is_and else next(names, "")
+            found.append(StandIn(start, end, name, text[start:end], is_ordered))
+        for start, end in foreign:
+            if not any(other.start < end and start < other.end for other in found):
+                found.append(StandIn(start, end, next(acronyms, ""), text[start:end]))
         for number in numbers:
             if not any(other.start < number.end and number.start < other.end for other in found):
                 written = as_written_in(number, self._languages, text)
@@ -175,14 +182,14 @@ class Masked:
         """Each with the space on either side of it. A pipeline may have changed its case."""
         if not self._stand_ins_by_name:
             return
-        pattern = r"( ?)(< ?/? ?[a-z]{1,4} ?>|(?<![a-z\d])[a-z\d]{2}\d?(?![a-z\d]))(?=( ?))"
+        pattern = r"( ?)(< ?/? ?[a-z]{1,4} ?>|&|(?<![a-z\d])[a-z\d]{2}\d?(?![a-z\d]))(?=( ?))"
         for match in re.finditer(pattern, text, re.IGNORECASE):
             if stand_in := self._stand_ins_by_name.get(match[2].replace(" ", "").upper()):
                 yield match, stand_in
 
     def _restoring(self, match: re.Match[str], stand_in: StandIn) -> Edit:
         text, (start, end) = match.string, match.span(2)
-        if stand_in.name.isalnum():  # It loses the spaces that `_edits` gave it.
+        if not stand_in.name.startswith("<"):  # It loses the spaces that `_edits` gave it.
             before, after = _touches_letters(self._source.text, stand_in.start, stand_in.end)
             start -= bool(before and match[1] and text[start - 2].isalnum())
             end += bool(after and match[3] and text[end + 1 : end + 2].isalnum())

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from leca.engine.engine import Engine
+from leca.engine.engine import Engine, check_mode
 from leca.engine.jobs import Job, Output
 from leca.errors import LecaError, SentenceError
 from leca.search.options import SearchOptions
@@ -67,6 +67,7 @@ def numbered(index: int, steps: Steps[Result]) -> Steps[Result]:
 
 
 def run(steps: Steps[Result], engine: Engine, enforce: str, options: SearchOptions) -> Result:
+    check_mode(enforce)  # Even if no text needs a search.
     strict = replace(options, no_repeat_ngram_size=_BANNED_REPEAT)
     try:
         searches = next(steps)

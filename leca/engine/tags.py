@@ -22,6 +22,8 @@ _TOKEN = regex.compile(rf"{_LETTERS}(?:(?:[.,'’]|(?<=\d)[:\s](?=\d)){_LETTERS}
 #: Against a likeness of at most 1: for standing at the sentence's other end, and for each term or
 #: placeholder on the wrong side of a tag.
 _FAR_AWAY, _WRONG_SIDE = 0.3, 2.0
+#: This many letters may not shrink to this share.
+_SEVERAL_WORDS, _LEAST_SHARE = 10, 0.7
 
 
 class Pair(NamedTuple):
@@ -75,6 +77,29 @@ def holds_its_words(request: Request, text: str, places: Sequence[Place | None])
         )
 
     return contents(0, request.text) == contents(1, text)
+
+
+def shrinks(source: str, text: str) -> bool:
+    """Whether a pair of tags, or the rest, has lost words. Tags tempt a model to skip some."""
+    before, after = _letters_by_tag(source), _letters_by_tag(text)
+    return any(
+        had >= _SEVERAL_WORDS and has < _LEAST_SHARE * had
+        for tag, counts in before.items()
+        for had, has in zip(sorted(counts), sorted(after[tag]), strict=False)
+    )
+
+
+def _letters_by_tag(text: str) -> defaultdict[str, list[int]]:
+    """How many each pair holds, by its opening tag. Those outside all pairs are under ``""``."""
+    spans = protected_spans(text)
+    letters, counts = list(map(str.isalpha, blanked(text, spans))), defaultdict(list)
+    outside = list(letters)
+    for first, last in worded_pairs(text, spans).items():
+        start, end = spans[first].end, spans[last].start
+        counts[spans[first].text].append(sum(letters[start:end]))
+        outside[start:end] = [False] * (end - start)
+    counts[""].append(sum(outside))
+    return counts
 
 
 def trigrams(text: str) -> list[str]:

@@ -22,7 +22,7 @@ from leca.engine.jobs import Output, Packer
 from leca.engine.masking import Masked
 from leca.engine.prefixes import prefix_cuts
 from leca.engine.steps import Search, Steps, caught, together
-from leca.engine.tags import Pair, anchors_of, holds_its_words, projected, trigrams
+from leca.engine.tags import Pair, anchors_of, holds_its_words, projected, shrinks, trigrams
 from leca.errors import LecaError
 from leca.terms.avoided import avoided_in
 from leca.terms.numbers import as_written_in
@@ -244,17 +244,21 @@ class Texts:
         return list(filter(None, map(draft_of, outputs))), outputs[0]
 
     def _checked(self, request: Request, masked: Masked, output: Output) -> Draft | None:
-        if faults.loops(masked.request, output) or faults.breaks_off(
-            masked.request, output, self._packer.pipeline.source
+        if (
+            faults.loops(masked.request, output)
+            or faults.breaks_off(masked.request, output, self._packer.pipeline.source)
+            or faults.is_untranslated(masked.request, output, self._languages)
         ):
             return None
         text = masked.restored(output.text, output.places[: len(request.terms)])
         if text is None:
             return None
         draft = self._finished(request, Draft.of(output), text)
-        if draft and masked.pairs and not holds_its_words(request, text, draft.places):
-            return None
-        return draft
+        if not (draft and masked.pairs):
+            return draft
+        # A term may be far shorter than its source, and so may a script without spaces.
+        skips = not (self._unspaced or request.terms) and shrinks(request.text, text)
+        return None if skips or not holds_its_words(request, text, draft.places) else draft
 
     def _finished(self, request: Request, draft: Draft, text: str) -> Draft | None:
         """`draft` with its final text, if that has the terms, protected spans and numbers."""

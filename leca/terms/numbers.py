@@ -32,6 +32,11 @@ _MINUTES = r"(?:[:.]\d\d)?"
 _HALF_OF_DAY = re.compile(
     rf"{_MINUTES}(?: ?(?:-|–|to|and|or) ?\d\d?{_MINUTES})? ?([ap])\.? ?m\b", re.IGNORECASE
 )
+#: As news writes them: ``€3.2bn`` and ``$5m``. Without a currency, ``5m`` are metres.
+_SHORT_SCALE = re.compile(r"[$£€¥][\d.,]+m\b|.?[\d.,]+ ?(?:M(?= ?[$£€¥])|(bn)\b)")
+#: What surely makes the next number negative, and what may.
+_MINUS = re.compile(r"(?<=[^\d,;] |.[(=])[-−](?=\d)|^[-−](?=\d)")
+_ANY_MINUS = re.compile(r"(?:[-−–]|\b(?:minus|moins|menos|negative)) ?[$£€¥]?$", re.IGNORECASE)
 _DECADE = re.compile(r"['’]?s\b")
 _YEAR_BEFORE = re.compile(r"(?<=\b(\d\d)\d\d[-–/])")
 #: The numbers that a translation may write out.
@@ -73,13 +78,22 @@ def number_changes(source: str, translation: str, languages: tuple[str, str]) ->
     if not _DIGITS.search(source):
         return NumberChanges([], [])
     source, translation = (blanked(text, protected_spans(text)) for text in (source, translation))
-    lost, added = _unmatched(_numbers(source, languages[0]), _numbers(translation, languages[1]))
+    wanted, found = list(_numbers(source, languages[0])), list(_numbers(translation, languages[1]))
+    lost, added = _unmatched(wanted, found)
     if lost:
         parts, others = _unmatched(_taken_apart(lost, source), _taken_apart(added, translation))
         parts = [part for part in parts if part.text != "00"]  # 3:00 pm is 15 Uhr.
         if parts:
-            parts, _ = _unmatched(parts, _written_out(translation, languages[1]))
+            padded = [part for part in parts if part.text[0] == "0" and part.text[1:]]
+            parts = padded + _unmatched(parts, _written_out(translation, languages[1]))[0]
         lost, added = _holders(lost, parts), _holders(added, others)
+    if negative := [n for n in wanted if n.start and _MINUS.match(source, n.start - 1)]:
+        signed = (n for n in found if _ANY_MINUS.search(translation, max(0, n.start - 12), n.start))
+        unsigned = {
+            n.start: n._replace(start=n.start - 1, text=source[n.start - 1 : n.end])
+            for n in _unmatched(negative, signed)[0]
+        }
+        lost = sorted(({number.start: number for number in lost} | unsigned).values())
     return NumberChanges(lost, added)
 
 
@@ -88,6 +102,10 @@ def as_written_in(number: Number, languages: tuple[str, str], text: str) -> str:
     source, target = map(_locale, languages)
     if target is None or source is None:
         return number.text
+    if not number.text[0].isdecimal():  # Its sign.
+        return number.text[0] + as_written_in(
+            number._replace(text=number.text[1:]), languages, text
+        )
     from babel import numbers
 
     if number.scale > 1:
@@ -136,9 +154,14 @@ def _number(text: str, start: int, end: int, digits: str) -> Number:
 
 
 def _scaled(number: Number, text: str, language: str) -> Number:
+    if len(number.text) > _LONGEST_SCALED:
+        return number
+    if short := _SHORT_SCALE.match(text, max(0, number.start - 1)):
+        whole, scale = text[number.start : short.end()], 10**9 if short[1] else 10**6
+        return number._replace(end=short.end(), text=whole, scale=scale)
     pattern, scales = _scale_words(language)
     word = pattern.match(text, number.end)
-    if word is None or len(number.text) > _LONGEST_SCALED:
+    if word is None:
         return number
     scale = scales.get(word[1].lower(), 1)
     return number._replace(end=word.end(), text=number.text + word[0], scale=scale)
@@ -160,7 +183,7 @@ def _unmatched(wanted: Iterable[Number], found: Iterable[Number]) -> tuple[list[
         return False
 
     missing = [n for n in wanted if not any(take(by_value[value]) for value in n.values)]
-    # The source may have its "million" in a form that we do not know, as in "$5m".
+    # The source may have its "million" in a form that we do not know, as in "5 mln".
     missing = [n for n in missing if n.scale > 1 or not take(by_digits[n.readings[0]])]
     return missing, list(left.values())
 

@@ -28,7 +28,10 @@ _ENDINGS = (
     "|html?|css|js|py|sh|ini|cfg|conf|log|exe|dll|zip|gz|png|jpe?g|gif|svg"
 )
 _KINDS = {
-    "code": r"(?<![\w`])(?P<ticks>`{1,3})(?=[^\s`])[^`\n]{1,500}(?<=\S)(?P=ticks)(?![\w`%])",
+    "code": (
+        r"(?<![\w`])(?P<ticks>`{1,3})(?=[^\s`])[^`\n]{1,500}(?<=\S)(?P=ticks)(?![\w`%])"
+        r"|(?<![\w.])(?a:[A-Za-z_][\w.]{0,100}+)\(\)|<code>[^<>\n]{1,500}</code>"
+    ),
     "tag": rf"</?(?:[A-Za-z][\w:.-]*|\d{{1,2}})(?:\s+(?:{_ATTRIBUTE}))*\s*/?>|<!--.{{0,500}}?-->",
     "printf": (
         rf"%%|(?<!\d)%(?:[A-Z_]{{3,}}%|(?:\d+\$|\([\w.]+\))?[-+#']*{_CONVERSION}|\d\d?)"
@@ -59,7 +62,9 @@ _KINDS = {
 }
 _PROTECTED = regex.compile("|".join(f"(?P<{kind}>{text})" for kind, text in _KINDS.items()))
 #: Every span has one of these. Most sentences have none, and this is much faster to rule out.
-_TELLTALE = re.compile(r"[%{<`@/\\&$\u203c-\u3299\U0001f000-\U0001ffff]|--|\.\w\w|:\S|\d[ -]\d")
+_TELLTALE = re.compile(
+    r"[%{<`@/\\&$\u203c-\u3299\U0001f000-\U0001ffff]|--|\(\)|\.\w\w|:\S|\d[ -]\d"
+)
 #: A placeholder that takes the next argument, whichever that is.
 _UNNUMBERED = re.compile(r"%[^$(%]*(?:[diouxXeEfFgGaAcspnr@]|<PRI\w+>)|\{(?:[:!].*)?\}")
 _TAG_NAME = re.compile(r"<(/?)([\w:.-]+)")
