@@ -45,6 +45,7 @@ def glossary(tmp_path_factory):
     rows = [
         *("en,de,status", "dog,Köter,preferred", "dog,Töle,forbidden", "review,überprüfen,"),
         *("input field,Eingabefeld,", "issue,Problem,", "source,Quelle,", "you,Sie,"),
+        *("report,Bericht,", "target,Übersetzungstext,", "pull,ziehen,"),
     ]
     return written(tmp_path_factory.mktemp("glossary") / "terms.csv", "\n".join(rows))
 
@@ -108,6 +109,16 @@ CHECKED = [
     ("Waiting for review", "Überprüfung steht aus", []),
     ("The input field", "Das Eingabe- und Suchfeld", []),
     ("Thank you, we issue the open-source key.", "Danke, wir vergeben den freien Schlüssel.", []),
+    ("Report abuse", "Missbrauch melden", []),
+    ("Please report it.", "Bitte melde es.", []),
+    ("Report must be sent", "Er muss gesendet werden", ["'Report' is not translated as 'Bericht'"]),
+    ("The target language", "Die Übersetzungssprache", []),
+    (
+        "No target",
+        "Keine Übersetzungssprache",
+        ["'target' is not translated as 'Übersetzungstext'"],
+    ),
+    ("The issue tracker's pull branch", "Der Pull-Branch des Issue-Trackers", []),
     ("See <a href='/dog'>{dog}</a>", "Siehe <a href='/dog'>{dog}</a>", []),
     ("Hello {name}", "Hallo {Name}", ["{name} is missing", "{Name} is not in the source"]),
     ("%s has %d", "%2$d hat %1$s", []),
@@ -199,5 +210,10 @@ def test_prepare_reads_memories_as_it_reads_their_lines(tmp_path):
     for side in ("en", "de"):
         train, valid = (tmp_path / f"data/{split}.en-de.{side}.bin" for split in ("train", "valid"))
         assert train.read_bytes() == valid.read_bytes()
+    run(*command, tmp_path / "short", "--train", *memories, "--max-words", 2)
+    dropped = (tmp_path / "short/dropped.tsv").read_text(encoding="utf-8").splitlines()
+    assert dropped == [f"{memories[i]}:4\tover 2 words" for i in (0, 2)]
+    backwards = ["-s", "de", "-t", "en", "--train", memories[1], "-o", tmp_path / "backwards"]
+    assert "its target language is de, not en" in refusal("leca", "prepare", *backwards)
     message = refusal(*command, tmp_path / "fr", "--train", written(memories[0], "<tmx/>"))
     assert "has no unit in both en and de" in message

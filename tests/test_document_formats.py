@@ -164,6 +164,11 @@ def test_markdown_gives_its_words_and_keeps_what_generators_read(folder):
     )
 
 
+def test_a_reference_that_keeps_its_text_needs_no_label(folder):
+    new, _ = translated(folder / "a.md", "See [A][] or [b].\n\n[a]: /a\n[b]: /b\n", shouted)
+    assert new.startswith(b"SEE [A][] OR [B][b].")
+
+
 def test_a_bar_does_not_part_a_cell(folder):
     new, _ = translated(folder / "a.md", "| dog |\n|---|\n", lambda _: "a | b")
     assert new == b"| a \\| b |\n|---|\n"
@@ -258,6 +263,30 @@ def test_xliff_keeps_translations_and_marks_new_ones(folder):
     new = translated(folder / "a.xlf", content.replace('trgLang="de"', ""), shouted)[0].decode()
     assert 'trgLang="de"' in new
     assert 'subState="leca:needs-review"><source>dog</source><target>DOG</target>' in new
+
+
+def test_a_file_in_the_sources_language_is_a_template(folder):
+    units = '<trans-unit id="1" approved="yes"><source>dog</source><target>{}</target></trans-unit>'
+    header = PO_HEADER.replace(": de", ": en_US").replace("2; plural=(n != 1)", "1; plural=0")
+    for name, template, marks in [
+        ("a.xlf", xliff_1(units).replace('"de"', '"en"'), ['="de"', 'id="1"><', '">DOG<']),
+        ("a.po", header + 'msgid "dog"\nmsgstr "{}"', [": de", "(n != 1)", 'msgstr "DOG"']),
+    ]:
+        new = translated(folder / name, template.format("dog"), shouted)[0].decode()
+        assert [mark for mark in marks if mark in new] == marks
+        with pytest.raises(LecaError, match="its target language is en"):
+            opened(folder / name, template.format("Hund"))
+
+
+def test_a_template_loses_no_translation(folder):
+    unit = "<trans-unit><source>{}</source><target>{}</target></trans-unit>"
+    message, rows = 'msgid "{}"\nmsgstr "{}"\n', [("cat", "cat"), ("dog", "Hund")]
+    for name, content in [
+        ("a.xlf", xliff_1("".join(unit.format(*row) for row in rows)).replace('"de"', '"en"')),
+        ("a.po", PO_HEADER.replace(": de", ": en") + "".join(message.format(*r) for r in rows)),
+    ]:
+        new, [note] = translated(folder / name, content, shouted)
+        assert b"CAT" in new and b"Hund" in new and note.text == "dog"
 
 
 def test_word_formatting_follows_its_words(folder):

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -126,10 +127,13 @@ def _corpus(split: str, paths: list[str], source: str, target: str) -> Corpus:
 
     formats = [format_of(Path(path)) for path in paths]
     if all(format_ in BILINGUAL_FORMATS for format_ in formats):
-        pairs = [pair for path in paths for pair in _reviewed(Path(path), source, target)]
+        pairs: dict[Pair, str] = {}
+        for path in paths:
+            for pair, line in _reviewed(Path(path), source, target):
+                pairs.setdefault(pair, f"{path}:{line}")
         if not pairs:
             raise InputError(paths[0], None, "has no reviewed translations")
-        return Memory(paths[0], list(dict.fromkeys(pairs)))
+        return Memory(paths[0], pairs)
     if len(paths) > 2 or any(format_ in BILINGUAL_FORMATS for format_ in formats):
         raise LecaError(
             f"--{split} takes a source and a target file, the prefix that they share, "
@@ -140,12 +144,12 @@ def _corpus(split: str, paths: list[str], source: str, target: str) -> Corpus:
     return Path(paths[0]), Path(paths[1])
 
 
-def _reviewed(path: Path, source: str, target: str) -> list[Pair]:
+def _reviewed(path: Path, source: str, target: str) -> Iterator[tuple[Pair, int]]:
     """Each pair on one line. Drafts may be a model's own output, so they are left out."""
     pairs = read_bitext(File(path, format_of(path) or ""), source, target).pairs
     if drafts := sum(pair.is_draft for pair in pairs):
         tell(f"{path}: left out {counted(drafts, 'translation')} marked for review")
-    texts = (
-        (" ".join(p.source.split()), " ".join(p.target.split())) for p in pairs if not p.is_draft
-    )
-    return [pair for pair in texts if all(pair)]
+    for pair in pairs:
+        texts = " ".join(pair.source.split()), " ".join(pair.target.split())
+        if all(texts) and not pair.is_draft:
+            yield texts, pair.line

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import IO, NamedTuple, TextIO
 
@@ -42,7 +42,8 @@ class Memory(NamedTuple):
 
     #: The first of their files.
     name: str
-    pairs: list[Pair]
+    #: Each with the file and line where it first stands.
+    pairs: dict[Pair, str]
 
 
 #: A source and a target file with a line for each pair, or pairs that were read already.
@@ -91,7 +92,8 @@ def prepare(
             with tempfile.TemporaryFile(dir=staged) as spool:
                 pairs = _tokenized("train", splits["train"], totals["train"], tokenizers, settings)
                 with open(staged / DROPPED_FILE, "w", encoding="utf-8") as log:
-                    kept = _filtered(pairs, settings.max_words, report.dropped, log)
+                    placed = zip(pairs, _places(splits["train"]), strict=False)
+                    kept = _filtered(placed, settings.max_words, report.dropped, log)
                     sample = _spool_and_sample(kept, spool, settings)
                 if not sample:
                     cause = f"no pair is usable: {describe_drops(report.dropped)}"
@@ -120,10 +122,14 @@ def _count_pairs(files: Corpus) -> int:
     for path in files:
         if path.exists() and not path.is_file():
             raise InputError(path, None, "is read twice, so it must be a plain file")
-    count = sum(1 for _ in read_parallel(*files))
-    if count == 0:
+    total = sum(1 for _ in read_parallel(*files))
+    if total == 0:
         raise InputError(files[0], None, "is empty")
-    return count
+    return total
+
+
+def _places(files: Corpus) -> Iterable[object]:
+    return files.pairs.values() if isinstance(files, Memory) else count(1)
 
 
 def _progress(pairs: Iterable[Pair], total: int, label: str) -> Iterable[Pair]:
@@ -154,9 +160,9 @@ def _word_count(pair: Pair) -> int:
 
 
 def _filtered(
-    pairs: Iterable[Pair], max_words: int, dropped: Counter[str], log: TextIO
+    pairs: Iterable[tuple[Pair, object]], max_words: int, dropped: Counter[str], log: TextIO
 ) -> Iterator[Pair]:
-    for number, pair in enumerate(pairs, 1):
+    for pair, place in pairs:
         if not all(pair):
             reason = "an empty side"
         elif _word_count(pair) > max_words:
@@ -165,7 +171,7 @@ def _filtered(
             yield pair
             continue
         dropped[reason] += 1
-        log.write(f"{number}\t{reason}\n")
+        log.write(f"{place}\t{reason}\n")
 
 
 def _spool_and_sample(

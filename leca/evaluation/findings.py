@@ -14,6 +14,7 @@ from leca.documents.formats.bilingual import Languages, Pair
 from leca.documents.formats.document import ICU_CHOICE
 from leca.terms.avoided import avoided_in
 from leca.terms.glossary import Glossary
+from leca.terms.lemmas import is_listed, listed_lemma
 from leca.terms.numbers import number_changes
 from leca.terms.presence import WORD, inflected_places, places_of
 from leca.terms.protected import blanked, protected_spans, span_changes, tag_pairs
@@ -25,6 +26,13 @@ from leca.text.words import base_language
 _PRONOUNS = ("i", "my", "our", "we", "you", "your")
 #: The word before one of these is a verb, unless it follows one too: "issue the payment".
 _DETERMINER = re.compile(r" (a|an|the|this|these|your) ", re.IGNORECASE)
+_BEFORE_A_VERB = re.compile(r"\b(please|can|cannot|must|should|will|(do|does|could) not) $", re.I)
+_AUXILIARY = re.compile(r"\b(is|are|was|were|has|have|be|been)\b")
+_GERMAN_INSTRUCTION = re.compile(r"^\w+n Sie\b|(?:^|\s(?=[a-zäöü]))(\w+n)\W*$")
+#: Any other word after a noun may be the head of a compound: "source language".
+_HEAD = re.compile(r"(?: and| or)? (?!(?:and|are|for|from|has|that|the|was|with)\b)[a-z]{3,}")
+#: A German compound's first part, with its linking s.
+_FIRST_PART = re.compile(r"\w{5,}?s(?=\w{4})")
 _GERMAN_ENDING = re.compile(r"(?<=\w{4})(ungen|ung|ieren|ern|e[mnrst]?|[nst])$")
 _GERMAN_ARTICLES = ("das", "dem", "den", "der", "des", "die", "von")
 _UMLAUTS = str.maketrans("äöü", "aou")
@@ -66,8 +74,8 @@ def _term_findings(
     source, target = (blanked(text, protected_spans(text)) for text in (source, target))
     request = glossary.applied(Request(source), languages)
     # Once is enough: a translator may say "it" for a term's second mention.
-    required = {t.spellings: t for t in reversed(request.terms) if _is_required(t, source, target)}
-    for term in reversed(required.values()):
+    terms = (t for t in reversed(request.terms) if _is_required(t, source, target, languages[1]))
+    for term in reversed({term.spellings: term for term in terms}.values()):
         if not _is_present(term, target, languages[1], glossary.options.exact):
             wanted = " or ".join(map(repr, term.spellings))
             yield Finding("missing-term", f"{term.source!r} is not translated as {wanted}")
@@ -75,7 +83,7 @@ def _term_findings(
         yield Finding("forbidden-term", f"{word!r} is forbidden")
 
 
-def _is_required(term: Term, source: str, target: str) -> bool:
+def _is_required(term: Term, source: str, target: str, language: str) -> bool:
     """Not if its word is something else: part of ``open-source`` or of a name, or a verb."""
     start, end = term.span or (0, 0)
     word, before, after = source[start:end], source[max(0, start - 40) : start], source[end:][:40]
@@ -85,13 +93,42 @@ def _is_required(term: Term, source: str, target: str) -> bool:
         or after.startswith(("_", "@"))
     ):
         return False
-    is_noun = all(spelling[0].isupper() for spelling in term.spellings)
-    if is_noun and _DETERMINER.match(after) and not _DETERMINER.search(f" {before[-12:]}"):
+    if all(spelling[0].isupper() for spelling in term.spellings):  # A noun.
+        if _is_verb(before, after):
+            return False
+        if base_language(language) == "de" and (
+            (not before.strip() and _is_instruction(source, target))
+            or (_HEAD.match(after) and _has_first_part(term, target))
+        ):
+            return False
+    elif f"{word.capitalize()}-" in target:  # A verb's entry, and the noun of "Pull-Branch".
         return False
     left, right = re.search(r"[A-Z]\w* $", before), re.match(r" [A-Z]\w*", after)
     names = [left and left[0] + word, right and word + right[0]] if word[:1].isupper() else []
+    head, spaced = _HEAD.match(after), target.replace("-", " ")
+    is_loan = head and f"{word}{head[0]}".title() in spaced  # "issue tracker" as Issue-Tracker.
     is_copy = source.strip() == target.strip()
-    return is_copy or not any(name and name in target.replace("-", " ") for name in names)
+    return is_copy or not (is_loan or any(name and name in spaced for name in names))
+
+
+def _is_verb(before: str, after: str) -> bool:
+    has_object = _DETERMINER.match(after) and not _DETERMINER.search(f" {before[-12:]}")
+    return bool(has_object or _BEFORE_A_VERB.search(before))
+
+
+def _is_instruction(source: str, german: str) -> bool:
+    """Then the source starts with a verb: "Report abuse" as "Missbrauch melden"."""
+    found = _GERMAN_INSTRUCTION.search(german)
+    if not found or not found[1]:
+        return bool(found)
+    infinitive = found[1].lower()
+    return not _AUXILIARY.search(source) and listed_lemma(infinitive, "de") == infinitive
+
+
+def _has_first_part(term: Term, german: str) -> bool:
+    """With "source" as Ausgangstext, "source language" is rightly Ausgangssprache."""
+    parts = filter(None, map(_FIRST_PART.match, term.spellings))
+    return any(part[0] in german and is_listed(part[0][:-1], "de") for part in parts)
 
 
 def _is_present(term: Term, text: str, language: str, exact: bool) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from leca.errors import InputError
@@ -9,6 +10,8 @@ from leca.terms.glossary.languages import given_language
 
 #: The source's and the target's.
 Languages = tuple[str, str]
+#: Why a message of a template stays. It may be a translation under a wrong header.
+NO_COPY = "it has a target of its own, although the file names the source's language"
 
 
 class Pair(NamedTuple):
@@ -37,9 +40,19 @@ def is_same_language(first: str, second: str) -> bool:
 def refuse_other_languages(
     name: str, named: tuple[str | None, str | None], languages: Languages
 ) -> None:
-    """A template may name its source's language as its target's."""
-    source, target = named
-    if source and not is_same_language(source, languages[0]):
-        raise InputError(name, None, f"its source language is {source}, not {languages[0]}")
-    if target and not any(is_same_language(target, language) for language in languages):
-        raise InputError(name, None, f"its target language is {target}, not {languages[1]}")
+    for side, found, wanted in zip(("source", "target"), named, languages, strict=True):
+        if found and not is_same_language(found, wanted):
+            raise InputError(name, None, f"its {side} language is {found}, not {wanted}")
+
+
+def is_copy_of_source(
+    language: str | None, languages: Languages, texts: Iterable[tuple[str, str]]
+) -> bool:
+    """Whether a file with targets in `language` is a template, such as the en.po of ``msginit``.
+
+    Most of its `texts` must agree. Otherwise its header is wrong, or its sources are only keys.
+    """
+    if not (language and is_same_language(language, languages[0])):
+        return False
+    copies = [source == target for source, target in texts if target]
+    return 2 * sum(copies) >= len(copies)

@@ -133,7 +133,7 @@ class Markdown(Document[str]):
                 elif event.kind in _LINKS:
                     label = self._source[links.pop() : start].decode()
                     if raw.rstrip() in ("]", "][]"):
-                        self._labels[code] = f"][{label}]"
+                        self._labels[code] = label
             else:
                 role = Role.WORD if event.kind in _WORDS else Role.MARK
                 pieces.append(Code(Role.BREAK if event.kind == "HardBreak" else role, raw))
@@ -183,7 +183,9 @@ class Markdown(Document[str]):
                     part = f"\\{part}"
                 starts_line = starts_line and not part.strip()
             else:
-                part = self._labels.get(piece) or spelling(piece)
+                part, label = spelling(piece), self._labels.get(piece)
+                if label is not None and parts[-2:] != ["[", label]:
+                    part = f"][{label}]"
                 if tags and piece.key in _EMPHASIS:
                     part = f"<{'/' * (piece.role == Role.CLOSE)}{_EMPHASIS[str(piece.key)]}>"
                 if part.startswith("[") and re.search(r"(?<!\\)(\\\\)*!$", parts[-1]):

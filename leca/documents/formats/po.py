@@ -13,10 +13,11 @@ from babel.messages.plurals import get_plural
 from babel.messages.pofile import PoFileError, PoFileParser, escape
 
 from leca.documents.formats.bilingual import (
+    NO_COPY,
     Bitext,
     Languages,
     Pair,
-    is_same_language,
+    is_copy_of_source,
     refuse_other_languages,
 )
 from leca.documents.formats.document import Document, Note, Passage
@@ -125,13 +126,19 @@ class Po(Document[str]):
         self._lines = content.split("\n")
         self._end = "\r" if self._lines[0].endswith("\r") else ""
         self._messages = messages = _Messages(self._lines, name)
-        refuse_other_languages(name, (None, messages.language), languages)
-        self._changed_fields = _fields_for(messages, languages[1])
+        texts = [(_listed(m.id)[0], _listed(m.string)[0]) for m in messages.found if m.id]
+        is_copy = is_copy_of_source(messages.language, languages, texts)
+        if not is_copy:
+            refuse_other_languages(name, (None, messages.language), languages)
+        self._changed_fields = _fields_for(messages, languages[1], is_copy)
         messages.fields.update(self._changed_fields)
         self._forms, self._singular = messages.forms(name)
         self._untranslated: list[tuple[Message, list[Passage]]] = []
         for message in messages.found:
-            if message.id and not any(_listed(message.string)):
+            sources, targets = _listed(message.id), set(_listed(message.string)) - {""}
+            if is_copy and message.id and targets - set(sources):
+                self.notes.append(Note(message.lineno, sources[0], NO_COPY))
+            elif message.id and (is_copy or not targets):
                 self._add_message(message)
 
     def _add_message(self, message: Message) -> None:
@@ -193,16 +200,16 @@ def _rows(keyword: str, text: str) -> list[str]:
     return [f"{keyword} {rows[0]}"] if len(rows) == 1 else [f'{keyword} ""', *rows]
 
 
-def _fields_for(messages: _Messages, language: str) -> dict[str, str]:
+def _fields_for(messages: _Messages, language: str, is_copy: bool) -> dict[str, str]:
     """What a template's header must say before it can hold translations."""
     fields, target = {}, given_language(language)
-    is_template = not (messages.language and is_same_language(messages.language, language))
+    is_template = is_copy or not messages.language
     if is_template:
         fields["Language"] = str(target).replace("-", "_")
     if "utf-8" not in messages.fields.get("Content-Type", "").lower():
         fields["Content-Type"] = "text/plain; charset=UTF-8"
     has_rule = _PLURAL_FORMS.search(messages.fields.get("Plural-Forms", ""))
-    is_translated = any(m.id and any(_listed(m.string)) for m in messages.found)
+    is_translated = not is_copy and any(m.id and any(_listed(m.string)) for m in messages.found)
     if not has_rule or (is_template and not is_translated):
         try:
             fields["Plural-Forms"] = get_plural(target.code).plural_forms

@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from leca.documents.formats.bilingual import (
+    NO_COPY,
     Bitext,
     Languages,
     Pair,
+    is_copy_of_source,
     is_same_language,
     refuse_other_languages,
 )
-from leca.documents.formats.document import Document, Passage
+from leca.documents.formats.document import Document, Note, Passage
 from leca.documents.formats.inline_xml import fill, pieces_of, texts_of
 from leca.documents.formats.segments import Piece, Text
 from leca.errors import InputError
@@ -46,11 +48,16 @@ class _Unit(NamedTuple):
         return holder.get("state", "")
 
     @property
+    def texts(self) -> tuple[str, str]:
+        target = "" if self.target is None else "".join(self.target.itertext())
+        return "".join(self.source.itertext()).strip(), target.strip()
+
+    @property
     def is_translated(self) -> bool:
         """Some tools copy the source into the target, and say by the state that it is new."""
         if self.target is None:
             return False
-        source, target = ("".join(side.itertext()).strip() for side in (self.source, self.target))
+        source, target = self.texts
         is_copy = self.state in _UNTRANSLATED and target == source
         return not is_copy and bool(target or (len(self.target) and not source))
 
@@ -66,10 +73,10 @@ def _inherited(element: Any, attribute: str) -> str | None:
     return next(filter(None, (e.get(attribute) for e in (element, *element.iterancestors()))), None)
 
 
-def _units(root: Any) -> Iterator[_Unit]:
+def _units(parent: Any) -> Iterator[_Unit]:
     """Those that are meant to be translated."""
-    space = root.tag.removesuffix("xliff")
-    for element in root.iter(f"{space}trans-unit", f"{space}segment"):
+    space = parent.tag.removesuffix(local_name(parent))
+    for element in parent.iter(f"{space}trans-unit", f"{space}segment"):
         sources = element.findall(f"{space}seg-source") or element.findall(f"{space}source")
         is_header = element.get("restype") == "x-gettext-domain-header"
         if sources and _inherited(element, "translate") != "no" and not is_header:
@@ -107,13 +114,17 @@ class Xliff(Document[bytes]):
         super().__init__()
         self._content, self._root = content, _root(content, name)
         self._language = str(given_language(languages[1]))
-        for holder, source, target in _language_holders(self._root):
-            refuse_other_languages(name, (holder.get(source), holder.get(target)), languages)
-        self._untranslated = [
-            (unit, self.add(_unindented(unit.source)))
-            for unit in _units(self._root)
-            if not unit.is_translated and unit.element.get("approved") != "yes"
-        ]
+        self._untranslated: list[tuple[_Unit, Passage]] = []
+        for holder, *attributes in _language_holders(self._root):
+            source, target = map(holder.get, attributes)
+            units = list(_units(holder))
+            is_copy = is_copy_of_source(target, languages, (unit.texts for unit in units))
+            refuse_other_languages(name, (source, None if is_copy else target), languages)
+            for unit in units:
+                if is_copy and unit.texts[1] not in ("", unit.texts[0]):
+                    self.notes.append(Note(unit.source.sourceline, unit.texts[0], NO_COPY))
+                elif is_copy or not (unit.is_translated or unit.element.get("approved") == "yes"):
+                    self._untranslated.append((unit, self.add(_unindented(unit.source))))
 
     def write(self) -> bytes:
         done = [(unit, passage) for unit, passage in self._untranslated if passage.is_translated]
@@ -148,6 +159,7 @@ def _add_target(unit: _Unit, passage: Passage) -> None:
     if space := source.get(f"{XML}space"):
         target.set(f"{XML}space", space)
     fill(target, passage)
+    element.attrib.pop("approved", None)  # A template's approval was of its own language.
     if unit.is_version_2:
         element.attrib.update({"state": "translated", "subState": _NEEDS_REVIEW})
     else:
