@@ -45,7 +45,7 @@ def glossary(tmp_path_factory):
     rows = [
         *("en,de,status", "dog,Köter,preferred", "dog,Töle,forbidden", "review,überprüfen,"),
         *("input field,Eingabefeld,", "issue,Problem,", "source,Quelle,", "you,Sie,"),
-        *("report,Bericht,", "target,Übersetzungstext,", "pull,ziehen,"),
+        *("report,Bericht,", "target,Übersetzungstext,", "pull,ziehen,", "trigger,Auslösung,"),
     ]
     return written(tmp_path_factory.mktemp("glossary") / "terms.csv", "\n".join(rows))
 
@@ -119,6 +119,11 @@ CHECKED = [
         ["'target' is not translated as 'Übersetzungstext'"],
     ),
     ("The issue tracker's pull branch", "Der Pull-Branch des Issue-Trackers", []),
+    ("Use pull/merge requests", "Nutze Pull- oder Merge-Requests", []),
+    ("Pull the changes", "Pull die Änderungen", ["'Pull' is not translated as 'ziehen'"]),
+    ("Target-language files", "Dateien in der Übersetzungssprache", []),
+    ("That triggers it.", "Das löst es aus.", []),
+    ("Events to trigger", "Auszulösende Ereignisse", []),
     ("See <a href='/dog'>{dog}</a>", "Siehe <a href='/dog'>{dog}</a>", []),
     ("Hello {name}", "Hallo {Name}", ["{name} is missing", "{Name} is not in the source"]),
     ("%s has %d", "%2$d hat %1$s", []),

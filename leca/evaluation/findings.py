@@ -30,7 +30,7 @@ _BEFORE_A_VERB = re.compile(r"\b(please|can|cannot|must|should|will|(do|does|cou
 _AUXILIARY = re.compile(r"\b(is|are|was|were|has|have|be|been)\b")
 _GERMAN_INSTRUCTION = re.compile(r"^\w+n Sie\b|(?:^|\s(?=[a-zäöü]))(\w+n)\W*$")
 #: Any other word after a noun may be the head of a compound: "source language".
-_HEAD = re.compile(r"(?: and| or)? (?!(?:and|are|for|from|has|that|the|was|with)\b)[a-z]{3,}")
+_HEAD = re.compile(r"(?: and| or)?[ /-](?!(?:and|are|for|from|has|that|the|was|with)\b)([a-z]{3,})")
 #: A German compound's first part, with its linking s.
 _FIRST_PART = re.compile(r"\w{5,}?s(?=\w{4})")
 _GERMAN_ENDING = re.compile(r"(?<=\w{4})(ungen|ung|ieren|ern|e[mnrst]?|[nst])$")
@@ -106,7 +106,9 @@ def _is_required(term: Term, source: str, target: str, language: str) -> bool:
     left, right = re.search(r"[A-Z]\w* $", before), re.match(r" [A-Z]\w*", after)
     names = [left and left[0] + word, right and word + right[0]] if word[:1].isupper() else []
     head, spaced = _HEAD.match(after), target.replace("-", " ")
-    is_loan = head and f"{word}{head[0]}".title() in spaced  # "issue tracker" as Issue-Tracker.
+    # "issue tracker" as Issue-Tracker, or "pull or merge request" as Pull- oder Merge-Request.
+    loan = head and rf"{re.escape(word.title())}[ /]+(?:oder |und )?{head[1].title()}"
+    is_loan = loan and re.search(loan, spaced)
     is_copy = source.strip() == target.strip()
     return is_copy or not (is_loan or any(name and name in spaced for name in names))
 
@@ -154,6 +156,9 @@ def _has_word(word: str, text: str, language: str) -> bool:
         return True
     stem = _GERMAN_ENDING.sub("", stem)
     if len(stem) >= _SHORTEST_STEM and stem in folded.replace("-", ""):
+        return True
+    verb = re.sub(r"(?<=\w{4})ung$", "en", word.lower())  # Its particle may part: "löst … aus".
+    if verb != word.lower() and any(inflected_places(verb, text, language, any_case=True)):
         return True
     halves = _HALF_COMPOUND.findall(folded)
     if any(stem.startswith(half) and stem.removeprefix(half) in folded for half in halves):
