@@ -105,6 +105,7 @@ def texts(path, content):
         ("<g1>a <g2>b</g1> c</g2>", "not well nested"),
         ("<g1>a</g1> \x01 <g2>c</g2>", "stray"),
         (" ", "empty"),
+        ("<g1></g1> <g2></g2>", "only markup"),
         (LecaError("too long"), "too long"),
     ],
 )
@@ -167,6 +168,22 @@ def test_markdown_gives_its_words_and_keeps_what_generators_read(folder):
 def test_a_reference_that_keeps_its_text_needs_no_label(folder):
     new, _ = translated(folder / "a.md", "See [A][] or [b].\n\n[a]: /a\n[b]: /b\n", shouted)
     assert new.startswith(b"SEE [A][] OR [B][b].")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_table_may_follow_a_paragraph_at_once(folder, end):
+    page = f"Tür{end}a | b{end}:--|--{end}c | d{end}{end}" * 2
+    assert translated(folder / "a.md", page, shouted)[0].decode() == page.upper()
+
+
+def test_a_link_keeps_its_brackets_around_an_address(folder):
+    new, _ = translated(folder / "a.md", "[[see https://a.org/b[0]]](/c)", shouted)
+    assert new == rb"[\[SEE https://a.org/b[0]\]](/c)"
+
+
+def test_a_number_is_escaped_only_where_it_would_start_a_list(folder):
+    new, _ = translated(folder / "a.md", "# dog\ndog", lambda _: "1. Hund")
+    assert new == b"# 1. Hund\n1\\. Hund"
 
 
 def test_a_bar_does_not_part_a_cell(folder):

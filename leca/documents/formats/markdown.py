@@ -36,7 +36,8 @@ _INLINE = {
 #: templates, attributes, wiki links, references to other pages, addresses and emoji.
 _SITE_SYNTAX = re.compile(
     r"(\{\{[^{}]*\}\}|\{[^{}]*\}|\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\[[^\[\]]*\]|\[TOC\]"
-    r"|\b(?:https?://|www\.)[^\s<]*[^\s<.,:;!?\"')]|(?<![\w:]):[a-z][a-z0-9_+-]*:(?![\w:]))"
+    r"|\b(?:https?://|www\.)(?:[^\s<\[\]]|\[[^\s<\[\]]*\])+(?<![.,:;!?\"')])"
+    r"|(?<![\w:]):[a-z][a-z0-9_+-]*:(?![\w:]))"
 )
 #: A line that such a generator reads as a block of its own.
 _SITE_LINE = re.compile(r"(:::|!!!|\?\?\?|=== |--8<--|\{%|\{:)")
@@ -44,6 +45,8 @@ _SPECIAL = re.compile(
     r"[\\`*\[\]<|~${]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<![^\s#])#(?![^\s#])"
 )
 _ADDRESS = re.compile(r"https?://[^\s<>()\[\]\\]*[^\W_]")
+#: The start of a table's header, if that has no bar before its first cell.
+_OPEN_TABLE = re.compile(rb"^(?=[^\s|>][^\n|]*\|.*\n[:-]+ *\|[ :|-]+\r?$)", re.MULTILINE)
 _BLOCK_START = re.compile(r"^(\s*\d+(?=[.)](?:\s|$))|\s*(?=[>+=:-]))")
 
 
@@ -62,6 +65,10 @@ def _events(content: str) -> Iterator[_Event]:
     hidden = ""
     # GitHub reads no emphasis in an address such as https://example.org/__init__.py.
     content = _ADDRESS.sub(lambda address: address[0].replace("_", "x"), content)
+    # On GitHub such a table may follow a paragraph at once. pyromark needs an empty line.
+    source = content.encode()
+    gaps = [table.start() + index for index, table in enumerate(_OPEN_TABLE.finditer(source))]
+    content = _OPEN_TABLE.sub(b"\n", source).decode()
     for event, place in pyromark.events_with_range(content, options=_OPTIONS):
         side, (kind, detail) = "", _unpacked(event)
         if kind in ("Start", "End"):
@@ -73,7 +80,8 @@ def _events(content: str) -> Iterator[_Event]:
             hidden, side, kind = kind, "", "Autolink"
         elif kind in ("CodeBlock", "HtmlBlock", "MetadataBlock"):
             hidden, side = kind, ""
-        yield _Event(side, kind, detail, place["start"], place["end"])
+        start, end = (place[key] - bisect(gaps, place[key] - 1) for key in ("start", "end"))
+        yield _Event(side, kind, detail, start, end)
 
 
 def _unpacked(event: Any) -> tuple[str, Any]:
@@ -163,8 +171,10 @@ class Markdown(Document[str]):
             if is_html or not passage.is_changed:
                 parts.append(passage.written(html.escaped))
             else:
+                # After a heading's sign, "1." starts no list.
+                starts_line = not self._source.endswith(b"# ", 0, start)
                 # Emphasis such as _Haus_tür would not be read as such. HTML's tags always are.
-                text, tagged = (self._written(list(passage), tags) for tags in (False, True))
+                text, tagged = (self._written(passage, starts_line, tags) for tags in (False, True))
                 is_read = pyromark.html(text, options=_OPTIONS) == pyromark.html(
                     tagged, options=_OPTIONS
                 )
@@ -172,8 +182,8 @@ class Markdown(Document[str]):
             done = end
         return "".join([*parts, self._source[done:].decode()])
 
-    def _written(self, pieces: Sequence[Piece], tags: bool) -> str:
-        parts, starts_line = [""], True
+    def _written(self, pieces: Iterable[Piece], starts_line: bool, tags: bool) -> str:
+        parts = [""]
         for piece in pieces:
             if isinstance(piece, Text):
                 part = spelling(piece, _escaped)

@@ -95,8 +95,8 @@ class Segment:
         if translation == self.text:
             self.target = self.source
             return
-        if not translation:
-            raise LecaError("its translation is empty")
+        if not any(part.strip() and part not in self._codes for part in _TAG.split(translation)):
+            raise LecaError("its translation is empty, or only markup")
         for character in sorted({*self._reserved, *_CONTROL.findall(translation)}):
             if translation.count(character) != self.text.count(character):
                 raise LecaError(f"its translation has a stray {character!r}, or lacks one")
