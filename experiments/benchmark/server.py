@@ -11,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection, HTTPException
-from itertools import cycle, islice
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -22,7 +21,7 @@ from leca.text.files import read_lines
 from leca.translator import Translator
 
 CLIENTS = 16
-_WARM_UP = 64
+_WARM_UP = 4
 
 
 class Server(NamedTuple):
@@ -52,47 +51,46 @@ def running_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterato
             process.kill()
 
 
-def measure(news: int = 384, short: int = 1000) -> dict[str, Any]:
-    """File and server take turns, so that a machine that drifts slows both alike."""
+def measure(news: int = 96, short: int = 1000) -> dict[str, Any]:
+    """The memory is measured with the small model, which answers 5,000 requests in minutes."""
     runs = {}
     lines = list(read_lines(corpus_folder("wmt-news-en-de") / "valid.en"))[:news]
     with running_server() as server:
         race = _Race(Translator.load(), server, lines)
-        runs["default model, a news sentence a request"] = race.run([lines] * 2, 1)
-        runs["default model, 8 a request"] = race.run([lines], 8)
+        runs["default model, a news sentence a request"] = race.run(1)
 
-    lines = list(read_lines(corpus_folder("tatoeba-en-de") / "valid.en"))
-    endless = cycle(lines)
-    rounds = [list(islice(endless, short)) for _ in range(5)]
+    lines = list(read_lines(corpus_folder("tatoeba-en-de") / "valid.en"))[:short]
     with running_server("--model", "bundled") as server:
         race = _Race(Translator.load("bundled"), server, lines)
-        runs["`bundled`, a short sentence a request"] = race.run(rounds, 1)
-    memory = {f"{short * done:,}": megabytes for done, megabytes in enumerate(race.resident_mb, 1)}
+        runs["`bundled`, a short sentence a request"] = race.run(1, rounds=5)
+        memory = {f"{len(lines) * done:,}": size for done, size in enumerate(race.resident_mb, 1)}
+        runs["`bundled`, 8 a request"] = race.run(8)
     first = next(iter(runs.values()))
     ratios = {"server_vs_file": first["served_per_second"] / first["file_per_second"]}
     return {"clients": CLIENTS, "runs": runs, "resident_mb": memory, "ratios": ratios}
 
 
 class _Race:
+    """`lines` are translated as one file, which sets the pace and the right answers."""
+
     def __init__(self, translator: Translator, server: Server, lines: Sequence[str]) -> None:
-        self._translator, self._server = translator, server
+        self._translator, self._server, self._lines = translator, server, lines
         #: The server's, after each round.
         self.resident_mb: list[int] = []
         translator.translate(lines[:_WARM_UP])
         self._served(lines[:_WARM_UP], 1)
+        self._expected, self._file_seconds = timed(partial(translator.translate, lines))
 
-    def run(self, rounds: Sequence[Sequence[str]], size: int) -> dict[str, Any]:
-        """Each round's lines as one file, and then in requests of `size` lines."""
-        file_seconds = served_seconds = 0.0
+    def run(self, size: int, rounds: int = 1) -> dict[str, Any]:
+        """Each round sends all lines, in requests of `size`."""
+        served_seconds = 0.0
         pairs: list[tuple[str, str | None]] = []
         waits = []
-        for lines in rounds:
-            expected, seconds = timed(partial(self._translator.translate, lines))
-            file_seconds += seconds
-            requests, seconds = timed(partial(self._served, lines, size))
+        for _ in range(rounds):
+            requests, seconds = timed(partial(self._served, self._lines, size))
             served_seconds += seconds
             answers = [answer for request, _ in requests for answer in request]
-            pairs += zip((translation.text for translation in expected), answers, strict=True)
+            pairs += zip((translation.text for translation in self._expected), answers, strict=True)
             waits += [seconds for _, seconds in requests]
             self.resident_mb.append(self._server.resident_mb())
         different = [(due, got) for due, got in pairs if got not in (due, None)]
@@ -100,7 +98,7 @@ class _Race:
             print(f"the file has: {due}\nthe server:   {got}", file=sys.stderr)
         return {
             "sentences": len(pairs),
-            "file_per_second": len(pairs) / file_seconds,
+            "file_per_second": len(self._lines) / self._file_seconds,
             "served_per_second": len(pairs) / served_seconds,
             "median_ms": 1000 * median(waits),
             "lost": sum(got is None for _, got in pairs),
