@@ -68,6 +68,7 @@ fr | carte verte | des [cartes vertes]
 fr | partager | les dossiers [partagés]
 fr | partager | Il [partage] tout.
 fr | kubelet | les [kubelets]
+de | Kugel | die [Erdkugel]
 en | win | We [won].
 en | mouse | two [mice]
 en | Buyer | both [Buyers]
@@ -82,6 +83,7 @@ de | Auto | die Autoren
 de | Hand | Wir handeln.
 de | Wort | die Antworten
 de | Tor | der Motor
+de | Lage | die Anklage
 de | Arbeit | der Arbeiter
 de | Teil | ein Vorteil
 de | Teil | Wir teilen.

@@ -58,6 +58,12 @@ def test_every_sentence_arrives_with_the_white_space_around_it(bundled):
     assert texts(bundled, source) == ["".join(gap + german[s] for gap, s in rows) + " "]
 
 
+def test_a_long_paragraph_keeps_its_last_sentences(bundled):
+    sentences = [*SENTENCES * 6, "Never give him the money."]
+    plain, with_term = texts(bundled, *[" ".join(sentences)] * 2, constraints=[[], ["Geld"]])
+    assert plain == with_term == " ".join(texts(bundled, *sentences))
+
+
 def test_terms_of_a_paragraph_find_their_sentences(bundled):
     terms = ["Wagen", {"source": "fish", "target": "Lachs"}, "Tom"]
     [result] = bundled.translate(["\n".join(SENTENCES)], [terms])
@@ -164,6 +170,20 @@ def test_words_in_another_script_are_kept(bundled):
     sources = ["Привет, как дела?", "The word 你好 is %s.", "He says <b>λόγος</b> now."]
     assert texts(translator, *sources) == sources
     assert texts(translator, "In Москва", glossary={"Москва": "Moskau"}) == ["In  Moskau"]
+
+
+def test_identifiers_addresses_and_fractions_are_kept(bundled):
+    kept = ["getUserName", "max_retry_count", "LC_ALL", "@tom", "192.0.2.1:8080", "1½", "\x1b[0m"]
+    translator = faked(bundled, lambda source: " ".join(re.findall(r"Nimm|\b[A-Z]{2}\b", source)))
+    sources = [f"Nimm {word}" for word in kept]
+    assert texts(translator, *sources) == sources
+    # A term already asks for it.
+    assert texts(translator, sources[0], constraints=[kept[:1]]) == sources[:1]
+
+
+def test_a_menus_access_key_stays_in_front(bundled):
+    translator = faked(bundled, {"Open file": "Datei öffnen"}.__getitem__)
+    assert texts(translator, "&Open file", "_Open file") == ["&Datei öffnen", "_Datei öffnen"]
 
 
 def test_english_is_not_passed_off_as_german(bundled):
@@ -300,6 +320,10 @@ PREFIXES = [
         r"Er pennt\. Es regnet\.\nIch .+",
     ),
     ("The dog sleeps. It rains.", "Er pennt. ", [], r"Er pennt\. Es regnet\."),
+    ("It costs 10000 euros.", "Das k", [], r"Das k\w+ 10\.?000 \D+"),
+    ("It costs 10,000 euros.", "Es kostet 100", [], r"Es kostet 10000 \D+"),
+    ("It costs 20000 euros.", "Es kostet zwanzigtausend E", [], r"Es kostet zwanzigtausend E\D+"),
+    ("It is 5 miles.", "Es sind 8 Kilo", [], r"Es sind 8 Kilo\D+"),
     ("%s has %d dogs.", "%s bes", [], r"%s bes[^%]+%d[^%]+"),
     ("This is <b>my</b> dog.", "Dies ist <b>m", [], r"Dies ist <b>m\w+</b> Hund\."),
     ("PLEASE CLOSE THE DOOR.", "BITTE SCH", [], r"BITTE SCH[A-ZÜ ]+\W"),
@@ -310,6 +334,12 @@ def test_a_prefix_begins_the_translation(bundled):
     sources, prefixes, terms, patterns = zip(*PREFIXES, strict=True)
     found = texts(bundled, *sources, constraints=terms, prefix=prefixes)
     assert [t for t, p in zip(found, patterns, strict=True) if not re.fullmatch(p, t)] == []
+
+
+def test_a_prefix_is_completed_only_if_it_ends_inside_a_number(bundled):
+    translator, source = faked(bundled, lambda _: " von 2 und 2.500"), "I have 2 of 2,500."
+    found = texts(translator, *[source] * 3, prefix=["Nur 2", "Nur 2.5", "Nur 25"])
+    assert [text.split()[1] for text in found] == ["2", "2.500", "2500"]
 
 
 def test_a_prefix_that_rules_the_rest_out_is_refused_and_costs_no_other(bundled):
@@ -386,6 +416,19 @@ def test_a_late_bad_line_is_found_before_any_is_translated(tmp_path, line, cause
     assert done.out == ""
 
 
+def test_a_short_files_bad_line_is_found_first_too(tmp_path):
+    done = run(*TRANSLATE, write_lines(tmp_path / "a", ["Hi.", "ox " * 2000]), status=2)
+    assert (done.out, "a:2: " in done.err) == ("", True)
+
+
+def test_many_matches_cost_one_short_search_each(bundled):
+    translator = faked(bundled, lambda _: "Ich wohne jetzt in")
+    for line in ("I live in St. Louis now. ", "I LIVE IN ST. LOUIS NOW. "):
+        [result] = translator.translate([line * 100], glossary=GLOSSARY)
+        assert result.text.upper().count("ST. LOUIS") == len(result.constraints) == 100
+    assert [len(text) for text in translator._engine.asked] == [len(line.strip())] * 200
+
+
 def test_a_dictionary_is_judged_before_output_begins(tmp_path):
     words = write_lines(tmp_path / "words.tsv", ["1\teins", "2\tzwei"])
     lines = [*["-"] * 1000, *["1 2 1 2 1 2"] * 85]
@@ -394,7 +437,7 @@ def test_a_dictionary_is_judged_before_output_begins(tmp_path):
 
 
 def test_the_command_splits_unless_it_is_bare():
-    stdin = "\tThe dog sleeps. It rains.\n17\n"
+    stdin = "\tThe dog sleeps. It rains.\r17\n"
     first, second = run(*TRANSLATE, stdin=stdin).out.splitlines()
     assert (re.fullmatch(r"\tDer .+\. Es .+\.", first) is not None, second) == (True, "17")
-    assert run(*TRANSLATE, "--bare", stdin=" Hi. \n").out.startswith(("H", "G", "T"))
+    assert run(*TRANSLATE, "--bare", stdin=" The dog sleeps. \n").out == "Der Hund schläft.\n"

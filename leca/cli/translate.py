@@ -105,7 +105,7 @@ def _translate_lines(
 
     translator = load_translator(args)
     handling = {"glossary": glossary, "split": args.split, "bare": args.bare}
-    if file and total and total > most and not args.json:
+    if file and not args.json:
         _check_lines(file, lambda line: translator.check_request(parse(line), **handling))
     groups = _groups(file, most) if file else as_they_come(read_lines(path), most)
     number, failures, terms = 0, 0, Counter[bool]()

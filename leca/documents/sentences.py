@@ -38,7 +38,10 @@ _LOOK_BACK = 30
 _BLOCK_TAG = re.compile(
     r"</?(blockquote|body|br|d[dlt]|div|h[1-6r]|html|li|[ou]l|p|table|t[dhr])[\s/>]", re.IGNORECASE
 )
-_LIST_MARK = re.compile(r"(?:[-–—*•‣◦▪>#]+|\(?(?:\d{1,3}|[a-z])\)|(\d{1,3}\.))\s+")
+#: Or the mark of a menu's access key, as in ``&Save`` and ``_Open``.
+_LIST_MARK = re.compile(
+    r"(?:[-–—*•‣◦▪>#]+|\(?(?:\d{1,3}|[a-z])\)|(\d{1,3}\.))\s+|[&_](?=[A-Z][a-z]+\b(?!;))"
+)
 #: Two letters, or one of a script in which one may be a word.
 _WORD = re.compile(r"[^\W\d_]{2}|[^\W\d\0-\u024f]")
 

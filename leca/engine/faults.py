@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from leca.engine.jobs import Output
 from leca.terms.lemmas import is_listed
-from leca.terms.numbers import Number, number_changes
+from leca.terms.numbers import Number, large_number_words, number_changes
 from leca.terms.protected import BLANK, protected_spans, span_changes
 from leca.terms.term import Request
 from leca.text.codec import Codec
@@ -49,9 +49,12 @@ def keeps_spans(request: Request, text: str) -> bool:
 
 
 def lost_numbers(request: Request, text: str, languages: tuple[str, str]) -> list[Number]:
-    """Apart from those in a term's source words."""
+    """Apart from those in a term's source words, and those that the prefix has in its own way."""
     tied = ((*term.span, BLANK * len(term.source or "")) for term in request.terms if term.span)
-    lost = number_changes(request.text, text, languages).lost
+    lost, added = number_changes(request.text, text, languages)
+    if lost and (prefix := request.prefix):
+        own = sum(number.end <= len(prefix) for number in added)
+        lost = lost[own + large_number_words(prefix, languages[1]) :]
     source = Edited(request.text, tied).text if lost else ""
     return [number for number in lost if BLANK not in source[number.start : number.end]]
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from leca.documents.paragraphs import free_spans, rewritten
 from leca.engine.faults import given_text
-from leca.engine.scripts import foreign_words
+from leca.engine.literals import literals
 from leca.engine.tags import worded_pairs
 from leca.terms.lemmas import has_lemmatiser, listed_lemma
 from leca.terms.numbers import Number, as_written_in
@@ -82,8 +82,8 @@ class Masked:
 
     def _stand_ins(self, numbers: Sequence[Number], again: bool) -> list[StandIn]:
         text, spans, found = self._source.text, self.spans, list[StandIn]()
-        foreign = [] if self._source.prefix else foreign_words(self._source, self._languages)
-        if not (spans or numbers or foreign):
+        copied = literals(self._source, self._languages)
+        if not (spans or numbers or copied):
             return []
         taken = f"{text} {given_text(self._source)}".upper()
         acronyms = (name for name in (_NUMBERED if again else _ACRONYMS) if name not in taken)
@@ -98,7 +98,7 @@ class Masked:
             is_and = text[start:end] == "&amp;" and taken.count("&") == 1 and not again
             name = "&" if is_and else next(names, "")
             found.append(StandIn(start, end, name, text[start:end], is_ordered))
-        for start, end in foreign:
+        for start, end in copied:
             if not any(other.start < end and start < other.end for other in found):
                 found.append(StandIn(start, end, next(acronyms, ""), text[start:end]))
         for number in numbers:

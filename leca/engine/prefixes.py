@@ -4,12 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from leca.errors import LecaError
+from leca.terms.numbers import as_written_in, number_changes
+from leca.terms.term import Request
 from leca.text.codec import Codec
 
 _MOST_CUTS = 5
 _LAST_LETTERS = re.compile(r"(?:^| )?[^\W\d_]{1,40}$")
+_LAST_DIGITS = re.compile(r"(?<![\w%.,])\d[\d.,]{0,40}$")
+
+
+def with_whole_number(request: Request, languages: tuple[str, str]) -> Request:
+    """A prefix that ends inside a number of the source gets the rest of that number."""
+    text, prefix = request.text, request.prefix
+    if last := _LAST_DIGITS.search(prefix):
+        lost, added = number_changes(text, prefix, languages)
+        for number in lost if added and added[-1].start >= last.start() else ():
+            written = as_written_in(number, languages, text)
+            # With or without the marks between its thousands.
+            for form in (written, *filter(str.isdecimal, number.values[:1])):
+                if form.startswith(last[0]):
+                    return replace(request, prefix=prefix[: last.start()] + form)
+    return request
 
 
 def prefix_cuts(prefix: str, codec: Codec) -> list[tuple[list[int], list[int]]]:

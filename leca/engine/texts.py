@@ -20,7 +20,7 @@ from leca.engine import faults
 from leca.engine.halves import around, halves
 from leca.engine.jobs import Output, Packer
 from leca.engine.masking import Masked
-from leca.engine.prefixes import prefix_cuts
+from leca.engine.prefixes import prefix_cuts, with_whole_number
 from leca.engine.steps import Search, Steps, caught, together
 from leca.engine.tags import Pair, anchors_of, holds_its_words, projected, shrinks, trigrams
 from leca.errors import LecaError
@@ -205,6 +205,7 @@ class Texts:
             return list(map(Draft.of, (yield from self._searched(request))))
         if not (request.prefix or is_worded(request)):
             return [self._copied(request)]
+        request = with_whole_number(request, self._languages)
         masked, output = Masked(request, self._languages), None
         # A model with ties has had the lessons on tags too.
         if masked.is_complete and (not masked.pairs or self._packer.ties):
@@ -215,7 +216,7 @@ class Texts:
             return drafts
         first = output and masked.restored(output.text, output.places)
         numbers = faults.lost_numbers(request, first, self._languages) if first else []
-        again = Masked(request, self._languages, () if request.prefix else numbers, again=True)
+        again = Masked(request, self._languages, numbers, again=True)
         if again.is_complete:
             strict = output is not None and faults.loops(masked.request, output)
             outcome = yield from caught(self._attempt(request, again, not self._is_soft, strict))
@@ -269,8 +270,7 @@ class Texts:
             places = locate(request.terms, outside, self._languages[1])
         if not (faults.keeps_spans(request, text) and (self._is_soft or all(places))):
             return None
-        # Whoever gives a prefix may have written a number in a way of their own.
-        if not request.prefix and faults.lost_numbers(request, text, self._languages):
+        if faults.lost_numbers(request, text, self._languages):
             return None
         return replace(draft, text=text, places=places)
 
@@ -332,7 +332,7 @@ class Texts:
         if output and text and (draft := self._finished(request, Draft.of(output), text)):
             return draft
         raise LecaError(
-            "no translation that begins with the prefix keeps the placeholders and tags"
+            "no translation that begins with the prefix keeps the numbers, placeholders and tags"
         )
 
     def _refuse_avoided(self, request: Request, text: str) -> None:

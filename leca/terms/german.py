@@ -71,7 +71,11 @@ def _is_words(text: str, last: bool = False) -> bool:
     """Whether `text` is one or more listed words. Unless it is `last`, a link may end it."""
     if len(text) < _SHORTEST_PART or text in _AFFIXES:
         return False
-    linked = [*map(text.removesuffix, _LINKS), text.removesuffix("s") + "e"]
+    linked = list(map(text.removesuffix, _LINKS))
+    # "Erdkugel" has "Erde", but "Anklage" has no "Anke": so short a word must be a known noun.
+    with_e = text.removesuffix("s") + "e"
+    if len(with_e) > _SHORTEST_PART + 1 or article_of(with_e.capitalize(), "de"):
+        linked.append(with_e)
     return any(map(_is_word, [text] if last else linked)) or any(
         _is_words(text[:cut]) and _is_word(text[cut:])
         # Short parts would add up to any word.

@@ -123,6 +123,11 @@ def as_written_in(number: Number, languages: tuple[str, str], text: str) -> str:
     return re.sub(r"\D", lambda sign: decimal if sign[0] == mark else group, number.text)
 
 
+def large_number_words(text: str, language: str) -> int:
+    """How many words such as "zwanzigtausend" it has, whose value `number_changes` cannot read."""
+    return sum(bool(match[2]) for match in _number_words(language)[0].finditer(text))
+
+
 def _numbers(text: str, language: str) -> Iterator[Number]:
     mark = _decimal_mark(language)
     own, foreign = _READINGS[mark], _READINGS[",."[mark == ","]]

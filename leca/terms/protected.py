@@ -42,7 +42,7 @@ _KINDS = {
         r"|[#%]?\{(?:[^{}\s]{0,200}| ?\$?\w+ ?(?:, ?[\w:#.]+){0,2})\}"
         r"|\$\(\w+\)|(?<!\w)\$[A-Za-z_][A-Za-z_\d]+"
     ),
-    "escape": r"&(?:[A-Za-z]{2,8}\d{0,2}|#\d+|#x[\da-fA-F]+);|\\[nrt]",
+    "escape": r"&(?:[A-Za-z]{2,8}\d{0,2}|#\d+|#x[\da-fA-F]+);|\\[nrt]|\x1b\[[\d;]*[A-Za-z]",
     "url": rf"<{_URL}>|(?<![A-Za-z]){_URL}",
     "email": rf"<{_EMAIL}>|(?<![A-Za-z\d_.+-])(?a:{_EMAIL})|(?<![\w.+-]){_EMAIL}",
     "path": (
@@ -63,7 +63,7 @@ _KINDS = {
 _PROTECTED = regex.compile("|".join(f"(?P<{kind}>{text})" for kind, text in _KINDS.items()))
 #: Every span has one of these. Most sentences have none, and this is much faster to rule out.
 _TELLTALE = re.compile(
-    r"[%{<`@/\\&$\u203c-\u3299\U0001f000-\U0001ffff]|--|\(\)|\.\w\w|:\S|\d[ -]\d"
+    r"[%{<`@/\\&$\x1b\u203c-\u3299\U0001f000-\U0001ffff]|--|\(\)|\.\w\w|:\S|\d[ -]\d"
 )
 #: A placeholder that takes the next argument, whichever that is.
 _UNNUMBERED = re.compile(r"%[^$(%]*(?:[diouxXeEfFgGaAcspnr@]|<PRI\w+>)|\{(?:[:!].*)?\}")
