@@ -24,6 +24,7 @@ _ROWS: list[tuple[str, str, Callable[[Record], str]]] = [
         "markup",
         lambda r: f"{r['bleu']:.1f}, {r['bleu_without_tags']:.1f}",
     ),
+    ("News: sentences", "news", lambda r: str(r["sentences"])),
     (
         "News: BLEU, and with `--bare`",
         "news",
