@@ -96,6 +96,11 @@ def test_a_word_document_opens_again(tmp_path):
     assert "Hund" in "".join(each.text for each in new.paragraphs[0].runs if each.bold)
 
 
+def test_a_label_before_a_placeholder_is_not_dropped(en_de):
+    for result in en_de.translate(["Allowed %s", "version <x1/>"]):
+        assert len(result.text.split()) > 1
+
+
 def test_an_unknown_format_is_refused(tmp_path):
     path = written(tmp_path / "en.yaml", "title: The dog\n")
     assert "--input-format" in refusal("leca", "translate", path, "--model", "bundled")

@@ -60,6 +60,11 @@ class Draft:
 Drafts = list[Draft]
 
 
+def _has_words(text: str) -> bool:
+    """Apart from its protected spans: a model may answer ``Allowed %s`` with ``%s``."""
+    return any(map(str.isalnum, blanked(text, protected_spans(text))))
+
+
 class Texts:
     """Its methods are `Steps`. With `bare`, what the search finds for a passage is final."""
 
@@ -252,7 +257,7 @@ class Texts:
         ):
             return None
         text = masked.restored(output.text, output.places[: len(request.terms)])
-        if text is None:
+        if text is None or (_has_words(request.text) and not _has_words(text)):
             return None
         draft = self._finished(request, Draft.of(output), text)
         if not (draft and masked.pairs):
