@@ -49,7 +49,7 @@ fi
   --joined-pairs 12000 --joined-words 110 --seed 3 --output "$work/data3"
 if [[ ! -d $work/model ]]; then
   train 3 --warm-start "$trained" --term-weight 3 --lr 1.5e-3 --warmup-updates 50 \
-    --total-num-update 2400 --max-update 2400
+    --total-num-update 1300 --max-update 1300
   shown leca pack "$work/checkpoints3/checkpoint_last.pt" --half --output "$work/model"
 fi
 exec_experiment benchmark quality --model "$work/model" --split valid
