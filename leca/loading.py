@@ -68,7 +68,7 @@ def load_pipeline(
 def load_model(
     name: ModelName, source: str | None = None, target: str | None = None
 ) -> tuple[StoredModel, Pipeline]:
-    from leca.nn.stored_model import read_folder, read_weights
+    from leca.nn.stored_model import read_folder, read_usual_symbols, read_weights
 
     if is_public(name):
         public = convert.open_public(str(name), source, target)
@@ -83,8 +83,9 @@ def load_model(
         base = public.model()
     if base.settings.shape() != adapter.settings.shape():
         raise InputError(folder, None, f"does not fit its base model, {adapter.base}")
-    weights = base.weights | adapter.weights
-    return replace(adapter, weights=weights, pipeline=public.pipeline), public.pipeline
+    weights, pipeline = base.weights | adapter.weights, public.pipeline
+    usual = read_usual_symbols(folder, len(pipeline.target.vocabulary))
+    return replace(adapter, weights=weights, pipeline=pipeline, usual_symbols=usual), pipeline
 
 
 def _folder_of(name: ModelName) -> Path:

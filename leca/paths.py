@@ -16,6 +16,7 @@ PUBLIC = "hf:"
 #: Of a model folder, and its files.
 FORMAT_VERSION = 2
 SETTINGS_FILE, WEIGHTS_FILE, ADAPTER_FILE = "model.json", "model.safetensors", "adapter.safetensors"
+USUAL_SYMBOLS_FILE = "usual_symbols.txt"
 #: Of a model folder or of prepared data.
 PIPELINE_FILE = "pipeline.json"
 

@@ -90,7 +90,7 @@ class Translator:
         stored, pipeline = load_model(model, source, target)
         weights = Weights(stored.weights, dtype, place)
         try:
-            network = Network(stored.settings, weights, pipeline.sep)
+            network = Network(stored.settings, weights, pipeline.sep, usual=stored.usual_symbols)
         except (KeyError, RuntimeError, ZeroDivisionError) as error:
             raise InputError(
                 model_path(model), None, f"its weights do not fit its settings ({error})"

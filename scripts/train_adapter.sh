@@ -34,3 +34,4 @@ GLIBC_TUNABLES=glibc.malloc.hugetlb=1 shown fairseq-train "$work/data" \
   --save-interval-updates 200 --keep-interval-updates 1 \
   --num-workers 0 --log-format simple --log-interval 20 --save-dir "$work/checkpoints"
 shown leca pack "$work/checkpoints/checkpoint_last.pt" --adapter --half --output "$work/model"
+exec_experiment models.usual_symbols "$work/model"

@@ -33,9 +33,9 @@ UNEQUAL = {
 }
 
 
-def network_of(model, dtype=torch.float32, compile=False):
+def network_of(model, dtype=torch.float32, compile=False, usual=None):
     weights = Weights(model.state_dict(), dtype, CPU)
-    network = Network(ModelSettings.of(model.cfg), weights, model.encoder.sep, compile)
+    network = Network(ModelSettings.of(model.cfg), weights, model.encoder.sep, compile, usual)
     assert network.is_compiled == compile
     return network
 
@@ -131,6 +131,36 @@ def test_the_kernels_shortlist_is_that_of_the_whole_vocabulary(data, monkeypatch
         for scorer in scorers:
             scorer.select(None, parents)
         last, live = torch.randint(4, size, (3, 4)), torch.rand(3, 4).argsort() > 0
+
+
+@needs_kernels
+@pytest.mark.parametrize("settings", [{}, {"pointer": False}, T5])
+@torch.inference_mode()
+def test_skipping_symbols_is_a_softmax_over_the_usual_and_the_needed(data, monkeypatch, settings):
+    monkeypatch.setattr("leca.inference.output._BLOCK", 40)
+    model = untrained(data, **settings)
+    source = batch(model)["net_input"]["src_tokens"][:1].repeat(2, 1)
+    size, spelled = len(model.decoder.dictionary), torch.tensor([[31, 31, 32]] * 2)
+    usual = torch.tensor([PAD, EOS, *range(3, size, 3)])
+    skipping = make_scorer([network_of(model, torch.int8, True, usual)], source, 1, spelled, True)
+    reachable = torch.zeros(size, dtype=torch.bool)
+    reachable[torch.cat([usual, source[0], spelled[0]])] = True
+    plain = network_of(model, torch.int8, True, usual)
+    logits = plain.output.logits
+    plain.output.logits = lambda *arguments: logits(*arguments).masked_fill_(~reachable, -torch.inf)
+    dense = make_scorer([plain], source)
+    last = torch.full((2, 1), EOS)
+    for kept in (None, torch.tensor([1]), None):
+        live = torch.ones_like(last, dtype=torch.bool)
+        wanted = Wanted(int(reachable.sum()), spelled[: len(last), None])
+        found = skipping.shortlist(last, live, wanted, torch.zeros(size))
+        values, offset = dense.step(last)
+        assert set(found.symbols[0, 0].tolist()) == set(reachable.nonzero()[:, 0].tolist())
+        expected = (values + offset).gather(2, found.symbols)
+        torch.testing.assert_close(found.log_probs, expected, atol=0.05, rtol=0)
+        last = torch.full((len(last) if kept is None else 1, 1), 31)
+        for scorer in (skipping, dense):
+            scorer.select(kept, torch.zeros_like(last))
 
 
 @needs_kernels

@@ -27,7 +27,7 @@ def searched(
     seeds, patterns, limits, prefixes=None, free=99, next_symbols=(), margin=math.inf, **options
 ):
     options = SearchOptions(**options)
-    chooser = Beam(options.beam)
+    chooser = Beam(options.beam, margin)
     if patterns:
         chooser = Grid(patterns, ALPHABET, [options.beam] * len(seeds), [free] * len(seeds), margin)
     prefixes = prefixes or [[]] * len(seeds)
@@ -131,6 +131,13 @@ def test_early_stop_takes_fewer_hypotheses_and_seldom_another_best():
     full, early = (searched(range(60), None, [15] * 60, early_stop=flag) for flag in (False, True))
     assert sum(map(len, early)) < sum(map(len, full))
     assert sum(a[0].symbols == b[0].symbols for a, b in zip(full, early, strict=True)) > 40
+
+
+def test_a_beams_margin_lies_between_greedy_search_and_the_whole_beam():
+    def best(**options):
+        return [found[0].symbols for found in searched(range(60), None, [15] * 60, **options)]
+
+    assert best(margin=0) == best(beam=1) != best() == best(margin=1e9)
 
 
 @pytest.mark.parametrize("symbols", [9, 97 * 3, 1009, 6000])

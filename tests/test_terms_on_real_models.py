@@ -97,3 +97,18 @@ def test_a_folder_of_ones_own_goes_before_a_shipped_model_of_its_name(tmp_path, 
     monkeypatch.chdir(tmp_path)
     assert len(Translator.load("en-de").pipeline.target.vocabulary) < 1000
     assert model_path(None).parent == ADAPTERS_FOLDER
+
+
+def test_symbols_of_other_languages_stay_reachable(en_de):
+    codec, output = en_de.pipeline.target, en_de._engine.networks[0].output
+    if not output.can_skip:
+        pytest.skip("this processor does not decode in int8")
+    for word in ("aujourd", "unfortunately", "GitHub"):
+        assert not output.is_usual[codec.encode(word)].all()
+    texts = ["He said it.", "He said it.", "The code is on GitHub."]
+    term, prefixed, copied = en_de.translate(
+        texts, [["aujourd"], [], []], prefix=["", "Er sagte unfortunately", ""], bare=True
+    )
+    assert "aujourd" in term.text
+    assert prefixed.text.startswith("Er sagte unfortunately")
+    assert "GitHub" in copied.text

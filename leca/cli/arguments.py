@@ -68,7 +68,7 @@ def add_decoding(parser: ArgumentParser) -> None:
     add("--beam", type=at_least(1), default=defaults.beam, metavar="N")
     add("--batch-size", type=at_least(1), default=defaults.batch_size, metavar="N")
     add("--early-stop", action="store_true", help="a faster search that may stop too soon")
-    add("--full-grid", action="store_true", help="a slower grid, which prunes no hypothesis")
+    add("--full-grid", action="store_true", help="a slower search, which prunes no hypothesis")
     add(
         "--precision",
         choices=["auto", "int8", "bf16", "fp16", "fp32"],

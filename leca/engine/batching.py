@@ -27,25 +27,30 @@ class Query(NamedTuple):
     next_symbols: Sequence[int] = ()
 
     @property
+    def kind(self) -> tuple[bool, bool]:
+        """A grid has a chooser of its own, and a prefix needs the whole output layer."""
+        return bool(self.patterns), bool(self.prefix or self.next_symbols)
+
+    @property
     def banks(self) -> int:
         return 1 + sum(pattern.size for pattern in self.patterns)
 
 
 def batches_of(queries: Sequence[Query], options: SearchOptions) -> list[list[int]]:
-    """Indices of queries that need about as many rows and steps. Grids and beams never mix.
+    """Indices of queries that need about as many rows and steps. Their kinds never mix.
 
     The costliest batches come first, so that no worker is left with one at the end.
     """
     batches: list[list[int]] = []
-    for has_grid, rows, length, index in sorted(
-        (bool(q.patterns), q.banks * options.bank_width(q.banks), len(q.packed), index)
+    for kind, rows, length, index in sorted(
+        (q.kind, q.banks * options.bank_width(q.banks), len(q.packed), index)
         for index, q in enumerate(queries)
     ):
         batch = batches[-1] if batches else []
         count, longest = len(batch) + 1, max([length, *(len(queries[i].packed) for i in batch)])
         if (
             batch
-            and has_grid == bool(queries[batch[0]].patterns)
+            and kind == queries[batch[0]].kind
             and count <= options.batch_size
             and count * rows <= options.batch_size * max(_ROWS_A_SENTENCE, options.beam)
             and count * longest <= options.batch_size * _TOKENS_A_SENTENCE

@@ -98,10 +98,23 @@ class Enforcement:
             others = (self._output(query, hypothesis) for hypothesis in hypotheses[count:])
             preferred = self._preferred(chain(passed, filter(self._passes, others)))
             self.result = preferred or passed[: options.nbest]
+        elif runner_up := self._runner_up(query, outputs, hypotheses[count:]):
+            self.result = runner_up
         elif self._searches < _MOST_SEARCHES:
             self._tighten(outputs)
         else:
             self.result = LecaError("the search found no translation that meets all its conditions")
+
+    def _runner_up(
+        self, query: Query, outputs: Sequence[Output], others: Sequence[Hypothesis]
+    ) -> list[Output]:
+        """One with the plain terms that the beam's best has missed, which saves a grid."""
+        if self._demands or self._options.nbest > 1 or not outputs or self._job.request.avoid:
+            return []
+        if any(self._terms[index].span for index in self._missed(outputs[0])):
+            return []  # It might have both the term and the model's own word.
+        passed = list(filter(self._passes, (self._output(query, other) for other in others)))
+        return self._preferred(iter(passed)) or passed[:1]
 
     def _passes(self, output: Output) -> bool:
         return not (self._missed(output) or self._avoided(output.text))

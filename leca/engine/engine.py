@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -80,7 +81,9 @@ class Engine:
         def search_batch(indices: list[int]) -> dict[int, list[Hypothesis]]:
             batch = [queries[index] for index in indices]
             sources, patterns, prefixes, most_free, limits, following = zip(*batch, strict=True)
-            chooser: Chooser = Beam(options.beam)
+            # Other precisions keep fairseq's search, to the last hypothesis.
+            margin = options.beam_margin if self.networks[0].is_int8 else math.inf
+            chooser: Chooser = Beam(options.beam, margin)
             if patterns[0]:
                 widths = [options.bank_width(query.banks) for query in batch]
                 chooser = Grid(patterns, self._alphabet, widths, most_free, options.grid_margin)
@@ -109,6 +112,7 @@ class Engine:
         """Search one batch of packed sources. `spelled` has the symbols of each one's terms."""
         of_terms = padded(spelled, self.device) if any(spelled) else None
         source = padded(sources, self.device)
-        scorer = make_scorer(self.networks, source, options.temperature, of_terms)
+        skips = not (any(prefixes) or any(next_symbols))
+        scorer = make_scorer(self.networks, source, options.temperature, of_terms, skips)
         restrictions = Restrictions(self._banned, options, limits, prefixes, next_symbols)
         return search(scorer, chooser, restrictions, options)

@@ -236,6 +236,8 @@ class Raised(NamedTuple):
     boost: Tensor | None
     #: [sentences, rows, source]: the pointer's share of the first of them.
     copied: Tensor | None
+    #: If the unusual symbols are to be skipped, what `UnusualLogits` gives for these.
+    unusual: tuple[Tensor, Tensor] | None
 
 
 def shortlist(
@@ -256,15 +258,18 @@ def shortlist(
         symbols[:, wanted.best : wanted.best + named] = wanted.named[live]
     values = torch.full(symbols.shape, -torch.inf)
     totals = torch.tensor([-torch.inf, 0.0]).repeat(len(rows))
+    blocks = output.blocks
+    if raised.unusual is not None:
+        blocks, totals[1::2] = output.usual_blocks, 1.0
+        values[:, count:], totals[::2] = (part[live] for part in raised.unusual)
     word_ends: tuple[Tensor | None, ...] = None, None
     if wanted.waiting is not None:
         word_ends = penalties + wanted.word_ends, wanted.waiting[live]
     sizes = wanted.best, named, raised.symbols.size(1)
     found = symbols, values, totals, *sizes, penalties, *word_ends
-    x, first = _input_of(output.blocks[0], output.input_for(state[rows])), 0
-    for block in output.blocks:
-        kernels().scan(x.times(block), first, found)
-        first += block.outputs
+    x = _input_of(blocks[0].linear, output.input_for(state[rows]))
+    for block in blocks:
+        kernels().scan(x.times(block.linear), block.first, block.symbols, output.columns, found)
     kernels().finish(found, raised.boost, None if raised.copied is None else raised.copied[live])
     result = Shortlist(
         symbols.new_full((live.numel(), count), PAD).index_copy_(0, rows, symbols[:, :count]),

@@ -54,12 +54,12 @@ class Stack:
         )
         length += len(self.prefix)
         self.width, before = setting("embed_dim"), bool(setting("normalize_before"))
-        self._table, self._scale = table, 1.0 if settings.no_scale_embedding else self.width**0.5
+        self.table, self._scale = table, 1.0 if settings.no_scale_embedding else self.width**0.5
         if "embed_cases.weight" in weights:  # A row for each (token, case) symbol.
-            self._table = (table + weights["embed_cases.weight"][:, None]).flatten(0, 1)
+            self.table = (table + weights["embed_cases.weight"][:, None]).flatten(0, 1)
         if "project_in_dim.weight" in weights:
-            self._table = self._table.float() @ weights["project_in_dim.weight"].t()
-        self.symbol_count = len(self._table)
+            self.table = self.table.float() @ weights["project_in_dim.weight"].t()
+        self.symbol_count = len(self.table)
         if setting("learned_pos") and not settings.no_token_positional_embeddings:
             table = weights["embed_positions.weight"][FIRST_POSITION:]
             # A prefix pushes the longest sentence past the table's end, so the last row repeats.
@@ -91,29 +91,39 @@ class Stack:
             self.by_distance = table.t().contiguous()
 
     def embed(self, symbols: Tensor) -> Tensor:
-        return functional.embedding(symbols, self._table).float().mul_(self._scale)
+        return functional.embedding(symbols, self.table).float().mul_(self._scale)
 
 
 class Network:
-    """On a CPU it runs on the compiled kernels, if they are there and `compile` is left on."""
+    """On a CPU it runs on the compiled kernels, if they are there and `compile` is left on.
+
+    In int8 those may skip all but the `usual` symbols, if the output layer is the target table.
+    """
 
     def __init__(
-        self, settings: ModelSettings, weights: Weights, sep: int, compile: bool = True
+        self,
+        settings: ModelSettings,
+        weights: Weights,
+        sep: int,
+        compile: bool = True,
+        usual: Tensor | None = None,
     ) -> None:
         self.settings, self.sep, self.device = settings, sep, weights.device
+        self.is_int8 = weights.dtype == torch.int8
         # Beside int8 products, fp16 is exact enough.
-        stored_as = torch.float16 if weights.dtype == torch.int8 else torch.float32
+        stored_as = torch.float16 if self.is_int8 else torch.float32
         table = weights.view(TARGET_TABLE)
         targets = sources = table.to(stored_as, copy=True)
         if not settings.share_all_embeddings:
             sources = weights.view(SOURCE_TABLE).to(stored_as, copy=True)
         if not (settings.share_all_embeddings or settings.share_decoder_input_output_embed):
-            table = weights.view(OUTPUT_TABLE)
+            table, usual = weights.view(OUTPUT_TABLE), None
         bias = weights[OUTPUT_BIAS] if settings.output_bias else None
         self.vocabulary_size = len(table)
         self.encoder = Stack(settings, weights, "encoder", sources)
         self.decoder = Stack(settings, weights, "decoder", targets)
-        self.output = OutputLayer(table, bias, weights.dtype, self.decoder.last_norm)
+        usual = usual if self.is_int8 else None
+        self.output = OutputLayer(table, bias, weights.dtype, self.decoder.last_norm, usual)
         scale = self.encoder.width**0.5 if settings.t5_layers else 1.0
         self.segments = self.ties = None
         if settings.segments:
@@ -152,7 +162,7 @@ class Network:
         self.is_compiled = (
             compile
             and self.device.type == "cpu"
-            and compiled.can_run(layers, self.output.blocks[0])
+            and compiled.can_run(layers, self.output.blocks[0].linear)
         )
 
     def encode(self, source: Tensor) -> tuple[Tensor, Tensor]:

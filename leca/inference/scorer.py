@@ -14,6 +14,7 @@ from leca.inference import compiled
 from leca.inference.cache import Buffer, TorchDecoder
 from leca.inference.case import CaseWeights
 from leca.inference.network import Network
+from leca.inference.output import UnusualLogits
 from leca.nn.pointer import copy_weights, is_copyable
 from leca.nn.positions import prefixed
 from leca.search.dense import DenseScorer, Scores
@@ -24,11 +25,16 @@ _CPU_CHUNK_ROWS = 192
 
 
 class NetworkScorer(DenseScorer):
-    """`spelled` [sentences, count] adds to the source's symbols those that the terms need."""
+    """`spelled` [sentences, count] adds to the source's symbols those that the terms need.
+
+    If it `skips`, a shortlist has only those, the source's and the network's usual symbols.
+    """
 
     _attention: Tensor
 
-    def __init__(self, network: Network, source: Tensor, spelled: Tensor | None = None) -> None:
+    def __init__(
+        self, network: Network, source: Tensor, spelled: Tensor | None = None, skips: bool = False
+    ) -> None:
         self._network, self._step = network, -1
         encoded, is_token = network.encode(source)
         decoder = compiled.CompiledDecoder if network.is_compiled else TorchDecoder
@@ -40,11 +46,15 @@ class NetworkScorer(DenseScorer):
         if case is not None and case.layers:
             self._cases = decoder(case.layers, encoded, is_token, None)
         self._values, self._joint = Buffer(encoded), Buffer(encoded)
-        #: [sentences, count]: the symbols that the pointer can copy, and those that are unlocked.
+        #: [sentences, count]: the symbols that the pointer can copy, and any that are needed.
         self._raised = source[:, :0] if self._pointer is None else self._pointer.source
-        if network.unlock is not None:
-            unlocked = [source] if spelled is None else [source, spelled]
-            self._raised = torch.cat([self._raised, *unlocked], 1)
+        skips = skips and network.is_compiled and network.output.can_skip
+        if network.unlock is not None or skips:
+            needed = [source if self._pointer is None else self._raised, spelled]
+            self._raised = torch.cat([part for part in needed if part is not None], 1)
+        self._unusual = None
+        if skips:
+            self._unusual = UnusualLogits(network.output, network.decoder.table, self._raised)
 
     @property
     def attention(self) -> Tensor:
@@ -73,7 +83,8 @@ class NetworkScorer(DenseScorer):
             return super().shortlist(last, live, wanted, penalties)
         state = self._state(last, live)
         copied, offset = self._copied(state)
-        raised = compiled.Raised(self._raised, network.unlock, copied)
+        unusual = None if self._unusual is None else self._unusual(state)
+        raised = compiled.Raised(self._raised, network.unlock, copied, unusual)
         found = compiled.shortlist(network.output, state, live, wanted, penalties, raised)
         found.log_probs.add_(offset)
         return found
@@ -122,9 +133,9 @@ class NetworkScorer(DenseScorer):
     def select(self, sentences: Tensor | None, parents: Tensor) -> None:
         for layers in filter(None, (self._words, self._cases)):
             layers.select(sentences, parents)
-        if sentences is not None and self._pointer is not None:
-            self._pointer.keep(sentences)
         if sentences is not None:
+            for part in filter(None, (self._pointer, self._unusual)):
+                part.keep(sentences)
             self._raised = self._raised[sentences]
 
 
@@ -183,8 +194,9 @@ def make_scorer(
     source: Tensor,
     temperature: float = 1.0,
     spelled: Tensor | None = None,
+    skips: bool = False,
 ) -> DenseScorer:
-    members = [NetworkScorer(network, source, spelled) for network in networks]
+    members = [NetworkScorer(network, source, spelled, skips) for network in networks]
     return (
         members[0]
         if len(members) == 1 and temperature == 1

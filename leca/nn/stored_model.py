@@ -17,8 +17,8 @@ from torch import Tensor
 from leca.errors import InputError, LecaError
 from leca.nn import adapters
 from leca.nn.settings import ModelSettings
-from leca.paths import ADAPTER_FILE, FORMAT_VERSION, SETTINGS_FILE, WEIGHTS_FILE
-from leca.text.files import atomic_folder, read_versioned_json, write_json
+from leca.paths import ADAPTER_FILE, FORMAT_VERSION, SETTINGS_FILE, USUAL_SYMBOLS_FILE, WEIGHTS_FILE
+from leca.text.files import atomic_folder, read_lines, read_versioned_json, write_json
 from leca.text.pipeline import Pipeline
 
 SOURCE_TABLE, TARGET_TABLE, OUTPUT_TABLE = VOCABULARY_TABLES = (
@@ -52,6 +52,8 @@ class StoredModel:
     base: str | None = None
     #: Of the dictionaries that it was trained with. Older models and fairseq's own have none.
     dictionary_checksum: str | None = None
+    #: A shipped adapter lists the symbols that its target language needs, copies apart.
+    usual_symbols: Tensor | None = None
 
     def check_fits(self, pipeline: Pipeline, place: Path) -> None:
         """Refuse a vocabulary that the weights were not trained with, as far as can be told."""
@@ -193,6 +195,17 @@ def read_weights(folder: Path, name: str) -> StoredModel:
     _check_settings(settings, trained_with.get("settings", {}), folder / SETTINGS_FILE)
     checksum = trained_with.get("dictionaries")
     return StoredModel(settings, weights, base=content.get("base"), dictionary_checksum=checksum)
+
+
+def read_usual_symbols(folder: Path, count: int) -> Tensor | None:
+    """The file has a 1 for each usual symbol and a 0 for each other, in the order of their ids."""
+    path = folder / USUAL_SYMBOLS_FILE
+    if not path.exists():
+        return None
+    marks = "".join(read_lines(path))
+    if len(marks) != count or set(marks) != {"0", "1"}:
+        raise InputError(path, None, "is cut off or damaged")
+    return torch.tensor([symbol for symbol, mark in enumerate(marks) if mark == "1"])
 
 
 def _settings_of(stored: object, path: Path) -> ModelSettings:

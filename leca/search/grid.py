@@ -126,14 +126,14 @@ class Grid:
         parents = torch.arange(rows, device=symbols.device).repeat_interleave(count)
         return Choice(parents.expand(sentences, -1), symbols.flatten(1), scores.flatten(1))
 
-    def is_done(self, finished: Tensor, overtaken: Tensor) -> Tensor:
+    def is_done(self, finished: Tensor, lead: Tensor) -> Tensor:
         """The first to finish have often crammed the terms in, so a full count is not enough.
 
         The search goes on while an open hypothesis is ahead, but for no more steps past the
         sentence's natural end than the terms have symbols. Beyond that it would only loop.
         """
         return (finished >= self._width[:, 0]) & (
-            overtaken | (self._steps_past_end > self._last_bank[:, 0])
+            (lead >= 0) | (self._steps_past_end > self._last_bank[:, 0])
         )
 
     def keep(self, sentences: Tensor) -> None:

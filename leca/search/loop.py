@@ -59,10 +59,10 @@ def search(
             best_finished = torch.maximum(best_finished, finishing.scores.amax(1) / divisor)
 
         best_alive = alive.scores.amax(1)
-        overtaken = best_finished >= best_alive / divisor
-        done = chooser.is_done(finished, overtaken) | (best_alive == -torch.inf)
+        lead = (best_finished - best_alive / divisor) * divisor
+        done = chooser.is_done(finished, lead) | (best_alive == -torch.inf)
         if options.early_stop:
-            done |= overtaken & (finished >= options.nbest)
+            done |= (lead >= 0) & (finished >= options.nbest)
         done_count = int(done.sum())
         if done_count == len(done):
             break

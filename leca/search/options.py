@@ -9,7 +9,7 @@ from leca.errors import LecaError
 
 ENFORCE_MODES = ("soft", "hard", "grid")
 _FULL_BANKS = 64
-_MARGIN = 4.0
+_GRID_MARGIN, _BEAM_MARGIN = 4.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class SearchOptions:
     #: Stop a sentence once no open hypothesis is ahead of its best finished one. This is faster,
     #: but may change the result, since a longer hypothesis can still raise its mean score.
     early_stop: bool = False
-    #: Keep the whole beam in every bank of a grid, as Hokamp and Liu do, however far behind.
+    #: Prune nothing: keep the whole beam, and in every bank of a grid, as Hokamp and Liu do.
     full_grid: bool = False
     #: Sentences searched together. Long sentences and large grids make smaller batches.
     batch_size: int = 64
@@ -52,4 +52,9 @@ class SearchOptions:
     @property
     def grid_margin(self) -> float:
         """In log-probability, how far behind a hypothesis of the grid may fall."""
-        return math.inf if self.full_grid or self.nbest > 1 else _MARGIN
+        return math.inf if self.full_grid or self.nbest > 1 else _GRID_MARGIN
+
+    @property
+    def beam_margin(self) -> float:
+        """The same for a beam in int8."""
+        return math.inf if self.full_grid or self.nbest > 1 else _BEAM_MARGIN

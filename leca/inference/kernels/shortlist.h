@@ -21,14 +21,15 @@ struct Ranking {
     symbols[place] = symbol, values[place] = value;
   }
 
-  // Offers `logits + bias` for the symbols from `first` on. Most chunks have none that is good.
-  void offer_all(const float *logits, const float *bias, int64_t first, int64_t count) {
+  // Offers `logits + bias` for each of `offered`. Most chunks have none that is good.
+  void offer_all(const float *logits, const float *bias, Array<int64_t> offered) {
     constexpr int64_t CHUNK = 8 * LANES;
+    const int64_t count = offered.size;
     for (int64_t start = 0; start < count; start += CHUNK) {
       auto biased = [&](int64_t i) { return load(logits + start + i) + load(bias + start + i); };
       if (start + CHUNK > count || max_of(CHUNK, biased) > least())
         for (int64_t i = start; i < std::min(start + CHUNK, count); i++)
-          offer(first + i, logits[i] + bias[i]);
+          offer(offered[i], logits[i] + bias[i]);
     }
   }
 };
@@ -58,11 +59,19 @@ struct Shortlist {
   }
 };
 
-// Take in the logits of the symbols from `first` on.
-inline void scan(Product block, int64_t first, Shortlist list) {
-  const int64_t count = block.values.width, room = whole_vectors(count);
+// Take in the logits of `symbols`. They are the output layer's columns from `first` on, and
+// `columns` has each symbol's.
+inline void scan(Product block, int64_t first, Array<int64_t> symbols, Array<int64_t> columns,
+                 Shortlist list) {
+  const int64_t count = symbols.size, room = whole_vectors(count);
   list.check(), block.check(list.symbols.rows, count);
-  require(first >= 0 && first + count <= list.penalties.size);
+  require(columns.size == list.penalties.size);
+  std::vector<float> penalties(count), word_end_bias(list.waiting ? count : 0);
+  for (int64_t i = 0; i < count; i++) {
+    require(symbols[i] >= 0 && symbols[i] < columns.size);
+    penalties[i] = list.penalties[symbols[i]];
+    if (list.waiting) word_end_bias[i] = list.word_end_bias[symbols[i]];
+  }
   std::vector<float> buffer(room, -INFINITY);
   const float *logits = buffer.data();
   for (int64_t row = 0; row < list.symbols.rows; row++) {
@@ -71,11 +80,12 @@ inline void scan(Product block, int64_t first, Shortlist list) {
     const float top = std::max(most, max_of(room, [&](int64_t i) { return load(logits + i); }));
     sum *= std::exp(most - top), most = top;
     sum += sum_of(room, [&](int64_t i) { return exp_of(load(logits + i) - top); });
-    list.ranking(row).offer_all(logits, &list.penalties[first], first, count);
-    if (list.waits(row))
-      list.word_end(row).offer_all(logits, &list.word_end_bias[first], first, count);
+    list.ranking(row).offer_all(logits, penalties.data(), symbols);
+    if (list.waits(row)) list.word_end(row).offer_all(logits, word_end_bias.data(), symbols);
     for (int64_t i = list.best; i < list.symbols.width; i++) {
-      const int64_t column = list.symbols.row(row)[i] - first;
+      const int64_t symbol = list.symbols.row(row)[i];
+      require(symbol >= 0 && symbol < columns.size);
+      const int64_t column = columns[symbol] - first;
       const bool is_word_end = i >= list.best + list.named && i < list.first_raised();
       if (column >= 0 && column < count && !is_word_end) list.values.row(row)[i] = logits[column];
     }
