@@ -10,9 +10,10 @@ from experiments.reproduce.code_switching import (
     learn_dictionary,
     phrase_pairs,
     switched,
-    switched_pairs,
+    switched_raw,
     switches_by_alignment,
     switches_by_dictionary,
+    training_switches,
 )
 from tests import toy
 
@@ -50,16 +51,23 @@ def test_an_aligner_finds_the_toy_dictionary(monkeypatch, aligner):
     assert words == nouns | {*toy.VERBS.items(), *toy.ADJECTIVES.items()}
 
 
-def test_switched_pairs_keep_their_targets_and_their_caps():
+def test_switched_pairs_keep_their_caps():
     pairs = [("a dog sees it", "ein Hund sieht es")] * 500
     links = [[(0, 0), (1, 1), (2, 2), (3, 3)]] * 500
-    extra = list(switched_pairs(pairs, links, {("dog", "Hund"), ("it", "es")}, {"ein"}, seed=1))
-    assert {target for _, target in extra} == {"ein Hund sieht es"}
-    assert Counter(source for source, _ in extra) == {
+    extra = training_switches(pairs, links, {("dog", "Hund"), ("it", "es")}, {"ein"}, seed=1)
+    assert Counter(switched(pairs[index][0], switches) for index, switches in extra) == {
         "a Hund sees it": 100,
         "a dog sees es": 100,
         "a Hund sees es": 30,
     }
+
+
+def test_raw_text_keeps_its_spacing():
+    raw, source = "“The dog's  bone”, he\x01 said.", "“ The dog 's bone ” , he said ."
+    switches = switches_by_dictionary(
+        source, [("the dog", "Hund"), ("'s", "des"), ("said", "rief")]
+    )
+    assert switched_raw(raw, source, switches) == "“Hund des  bone”, he\x01 rief."
 
 
 def test_replacement_at_test_time():

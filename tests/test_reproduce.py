@@ -6,51 +6,47 @@ import shlex
 import shutil
 import signal
 import subprocess
-import sys
 import time
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
+from io import StringIO
+from itertools import product
 
 import pytest
 
+from experiments.download.corpora import GROUPS
 from experiments.report import leca_tables
+from experiments.reproduce.__main__ import PUBLISHED, main
+from experiments.reproduce.leca_cells import System, TermSets
 from experiments.reproduce.own_rows import own_row
 from experiments.reproduce.results import Results
-from experiments.reproduce.rows import CASE_METHODS, TABLES
-from experiments.reproduce.scales import make_scale
+from experiments.reproduce.rows import CASE_METHODS, TABLES, cells_of
+from experiments.reproduce.scales import make_scale, on_toy_data
 from experiments.reproduce.steps import Plan
-from experiments.reproduce.workspace import Workspace
+from experiments.reproduce.toy_corpus import write_toy_corpus
+from experiments.reproduce.workspace import Workspace, file_fingerprint
 from leca.errors import InputError
-from tests.commands import ROOT
+from tests.commands import ROOT, Done
 from tests.test_readme import blocks
 from tests.test_statistics import write
 
-# The script checks the environment each time, so only one test goes through it.
-SCRIPT, MODULE = (
-    ("bash", ROOT / "scripts/reproduce.sh"),
-    (sys.executable, "-m", "experiments.reproduce"),
-)
+SCRIPT = ("bash", ROOT / "scripts/reproduce.sh")
 
 
-@pytest.fixture(scope="module", autouse=True)
-def experiments_are_importable():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
-        yield
+def arguments_for(runs, *arguments):
+    return list(map(str, ["--scale", "smoke", "--runs", runs, *arguments]))
 
 
-def command(runs, *arguments, start=MODULE):
-    return list(map(str, [*start, "--scale", "smoke", "--runs", runs, *arguments]))
-
-
-def reproduce(runs, *arguments, status=0, start=MODULE):
-    words = command(runs, *arguments, start=start)
-    done = subprocess.run(words, capture_output=True, text=True, check=False)
-    assert done.returncode == status, done.stderr
-    return done
+def reproduce(runs, *arguments, status=0):
+    """In this process, so that all trainings fork from one server that has imported fairseq."""
+    file_fingerprint.cache_clear()
+    with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as err:
+        assert main(arguments_for(runs, *arguments)) == status, err.getvalue()
+    return Done(status, out.getvalue(), err.getvalue())
 
 
 def summary(done):
-    return json.loads(done.stdout.splitlines()[-1])
+    return json.loads(done.out.splitlines()[-1])
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +54,7 @@ def runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reproduce") / "my runs $(x)"
     done = reproduce(folder, "leca-en-de/cs", "leca-en-de/gbs", "case-zh-en/lc", "leca-4")
     assert summary(done) == {"cells": 6, "failed": 0}
-    assert "Kleinkinder" in done.stdout
+    assert "Kleinkinder" in done.out
     return folder
 
 
@@ -85,11 +81,11 @@ def test_cells_hold_scores_translations_and_their_command(runs):
 
 def test_done_work_is_skipped_and_a_changed_setting_is_noticed(runs, tmp_path):
     cells = ("leca-en-de/cs", "leca-en-de/gbs")
-    assert reproduce(runs, *cells).stderr.count("done before") == 3
+    assert reproduce(runs, *cells).err.count("done before") == 3
     configs = shutil.copytree(ROOT / "configs", tmp_path / "my configs")
     with (configs / "methods/cs.flags").open("a") as flags:
         flags.write("--activation-fn gelu\n")
-    states = reproduce(runs, "--dry-run", "--configs", configs, *cells, "leca-en-de/leca").stdout
+    states = reproduce(runs, "--dry-run", "--configs", configs, *cells, "leca-en-de/leca").out
     assert states.splitlines()[:3] == [
         "leca-en-de/cs: out of date",
         "leca-en-de/gbs: done",
@@ -101,8 +97,15 @@ def test_a_script_runs_from_a_directory_with_other_experiments(runs, tmp_path, m
     (tmp_path / "experiments.py").write_text("raise SystemExit('not ours')")
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    reproduce(runs, "--trial", "--train-flags=--batch-size 2", "case-zh-en/lc", start=SCRIPT)
+    arguments = arguments_for(runs, "--trial", "--train-flags=--batch-size 2", "case-zh-en/lc")
+    subprocess.run([*SCRIPT, *arguments], check=True)
     assert list(runs.glob("trial-*/train.log"))
+
+
+def test_a_cell_that_is_run_again_is_tested_again(runs, tmp_path):
+    results = shutil.copytree(runs / "results-test", tmp_path / "results")
+    (results / "case-zh-en/lc.json").unlink()
+    assert "significance: running" in reproduce(runs, "--results", results, "case-zh-en/lc").err
 
 
 def test_the_manuals_own_sampler_makes_a_row(runs, tmp_path, monkeypatch):
@@ -115,13 +118,13 @@ def test_the_manuals_own_sampler_makes_a_row(runs, tmp_path, monkeypatch):
     subprocess.run(["bash", "-c", write_flags], check=True)
     shutil.copytree(runs / "results-test", "my-results")
     arguments = start.partition("--scale cpu")[2].split()
-    assert "| GBS " in reproduce(runs, *arguments).stdout
+    assert "| GBS " in reproduce(runs, *arguments).out
     results = Results(tmp_path / "my-results")
     assert results.difference("leca-en-de", "reference", "longest", "gbs")
     assert "| longest " in leca_tables.bleu(results)
     assert any("'sampler': 'longest'" in log.read_text() for log in runs.glob("*/train.log"))
     (tmp_path / "mine/__init__.py").write_text(code.replace("0.6", "0.5"))
-    assert "longest: out of date" in reproduce(runs, "--dry-run", *arguments).stdout
+    assert "longest: out of date" in reproduce(runs, "--dry-run", *arguments).out
 
 
 def test_an_own_rows_flags_win_over_the_scales(tmp_path):
@@ -148,7 +151,8 @@ def test_a_dry_run_writes_nothing(tmp_path):
 
 def test_a_killed_run_resumes_from_a_whole_checkpoint(runs):
     arguments = ("--train-flags=--max-update 120", "case-en-de/rc")
-    with subprocess.Popen(command(runs, *arguments), start_new_session=True) as process:
+    command = [*SCRIPT, *arguments_for(runs, *arguments)]
+    with subprocess.Popen(command, start_new_session=True) as process:
         while not (found := list(runs.glob("training-en-de-trans-*/checkpoint_*_40.pt"))):
             assert process.poll() is None
             time.sleep(0.01)
@@ -170,22 +174,22 @@ def test_a_cell_is_held_only_against_runs_with_the_same_results_folder(tmp_path)
 def test_a_failure_is_counted_and_named(runs):
     done = reproduce(runs, "--train-flags=--no-such-flag", "case-en-fr/rc", status=1)
     assert summary(done) == {"cells": 2, "failed": 1}
-    assert "--no-such-flag" in done.stderr
-    assert "neither a table nor a cell" in reproduce(runs, "leca-9", status=2).stderr
+    assert "--no-such-flag" in done.err
+    assert "neither a table nor a cell" in reproduce(runs, "leca-9", status=2).err
 
 
 def test_the_case_speed_table_times_each_method_and_scores_its_text(runs):
     done = reproduce(runs, "case-4")
     systems = Results(runs / "results-test").get("case-speed")["systems"]
     assert list(systems) == ["rc", "lct", "rct", "pre", "pos", "syn"]
-    [row] = [line for line in done.stdout.splitlines() if line.startswith("| CP-syn")]
+    [row] = [line for line in done.out.splitlines() if line.startswith("| CP-syn")]
     ratio = systems["syn"]["words_per_second"] / systems["rc"]["words_per_second"]
     assert row.replace("|", " ").split()[2:] == [f"{ratio:.2f}", f"{systems['syn']['bleu']:.1f}"]
 
 
 def test_compare_mt_reports_on_two_cells(runs):
     done = reproduce(runs, "--compare", "reference", "leca-en-de/cs", "leca-en-de/gbs")
-    with open(done.stdout.strip(), encoding="utf-8") as page:
+    with open(done.out.strip(), encoding="utf-8") as page:
         assert "gbs" in page.read()
 
 
@@ -199,6 +203,41 @@ def test_the_best_case_method_is_chosen_on_validation(tmp_path):
         write(tmp_path, f"case-zh-en/{name}", scores)
     row = plan_of(make_scale("cpu"), tmp_path).training(("leca-zh-en", "best_case")).row
     assert (row.case, row.flags) == ("pos", ("--case", "pos", "--adaptive-scaling"))
+
+
+def test_the_pretrained_scale_gives_a_public_model_raw_text(tmp_path):
+    scale = on_toy_data(make_scale("pretrained"))
+    base = f"hf:{ROOT / 'tests/fixtures/v2/base'}"
+    column = replace(scale.columns["leca-en-de"], base=base, interactive_sentences=2, news=None)
+    write_toy_corpus(tmp_path / "toy")
+    flags = ("--max-update", "2", "--cpu")
+    workspace = Workspace(tmp_path, ROOT / "configs", tmp_path, tmp_path / "results", flags)
+    plan = Plan(replace(scale, columns={column.name: column}), workspace)
+    cell = column.name, "cs_ptr"
+    plan.run(plan.steps([], [cell])[0])
+    outputs = plan.results.outputs("/".join(cell))
+    assert [len(outputs[name]) for name in ("two_words", "interactive5")] == [16, 2]
+    assert "(33.3)" in leca_tables.ablation(plan.results).splitlines()[2].split("|")[4]
+    training = plan.training(cell)
+    system, sets = System(training), TermSets(training.datasets, "test")
+    assert all(system.request(example).text == example.source for example in sets.none())
+    for example in sets.dictionary():
+        assert all(term in system.request(example).text for term in example.terms)
+
+
+def test_the_smoke_scale_starts_from_no_public_model(tmp_path):
+    plan = plan_of(make_scale("smoke"), tmp_path)
+    cells = {cell for table in TABLES for cell in cells_of(table, plan.scale)}
+    for training in (plan.training(cell) for cell in cells if cell[1] != "best_case"):
+        assert not training.row.shipped
+        assert "--warm-start" not in training.flags
+
+
+@pytest.mark.parametrize("name", ["cpu", "pretrained", "paper"])
+def test_a_scales_download_has_its_corpora(name):
+    for column in make_scale(name).columns.values():
+        stems = filter(None, (*column.corpus.train, *column.corpus.test, column.news))
+        assert {stem.partition("/")[0] for stem in stems} <= set(GROUPS[name])
 
 
 TWO_RANKS = """
@@ -221,12 +260,11 @@ def test_a_paper_config_trains_on_two_ranks(tmp_path):
 
 
 def test_the_published_results_are_of_todays_settings(corpora):
-    results = ROOT / "results"
     checked = []
-    for device in ("cpu", "cuda"):
+    for (scale, results), device in product(PUBLISHED.items(), ("cpu", "cuda")):
         workspace = Workspace(corpora, ROOT / "configs", results, results, device=device)
-        plan = Plan(make_scale("cpu"), workspace)
-        for step in plan.steps(TABLES, []):
+        plan = Plan(make_scale(scale), workspace)
+        for step in plan.steps(plan.scale.tables or TABLES, []):
             if (plan.results.get(step.name) or {}).get("device") == device:
                 checked.append(step.name)
                 assert plan.is_done(step), step.name

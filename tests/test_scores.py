@@ -78,3 +78,4 @@ def test_reference_constraints_are_seeded_and_stand_in_their_references(corpus):
     references = lines_of(corpus / "test.de")
     assert score(references, references, terms)["term_use"] == 100
     assert "das" not in first.lower().split()
+    assert {len(line.split()) for line in run(*command, "--words", 2).out.splitlines()} == {2}

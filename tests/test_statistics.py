@@ -9,6 +9,7 @@ import pytest
 import sacrebleu
 
 from experiments.report import claims, findings, leca_tables
+from experiments.report.pages import rebuilt
 from experiments.report.picture import draw
 from experiments.reproduce.results import Results
 from experiments.reproduce.rows import TABLES, cells_of
@@ -195,6 +196,34 @@ def test_the_findings_name_the_cells_that_are_missing(tmp_path):
     (tmp_path / "case-en-fr/joint.json").unlink()
     [row] = findings.not_run(Results(tmp_path)).splitlines()[2:]
     assert row.replace("|", " ").split() == ["case", "En→Fr", "JP"]
+
+
+def test_the_pretrained_scale_is_reported_once_it_has_results(tmp_path):
+    def block(name):
+        return rebuilt(f"<!-- table: {name} -->\n<!-- end -->", tmp_path)
+
+    assert "|" not in block("pretrained")
+    assert "not been run" in block("pretrained/news-findings")
+    folder, record = tmp_path / "pretrained", Results(ROOT / "results").get("leca-en-de/leca_ptr")
+    folder.mkdir()
+    record["sets"]["two_words"] = {**record["sets"]["reference"], "csr": 12.3}
+    for row in ("leca_ptr", "gbs", "cs", "shipped"):
+        write(folder, f"leca-en-de/{row}", {**record, "fingerprint": "f"})
+    gaps = {"gbs": [-2.0, -3.0, -1.0], "cs": [2.0, 1.0, 3.0]}
+    differences = {"two_words": {"leca_ptr": gaps}, "reference": {"leca_ptr": {"cs": [1, -1, 3]}}}
+    cells = dict.fromkeys(("leca_ptr", *gaps), "f")
+    write(folder, "leca-en-de/significance", {"differences": differences, "cells": cells})
+    _, reference, two_words, _ = block("pretrained/news-findings").splitlines()
+    assert "is within noise of CS (+1.0 [-1.0, +3.0] BLEU)" in reference
+    assert two_words == (
+        "- With two words a sentence, LeCA+Ptr loses to GBS (-2.0 [-3.0, -1.0] BLEU), beats CS "
+        "(+2.0 [+1.0, +3.0] BLEU), and has not been tested against CS+Ptr. "
+        "Its CSR is 12.3, against the paper's 98.7."
+    )
+    tables = block("pretrained")
+    assert "12.3 (98.7)" in tables
+    assert "robust" not in tables
+    assert "`en-de`, `hard`" in block("pretrained/leca-headline")
 
 
 def test_the_picture_is_drawn(tmp_path):

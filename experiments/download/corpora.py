@@ -136,6 +136,7 @@ CORPORA: dict[str, Callable[[Fetcher], Files]] = {
 }
 GROUPS = {
     "cpu": [name for name in CORPORA if not name.startswith("wmt")],
+    "pretrained": ["wmt-news-en-de", "news-terms"],
     "paper": [name for name in CORPORA if name.startswith("wmt1")] + ["news-terms"],
     "models": ["wmt-news-en-de", "wmt-news-en-fr", "tatoeba-en-de", "news-terms", "wmt25-terms"],
 }

@@ -10,11 +10,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import NormalDist, harmonic_mean
 
-from experiments.report.leca_tables import TERM_SETS
+from experiments.report.leca_tables import pairs_run, term_sets, terms_of
 from experiments.report.markdown import NOT_RUN, direction, markdown
 from experiments.reproduce.results import Record, Results
 from experiments.reproduce.rows import CASE_ROWS, LECA_ROWS, RESEEDED, label_of
-from experiments.reproduce.scales import CASE_PAIRS, LECA_PAIRS
+from experiments.reproduce.scales import CASE_PAIRS
 from leca.evaluation.significance import LEVEL, Difference
 
 Judge = Callable[[Results, str], str]
@@ -115,7 +115,7 @@ def _table(results: Results, columns: Sequence[str], claims: dict[str, Judge]) -
 
 def against_all(results: Results, column: str, name: str) -> str:
     """One row's lead in BLEU over each other row of its column."""
-    sets = ("none", *TERM_SETS) if column.startswith("leca") else ("none",)
+    sets = ("none", *term_sets(results)) if column.startswith("leca") else ("none",)
     rows = [
         [label_of(column, rival), *(results.difference(column, s, name, rival) for s in sets)]
         for rival in results.rows(column)
@@ -124,11 +124,11 @@ def against_all(results: Results, column: str, name: str) -> str:
     return markdown([f"{direction(column)}, BLEU of {name} less that of", *sets], rows)
 
 
-def leca_claims(results: Results, test_sets: Sequence[str] = TERM_SETS) -> str:
+def leca_claims(results: Results, test_sets: Sequence[str] = ()) -> str:
     claims: dict[str, Judge] = {"LeCA+Ptr loses no BLEU without terms": _no_loss}
     for rival in ("gbs", "cs", "cs_ptr"):
-        for test_set in test_sets:
-            claim = f"LeCA+Ptr beats {LECA_ROWS[rival].label}, {test_set} terms"
+        for test_set in test_sets or term_sets(results):
+            claim = f"LeCA+Ptr beats {LECA_ROWS[rival].label}, {terms_of(test_set)}"
             claims[claim] = partial(_bleu_ahead, ("leca_ptr", rival), test_set)
     claims |= {
         "LeCA+Ptr has a higher CSR than CS+Ptr": partial(_csr_ahead, ("leca_ptr", "cs_ptr")),
@@ -139,7 +139,7 @@ def leca_claims(results: Results, test_sets: Sequence[str] = TERM_SETS) -> str:
         ),
         "LeCA+Ptr is faster than GBS": partial(_faster, "leca-speed", ("leca_ptr", "gbs")),
     }
-    return _table(results, [f"leca-{pair}" for pair in LECA_PAIRS], claims)
+    return _table(results, [f"leca-{pair}" for pair in pairs_run(results)], claims)
 
 
 def case_claims(results: Results) -> str:

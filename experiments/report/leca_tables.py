@@ -10,13 +10,33 @@ from experiments.reproduce.results import Results
 from experiments.reproduce.rows import ABLATION, LECA_ROWS, OWN_SYSTEMS, PAPER_SYSTEMS, label_of
 from experiments.reproduce.scales import LECA_PAIRS
 
-TERM_SETS = ("dictionary", "reference", "interactive")
 #: LeCA+Ptr's En→De cell on validation text, trained in other ways: files of ``leca-csr/``.
 OTHER_TRAININGS = {
     "tabled": "as in the tables",
     "longer": "three times the updates",
     "term_weight": "`--term-weight 3`",
 }
+
+
+def pairs_run(results: Results) -> list[str]:
+    return [pair for pair in LECA_PAIRS if results.rows(f"leca-{pair}")]
+
+
+def term_sets(results: Results) -> tuple[str, ...]:
+    """Only some scales have the set with two words for every sentence."""
+    records = (results.get(f"leca-en-de/{row}") for row in results.rows("leca-en-de"))
+    two_words = any(record and "two_words" in record["sets"] for record in records)
+    return ("dictionary", "reference", *["two_words"] * two_words, "interactive")
+
+
+def terms_of(test_set: str) -> str:
+    return "two words a sentence" if test_set == "two_words" else f"{test_set} terms"
+
+
+def _systems(results: Results, column: str) -> list[str]:
+    """The paper's, and those of ours that have been run."""
+    run = results.rows(column)
+    return [*PAPER_SYSTEMS, *(name for name in (*OWN_SYSTEMS, "shipped") if name in run)]
 
 
 def _cell(results: Results, pair: str, row: str, test_set: str, score: str) -> str:
@@ -34,9 +54,9 @@ def _cell(results: Results, pair: str, row: str, test_set: str, score: str) -> s
 
 def _by_pair(results: Results, score: str, sets: Sequence[str], left_out: Sequence[str]) -> str:
     rows = []
-    for pair in LECA_PAIRS:
-        names = [n for n in PAPER_SYSTEMS + OWN_SYSTEMS * (pair == "en-de") if n not in left_out]
+    for pair in pairs_run(results):
         column = f"leca-{pair}"
+        names = [name for name in _systems(results, column) if name not in left_out]
         names += [name for name in results.rows(column) if name not in LECA_ROWS]
         title = results.title(column, direction(column))
         for name in names:
@@ -46,11 +66,11 @@ def _by_pair(results: Results, score: str, sets: Sequence[str], left_out: Sequen
 
 
 def bleu(results: Results) -> str:
-    return _by_pair(results, "bleu", ("none", *TERM_SETS), ())
+    return _by_pair(results, "bleu", ("none", *term_sets(results)), ())
 
 
 def csr(results: Results) -> str:
-    return _by_pair(results, "csr", TERM_SETS, ("trans", "gbs", "hard"))
+    return _by_pair(results, "csr", term_sets(results), ("trans", "gbs", "hard", "shipped"))
 
 
 def csr_by_training(results: Results) -> str:
@@ -75,7 +95,10 @@ def _table(results: Results, pair: str, names: Sequence[str], cells: dict[str, s
 
 
 def ablation(results: Results) -> str:
-    return _table(results, "en-de", ABLATION, {"BLEU": "reference.bleu", "CSR": "reference.csr"})
+    cells = {"BLEU": "reference.bleu", "CSR": "reference.csr"}
+    if "two_words" in term_sets(results):
+        cells |= {"BLEU, two words": "two_words.bleu", "CSR, two words": "two_words.csr"}
+    return _table(results, "en-de", ABLATION, cells)
 
 
 def together(results: Results) -> str:
@@ -93,7 +116,7 @@ def together(results: Results) -> str:
 
 def terminology(results: Results) -> str:
     rows: list[list[object]] = []
-    for name in PAPER_SYSTEMS + OWN_SYSTEMS:
+    for name in _systems(results, "leca-en-de"):
         record = results.get(f"leca-en-de/{name}")
         iate = record and record["sets"].get("iate")
         scores = (
@@ -105,7 +128,8 @@ def terminology(results: Results) -> str:
 
 def headline(results: Results) -> str:
     rows: list[list[object]] = []
-    for name in ("trans", "gbs", "cs_ptr", "leca_ptr", "hard"):
+    ours = "shipped" if results.get("leca-en-de/shipped") else "hard"
+    for name in ("trans", "gbs", "cs_ptr", "leca_ptr", ours):
         record = results.get(f"leca-en-de/{name}")
         sets = record["sets"] if record else None
         terms = sets and [sets["reference"][key] for key in ("bleu", "term_use")]

@@ -37,7 +37,16 @@ PAPER_TABLES: dict[str, Callable[[Results], str]] = {
     "case-claims": claims.case_claims,
     "together": leca_tables.together,
     "leca-findings": findings.main_claims,
+    "news-findings": findings.on_news,
     "not-run": findings.not_run,
+}
+_PRETRAINED_TITLES = {
+    "leca-1": "BLEU",
+    "leca-2": "Copy success rate",
+    "leca-3": "Speed",
+    "leca-5": "Ablation",
+    "leca-iate": "Real terminology",
+    "leca-claims": "Claims",
 }
 
 
@@ -47,8 +56,20 @@ def _origin(record: Record) -> str:
     return f"Made by `{record['command']}` on {record['hardware']}; {versions}.{signature}"
 
 
+def _pretrained_tables(results: Results) -> str:
+    record = results.get("leca-en-de/leca_ptr")
+    if not record:
+        return "Not run."
+    tables = (f"**{t}**\n\n{PAPER_TABLES[name](results)}" for name, t in _PRETRAINED_TITLES.items())
+    return "\n\n".join([*tables, _origin(record)])
+
+
 def _table(name: str, results: Results) -> str:
     """Other than the papers' tables, the part of `name` before any dot is its result file."""
+    scale, _, rest = name.partition("/")
+    if scale == "pretrained":
+        of_scale = Results(results.folder / scale)
+        return _table(rest, of_scale) if rest else _pretrained_tables(of_scale)
     if name in PAPER_TABLES:
         return PAPER_TABLES[name](results)
     if name == "models":

@@ -77,5 +77,7 @@ WORDS_PER_SECOND = {
 
 
 def published(score: str, pair: str, row: str, test_set: str) -> float | None:
+    """The authors' code draws two words for every sentence of its reference set."""
+    test_set = "reference" if test_set == "two_words" else test_set
     values = _TABLES.get(score, {}).get(row, {}).get(test_set)
     return values[_PAIRS.index(pair)] if values else None

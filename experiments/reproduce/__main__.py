@@ -13,7 +13,7 @@ import os
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -32,6 +32,11 @@ from leca.errors import BAD_INPUT_STATUS, INTERRUPTED_STATUS, LecaError
 from leca.evaluation.significance import write_report
 from leca.text.words import is_chinese
 
+#: Where the scales that the docs report on keep their results.
+PUBLISHED = {"cpu": ROOT / "results", "pretrained": ROOT / "results" / "pretrained"}
+#: The verdicts that are printed after a table.
+_CLAIMS = {"leca-1": "leca-claims", "case-2": "case-claims"}
+
 
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
@@ -42,13 +47,13 @@ def _parser() -> ArgumentParser:
     )
     add = parser.add_argument
     add("targets", nargs="+", metavar="TARGET")
-    add("--scale", choices=["smoke", "cpu", "paper"], required=True)
+    add("--scale", choices=["smoke", "cpu", "pretrained", "paper"], required=True)
     add("--dry-run", action="store_true", help="say what is done and what would run")
     add("--trial", action="store_true", help="only try each config, on made-up text")
     add("--compare", metavar="SET", help="write compare-mt's report on two cells, for a test set")
     add("--split", choices=["test", "valid"], default="test", help="valid: to choose settings")
     add("--runs", type=Path, metavar="DIR", help="for data and models (default: runs/SCALE)")
-    add("--results", type=Path, metavar="DIR", help="default: results for cpu, else under --runs")
+    add("--results", type=Path, metavar="DIR", help="default: under results/, or --runs")
     add("--configs", type=Path, default=ROOT / "configs", metavar="DIR")
     add("--nist", type=Path, metavar="DIR", help="LDC and NIST text, in place of WMT17's Chinese")
     add("--train-flags", default="", metavar="FLAGS", help="added to every fairseq-train")
@@ -60,8 +65,8 @@ def _parser() -> ArgumentParser:
 def _plan(args: Namespace) -> Plan:
     scale = make_scale(args.scale, args.nist and str(args.nist.absolute()))
     runs = (args.runs or ROOT / "runs" / args.scale).absolute()
-    published = args.scale == "cpu" and args.split == "test"
-    results = args.results or (ROOT / "results" if published else runs / f"results-{args.split}")
+    published = PUBLISHED.get(args.scale) if args.split == "test" else None
+    results = args.results or published or runs / f"results-{args.split}"
     toy = args.scale == "smoke" or args.trial
     if not toy and not os.environ.get("LECA_DATA"):
         raise LecaError("set LECA_DATA to the folder of corpora; scripts/download.sh fills one")
@@ -79,10 +84,11 @@ def _plan(args: Namespace) -> Plan:
 def _targets(names: list[str], plan: Plan) -> tuple[list[str], list[Cell], dict[Cell, Path]]:
     """The tables, the cells, and the flags files of those cells that are the user's own."""
     tables, cells, own = [], [], dict[Cell, Path]()
+    known = plan.scale.tables or tuple(TABLES)
     for name in names:
         column, _, row = name.partition("/")
-        if name == "all" or name in TABLES:
-            tables += list(TABLES) if name == "all" else [name]
+        if name == "all" or name in known:
+            tables += known if name == "all" else [name]
         elif column in plan.scale.columns and row in ROWS[plan.scale.columns[column].paper]:
             cells.append((column, row))
         elif column in plan.scale.columns and row.endswith(".flags"):
@@ -90,7 +96,7 @@ def _targets(names: list[str], plan: Plan) -> tuple[list[str], list[Cell], dict[
             if own.setdefault(cells[-1], Path(row)) != Path(row):
                 raise LecaError(f"{row} and {own[cells[-1]]} would make rows of the same name")
         else:
-            raise LecaError(f"{name!r} is neither a table nor a cell; see --help")
+            raise LecaError(f"{name!r} is neither a table nor a cell of this scale; see --help")
     return list(dict.fromkeys(tables)), cells, own
 
 
@@ -150,7 +156,8 @@ def _compare(plan: Plan, cells: list[Cell], test_set: str) -> None:
         known = sorted(set.intersection(*map(set, stored.values())) - {"iate"})
         raise LecaError(f"--compare takes one of {', '.join(known)}")
     outputs = {row: sets[test_set] for row, sets in stored.items()}
-    references, chinese = plan.references(column.name), is_chinese(column.languages[1])
+    references = plan.references(column.name)[: min(map(len, outputs.values()))]
+    chinese = is_chinese(column.languages[1])
     name = f"report-{'-'.join(outputs)}-{fingerprint(outputs)}"
     folder = plan.workspace.made(name, partial(write_report, outputs, references, chinese))
     print(folder / "index.html")
@@ -174,14 +181,16 @@ def _main(args: Namespace) -> int:
         outcomes = _run_steps(plan, steps)
         for table in tables:
             print(f"## {table}: {TABLES[table]}\n\n{PAPER_TABLES[table](plan.results)}\n")
+        for table in filter(None, map(_CLAIMS.get, tables)):
+            print(f"## {table}\n\n{PAPER_TABLES[table](plan.results)}\n")
         for cell in own_cells:
             print(against_all(plan.results, *cell), end="\n\n")
     print(json.dumps({"cells": len(outcomes), "failed": outcomes.count(False)}))
     return int(not all(outcomes))
 
 
-def main() -> int:
-    args = _parser().parse_args()
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
     logging.basicConfig(level=logging.WARNING)  # Before fairseq can set up its own chatter.
     try:
         return _main(args)

@@ -23,7 +23,9 @@ def translate(translator: Translator, sources: Sequence[str]) -> list[str]:
 
 def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, list[str]]]:
     workspace, column = training.datasets.workspace, training.datasets.column
-    translator = Translator.load(training.model(), device=workspace.device)
+    translator = Translator.load(
+        training.model(), device=workspace.device, precision=column.precision
+    )
     unrestored, language = training.row == CASE_ROWS["lc"], column.languages[1]
 
     def sides(stems: tuple[str, ...]) -> tuple[list[str], list[str]]:

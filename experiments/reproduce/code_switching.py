@@ -1,6 +1,6 @@
 """The code-switching baseline of Song et al. 2019: target phrases stand in for source phrases.
 
-All text here is tokenized, with spaces between its words.
+Text is tokenized, with spaces between its words, unless it is called raw.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 import random
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import accumulate, combinations
 from typing import NamedTuple
 
 from experiments.reproduce.alignment import Links, Pair
@@ -35,6 +35,17 @@ def switched(source: str, switches: Iterable[Switch]) -> str:
     for start, end, phrase in sorted(switches, reverse=True):
         words[start:end] = [phrase]
     return " ".join(words)
+
+
+def switched_raw(raw: str, source: str, switches: Iterable[Switch]) -> str:
+    """As `switched`, but in the `raw` text that `source` was tokenized from, with its spacing."""
+    letters = [i for i, letter in enumerate(raw) if letter > " " and not letter.isspace()]
+    bounds = [0, *accumulate(map(len, source.split()))]
+    for start, end, phrase in sorted(switches, reverse=True):
+        before, after = raw[: letters[bounds[start]]], raw[letters[bounds[end] - 1] + 1 :]
+        # A token such as "'s" may have leant on a word.
+        raw = before + " " * before[-1:].isalnum() + phrase + " " * after[:1].isalnum() + after
+    return raw
 
 
 def phrase_pairs(target: Sequence[str], links: Links, frequent: Collection[str]) -> list[Switch]:
@@ -77,14 +88,14 @@ def learn_dictionary(
     }
 
 
-def switched_pairs(
+def training_switches(
     pairs: Sequence[Pair],
     alignments: Sequence[Links],
     dictionary: Collection[Pair],
     frequent: Collection[str],
     seed: int,
-) -> Iterator[Pair]:
-    """Extra training pairs: a copy of each pair that allows it, with one or two switches."""
+) -> Iterator[tuple[int, tuple[Switch, ...]]]:
+    """For extra training pairs: the index of each pair that allows it, and one or two switches."""
     rng = random.Random(seed)
     used: Counter[tuple[Pair, ...]] = Counter()
     # In random order, so that the caps do not favour the start of the corpus.
@@ -105,7 +116,7 @@ def switched_pairs(
         if kinds := list(filter(None, options)):
             chosen = rng.choice(rng.choice(kinds))
             used[_entries(chosen, words)] += 1
-            yield switched(source, chosen), target
+            yield index, chosen
 
 
 def _entries(switches: Iterable[Switch], source: Sequence[str]) -> tuple[Pair, ...]:

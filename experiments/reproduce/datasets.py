@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import json
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from experiments.reproduce.alignment import Links, Pair, align
-from experiments.reproduce.code_switching import learn_dictionary, switched_pairs
+from experiments.reproduce.code_switching import (
+    Switch,
+    learn_dictionary,
+    switched,
+    switched_raw,
+    training_switches,
+)
 from experiments.reproduce.scales import Column, Stems
 from experiments.reproduce.workspace import Workspace, fingerprint
-from leca.data.prepare import prepare
+from leca.data.prepare import Memory, prepare
+from leca.errors import LecaError
 from leca.evaluation.constraint_sets import WordSplitter
+from leca.loading import load_pipeline
 from leca.text.files import atomic_folder, read_lines, write_json
 from leca.text.pipeline import Pipeline
 from leca.text.tokenizers import Tokenizer, make_tokenizer
@@ -28,15 +35,18 @@ class Datasets:
     workspace: Workspace
     column: Column
 
-    def fingerprint(self, case: str, switched: bool) -> str:
+    def fingerprint(self, case: str, is_switched: bool) -> str:
         column, corpus = self.column, self.column.corpus
         text = self.workspace.text_fingerprint(column, corpus.train + corpus.valid)
         plain = fingerprint(text, column.prepare_settings(case))
-        return fingerprint(plain, "switched", column.frequent_words) if switched else plain
+        plain = fingerprint(plain, column.base) if column.base else plain
+        return fingerprint(plain, "switched", column.frequent_words) if is_switched else plain
 
-    def prepared(self, case: str, switched: bool) -> Path:
-        name = f"data-{self.column.pair}-{self.fingerprint(case, switched)}"
-        if switched:
+    def prepared(self, case: str, is_switched: bool) -> Path:
+        name = f"data-{self.column.pair}-{self.fingerprint(case, is_switched)}"
+        if self.column.base and case != "none":
+            raise LecaError(f"a public model keeps its own text, so it cannot have --case {case}")
+        if is_switched:
             return self.workspace.made(name, self._prepare_switched)
         [train], [valid] = self.column.corpus.train, self.column.corpus.valid
         splits = {
@@ -44,7 +54,14 @@ class Datasets:
             for split, stem in (("train", train), ("valid", valid))
         }
         settings = self.column.prepare_settings(case)
-        return self.workspace.made(name, lambda folder: prepare(splits, folder, settings))
+        return self.workspace.made(
+            name, lambda folder: prepare(splits, folder, settings, self._base)
+        )
+
+    @cached_property
+    def _base(self) -> Pipeline | None:
+        column = self.column
+        return load_pipeline(column.base, *column.languages) if column.base else None
 
     @cached_property
     def tokenizers(self) -> tuple[Tokenizer, Tokenizer]:
@@ -98,23 +115,38 @@ class Datasets:
             dictionary = learn_dictionary(train, links[: len(train)], self.frequent)
             write_json(staged / "dictionary.json", sorted(dictionary))
 
+    def switched(self, raw: str, source: str, switches: Iterable[Switch]) -> str:
+        """A code-switching model's input. `source` is `raw`, tokenized.
+
+        A mixed source suits neither language's tokenizer, so a small model takes it tokenized.
+        A public model knows only raw text, and tokens would handicap it.
+        """
+        if not self.column.base:
+            return switched(source, switches)
+        detokenize = self.tokenizers[1].detokenize
+        return switched_raw(
+            raw, source, (s._replace(phrase=detokenize(s.phrase)) for s in switches)
+        )
+
     def _prepare_switched(self, folder: Path) -> None:
-        """A mixed source suits neither language's tokenizer, so this model takes it tokenized."""
-        plain = Pipeline.load(self.prepared("none", switched=False))
-        source = replace(plain.source, tokenizer=Tokenizer(plain.source.language))
-        corpus, splits = self.column.corpus, {}
-        train = self.tokenized(corpus.train)
-        extra = switched_pairs(train, self.links("train"), self.dictionary(), self.frequent, SEED)
-        texts = {"train": [*train, *extra], "valid": self.tokenized(corpus.valid)}
-        with tempfile.TemporaryDirectory(dir=self.workspace.runs) as scratch:
-            for split, pairs in texts.items():
-                splits[split] = Path(scratch, f"{split}.source"), Path(scratch, f"{split}.target")
-                for side, path in enumerate(splits[split]):
-                    _write_lines(path, (pair[side] for pair in pairs))
-            target = replace(plain.target, tokenizer=Tokenizer(plain.target.language))
-            with atomic_folder(folder) as staged:
-                prepare(splits, staged, self.column.prepare_settings(), Pipeline(source, target))
-                Pipeline(source, plain.target).save(staged)
+        corpus, read = self.column.corpus, partial(self.workspace.pairs, self.column)
+        raw, tokenized = read(corpus.train), self.tokenized(corpus.train)
+        train, valid = (
+            (raw, read(corpus.valid)) if self._base else (tokenized, self.tokenized(corpus.valid))
+        )
+        chosen = training_switches(
+            tokenized, self.links("train"), self.dictionary(), self.frequent, SEED
+        )
+        extra = [(self.switched(raw[i][0], tokenized[i][0], s), train[i][1]) for i, s in chosen]
+        splits = {"train": Memory("train", [*train, *extra]), "valid": Memory("valid", [*valid])}
+        plain = Pipeline.load(self.prepared("none", is_switched=False))
+        source, target = (
+            codec if self._base else replace(codec, tokenizer=Tokenizer(codec.language))
+            for codec in (plain.source, plain.target)
+        )
+        with atomic_folder(folder) as staged:
+            prepare(splits, staged, self.column.prepare_settings(), Pipeline(source, target))
+            Pipeline(source, plain.target).save(staged)
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:

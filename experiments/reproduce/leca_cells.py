@@ -1,4 +1,4 @@
-"""A LeCA row on the paper's four test sets, and on real terminology."""
+"""A LeCA row on the paper's test sets, and on real terminology."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from typing import Any
 
 from experiments.reproduce.alignment import Links
 from experiments.reproduce.code_switching import (
-    switched,
     switches_by_alignment,
     switches_by_dictionary,
 )
@@ -72,10 +71,13 @@ class TermSets:
         )
         return [_with_entries(*pair, used) for pair, used in zip(self._pairs, found, strict=True)]
 
-    def drawn(self, seed: int, drafts: Sequence[str] | None = None) -> list[Example]:
+    def drawn(
+        self, seed: int, drafts: Sequence[str] | None = None, word_count: int | None = None
+    ) -> list[Example]:
         """The reference set or, given a system's own `drafts`, an interactive one."""
         datasets, references = self.datasets, [pair[1] for pair in self._pairs]
-        terms = draw_constraints(references, datasets.splitters[1], datasets.frequent, seed, drafts)
+        splitter, frequent = datasets.splitters[1], datasets.frequent
+        terms = draw_constraints(references, splitter, frequent, seed, drafts, word_count)
         rows = zip(self._pairs, terms, datasets.links(self.split), strict=True)
         return [Example(*pair, drawn, links=links) for pair, drawn, links in rows]
 
@@ -101,9 +103,9 @@ class System:
     """A row's model, and its method of taking terms."""
 
     def __init__(self, training: Training) -> None:
-        self._method, self._tokenizers = training.row.terms, training.datasets.tokenizers
-        device = training.datasets.workspace.device
-        self.translator = Translator.load(training.model(), device=device)
+        self._method, self._datasets = training.row.terms, training.datasets
+        device, precision = self._datasets.workspace.device, self._datasets.column.precision
+        self.translator = Translator.load(training.model(), device=device, precision=precision)
         self._known: dict[Request, str] = {}
 
     def request(self, example: Example) -> Request:
@@ -113,13 +115,15 @@ class System:
         return Request.of(example.source, list(terms))
 
     def _switched(self, example: Example) -> str:
-        source_words, target_words = (tokenizer.tokenize for tokenizer in self._tokenizers)
+        source_words, target_words = (tokenizer.tokenize for tokenizer in self._datasets.tokenizers)
         source, terms = source_words(example.source), map(target_words, example.terms)
         if example.term_sources is not None:
             entries = zip(map(source_words, example.term_sources), terms, strict=True)
-            return switched(source, switches_by_dictionary(source, entries))
-        reference = target_words(example.reference)
-        return switched(source, switches_by_alignment(reference, example.links or [], terms))
+            switches = switches_by_dictionary(source, entries)
+        else:
+            reference = target_words(example.reference)
+            switches = switches_by_alignment(reference, example.links or [], terms)
+        return self._datasets.switched(example.source, source, switches)
 
     def _can_spell(self, term: str) -> bool:
         """BPE lacks letters that training did not show. Such a term counts as missed."""
@@ -147,9 +151,12 @@ def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, l
     column, system = training.datasets.column, System(training)
     sets = TermSets(training.datasets, split)
     examples = {"none": sets.none(), "dictionary": sets.dictionary(), "reference": sets.drawn(SEED)}
+    if column.two_words:
+        examples["two_words"] = sets.drawn(SEED, word_count=2)
     drafts = system.translate(examples["none"])
     seeds = INTERACTIVE_SEEDS if training.row.terms and split == "test" else ()
-    examples |= {f"interactive{seed}": sets.drawn(seed, drafts) for seed in seeds}
+    for seed in seeds:
+        examples[f"interactive{seed}"] = sets.drawn(seed, drafts)[: column.interactive_sentences]
     if column.news and split == "test":
         examples["iate"] = sets.terminology(column.news)
 

@@ -21,6 +21,8 @@ class Row:
     #: For a user's own row: its flags, which win over the project's, and a fingerprint of its code.
     own_flags: tuple[str, ...] = ()
     code: str = ""
+    #: Whether its model is the package's adapter for the column's languages, and so not trained.
+    shipped: bool = False
 
 
 LECA_ROWS = {
@@ -34,6 +36,7 @@ LECA_ROWS = {
     "consecutive": Row("LeCA − segments − positions", "consecutive", "soft"),
     "robust": Row("LeCA+Ptr, `robust`", "robust", "soft"),
     "hard": Row("LeCA+Ptr, `hard`", "leca_ptr", "hard"),
+    "shipped": Row("`en-de`, `hard`", "", "hard", shipped=True),
     # Its case method is filled in once the case rows have been validated.
     "best_case": Row("LeCA+Ptr, best case method", "leca_ptr", "soft"),
 }
@@ -90,6 +93,8 @@ def cells_of(table: str, scale: Scale) -> list[Cell]:
         return [(column, row) for row in rows]
 
     def leca(pair: str) -> list[Cell]:
+        if scale.name == "pretrained":
+            return cells(f"leca-{pair}", (*PAPER_SYSTEMS, "shipped"))
         return cells(f"leca-{pair}", PAPER_SYSTEMS + OWN_SYSTEMS * (pair == "en-de"))
 
     def case(pair: str) -> list[Cell]:
@@ -98,7 +103,7 @@ def cells_of(table: str, scale: Scale) -> list[Cell]:
         return cells(f"case-{pair}", CASE_BASELINES + CASE_METHODS)
 
     if table in ("leca-1", "leca-2"):
-        return [cell for pair in LECA_PAIRS for cell in leca(pair)]
+        return [cell for pair in LECA_PAIRS for cell in leca(pair) if cell[0] in scale.columns]
     if table in ("case-2", "case-3"):
         return [cell for pair in CASE_PAIRS for cell in case(pair)]
     return {

@@ -1,7 +1,8 @@
-"""The three scales: each one's corpora, text pipelines and flag files."""
+"""The scales: each one's corpora, text pipelines and flag files."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from experiments import ROOT
@@ -14,6 +15,7 @@ Stems = tuple[str, ...]
 EXAMPLES = ROOT / "examples" / "captions.tsv"
 LECA_PAIRS = ("en-de", "zh-en", "de-en", "en-zh")
 CASE_PAIRS = ("zh-en", "en-de", "en-fr")
+_T5_SMALL = "hf:google-t5/t5-small@df1b051c49625cf57a3d0d8d3863ed4d13564fe4"
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,19 @@ class Column:
     corpus: Corpus
     #: Under ``configs/scales/``. Later ones win.
     flag_files: tuple[str, ...]
-    vocab_size: int
+    vocab_size: int = PrepareSettings.vocab_size
     subwords: str = "sentencepiece"
     frequent_words: int = 100
     #: A further test set: real terminology for LeCA, or a second text to restore for case.
     news: str | None = None
+    #: A public model that every row starts from. It brings its own text pipeline.
+    base: str | None = None
+    #: Of the search. The small models' results were recorded in fp32.
+    precision: str = "fp32"
+    #: Whether to add the test set that the LeCA authors' code draws.
+    two_words: bool = False
+    #: How many of the first sentences the interactive sets have, if not all.
+    interactive_sentences: int | None = None
 
     @property
     def name(self) -> str:
@@ -72,6 +82,8 @@ class Scale:
     speed_pair: str
     speed_runs: int
     speed_sentences: int | None
+    #: If it does not have all tables.
+    tables: tuple[str, ...] | None = None
 
 
 def _by_name(columns: list[Column]) -> dict[str, Column]:
@@ -105,6 +117,22 @@ def _smoke() -> Scale:
         c if c.paper == "case" or c.pair == "en-de" else replace(c, news=None) for c in columns
     ]
     return Scale("smoke", _by_name(columns), "en-de", 1, 10)
+
+
+def _pretrained() -> Scale:
+    column = Column(
+        "leca",
+        "en-de",
+        Corpus.of_folder("WMT news", "wmt-news-en-de"),
+        ("pretrained",),
+        news=_IATE["leca", "en-de"],
+        base=_T5_SMALL,
+        precision="auto",
+        two_words=True,
+        interactive_sentences=1000,
+    )
+    tables = ("leca-1", "leca-2", "leca-3", "leca-5")
+    return Scale("pretrained", _by_name([column]), "en-de", 5, 100, tables)
 
 
 def _wmt(year: int, pair: str, valid: str, test: str) -> Corpus:
@@ -142,14 +170,22 @@ def _paper(nist: str | None) -> Scale:
 
 def make_scale(name: str, nist: str | None = None) -> Scale:
     """`nist` is the folder with the licensed Chinese-English text, for the paper scale."""
-    return _paper(nist) if name == "paper" else {"smoke": _smoke, "cpu": _cpu}[name]()
+    others: dict[str, Callable[[], Scale]] = {
+        "smoke": _smoke,
+        "cpu": _cpu,
+        "pretrained": _pretrained,
+    }
+    return _paper(nist) if name == "paper" else others[name]()
 
 
 def on_toy_data(scale: Scale) -> Scale:
-    """`scale`'s flags and subword methods with the smoke scale's corpus, to try its configs."""
+    """`scale`'s flags and models with the smoke scale's corpus, to try its configs."""
     toys = _smoke()
-    columns = [
-        replace(toys.columns[name], flag_files=column.flag_files, subwords=column.subwords)
-        for name, column in scale.columns.items()
-    ]
-    return replace(toys, name=scale.name, columns=_by_name(columns))
+    columns = []
+    for name, column in scale.columns.items():
+        toy = toys.columns[name]
+        text = {
+            key: getattr(toy, key) for key in ("corpus", "news", "vocab_size", "frequent_words")
+        }
+        columns.append(replace(column, **text))
+    return replace(scale, columns=_by_name(columns))

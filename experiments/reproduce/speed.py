@@ -52,7 +52,8 @@ def case_speed(trainings: Mapping[str, Training], scale: Scale) -> dict[str, Any
     datasets = next(iter(trainings.values())).datasets
     pairs = datasets.workspace.pairs(datasets.column, datasets.column.corpus.valid)
     sources, references = zip(*pairs[: scale.speed_sentences], strict=True)
-    load = partial(Translator.load, device=datasets.workspace.device)
+    device, precision = datasets.workspace.device, datasets.column.precision
+    load = partial(Translator.load, device=device, precision=precision)
     searches = {
         name: partial(case_cells.translate, load(training.model()), sources)
         for name, training in trainings.items()

@@ -17,7 +17,7 @@ from experiments.reproduce.own_rows import own_row
 from experiments.reproduce.results import Record, Results
 from experiments.reproduce.rows import CASE_METHODS, CASE_ROWS, ROWS, Cell, Row, cells_of
 from experiments.reproduce.scales import EXAMPLES, Scale
-from experiments.reproduce.training import Training
+from experiments.reproduce.training import Shipped, Training
 from experiments.reproduce.workspace import Workspace, file_fingerprint, fingerprint
 from leca.errors import LecaError
 from leca.evaluation.significance import LEVEL, RESAMPLES, bleu_differences
@@ -29,7 +29,7 @@ _SEPARATE_RUNS = {
     "leca-4": ("leca-examples", "examples:examples"),
     "case-4": ("case-speed", "speed:case_speed"),
 }
-_TESTED_SETS = ("none", "dictionary", "reference", "interactive")
+_TESTED_SETS = ("none", "dictionary", "reference", "two_words", "interactive")
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ class Plan:
         if cell in self.own_cells:
             return Training(datasets, own_row(self.own_cells[cell], datasets.column.paper))
         row = ROWS[datasets.column.paper][cell[1]]
+        if row.shipped:
+            return Shipped(datasets, row)
         return Training(datasets, self._with_best_case(row) if cell[1] == "best_case" else row)
 
     def _with_best_case(self, row: Row) -> Row:
@@ -161,7 +163,8 @@ class Plan:
                 rivals = {row: found for row, found in runs.items() if found}
                 if len(rivals) > 1:
                     _check_same_terms(name, {row: records()[row] for row in rivals})
-                    differences = bleu_differences(rivals, references, chinese, SEED)
+                    size = min(len(found[0]) for found in rivals.values())
+                    differences = bleu_differences(rivals, references[:size], chinese, SEED)
                     tested[name] = {
                         first: {second: list(found) for second, found in against.items()}
                         for first, against in differences.items()

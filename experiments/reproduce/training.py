@@ -11,9 +11,9 @@ from pathlib import Path
 from experiments.reproduce.datasets import Datasets
 from experiments.reproduce.launching import run_training
 from experiments.reproduce.rows import Row
-from experiments.reproduce.workspace import fingerprint
+from experiments.reproduce.workspace import file_fingerprint, fingerprint
 from leca.errors import LecaError
-from leca.paths import PACKAGE
+from leca.paths import ADAPTER_FILE, ADAPTERS, ADAPTERS_FOLDER, PACKAGE
 
 _AVERAGED, _LOG = 5, "train.log"
 #: Without the last, fairseq's fp16 optimizer cannot run on a CPU.
@@ -31,6 +31,7 @@ class Training:
         workspace, column = self.datasets.workspace, self.datasets.column
         files = [f"methods/{self.row.method}", *(f"scales/{name}" for name in column.flag_files)]
         flags = [flag for name in files for flag in workspace.flags(name)]
+        flags += ["--warm-start", column.base] if column.base else []
         settings = ["--frequent-words", str(column.frequent_words), "--seed", str(self.row.seed)]
         return [*flags, *self.row.flags, *settings, *self.row.own_flags, *workspace.extra_flags]
 
@@ -75,6 +76,27 @@ class Training:
             raise LecaError(f"fairseq-train failed: {errors[-1][:300]} (see {log})")
 
 
+@dataclass(frozen=True)
+class Shipped(Training):
+    """Stands in for a training, where the row's model is the package's own."""
+
+    @property
+    def flags(self) -> list[str]:
+        return []
+
+    @property
+    def fingerprint(self) -> str:
+        return file_fingerprint(self.model() / ADAPTER_FILE)
+
+    def model(self) -> Path:
+        if (pair := self.datasets.column.pair) not in ADAPTERS:
+            raise LecaError(f"the package has no model for {pair}")
+        return ADAPTERS_FOLDER / pair
+
+    def try_out(self) -> None:
+        self.model()
+
+
 def _saved(folder: Path) -> dict[int, Path]:
     """The checkpoints by their update."""
     return {int(path.stem.split("_")[2]): path for path in folder.glob("checkpoint_*_*.pt")}
@@ -88,7 +110,7 @@ def _around_the_best(folder: Path) -> list[Path]:
         for entry in map(json.loads, lines)
     }
     saved = {update: path for update, path in _saved(folder).items() if update in losses}
-    if not saved:  # fairseq numbers no checkpoint that ends an epoch.
+    if not saved:  # Nothing was validated, or only at an epoch's end, which is not numbered.
         return [folder / "checkpoint_last.pt"]
     best = min(saved, key=losses.__getitem__)
     nearest = sorted(saved, key=lambda update: (abs(update - best), update))

@@ -34,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="never drawn (default: 100)",
     )
+    add("--words", type=int, choices=range(1, 5), help="draw this many for every sentence")
     add_target_language(parser)
     add("--seed", type=at_least(0), default=1, metavar="N")
     add_output(parser)
@@ -45,6 +46,8 @@ def run(args: Namespace) -> None:
         raise LecaError("--hyp goes with the interactive set, and that set needs it")
     if {bool(args.src), bool(args.dictionary)} != {args.kind == "dictionary"}:
         raise LecaError("--src and --dictionary go with the dictionary set, and it needs both")
+    if args.words and args.dictionary:
+        raise LecaError("--words does not go with the dictionary set; see --most-terms")
     constraints = _from_dictionary(args) if args.dictionary else _drawn(args)
     with opened(args.output) as output:
         for phrases in constraints:
@@ -77,4 +80,4 @@ def _drawn(args: Namespace) -> list[list[str]]:
     )
     counted = read_lines(args.train) if args.train else references
     frequent = splitter.most_frequent(counted, args.frequent_words)
-    return draw_constraints(references, splitter, frequent, args.seed, drafts)
+    return draw_constraints(references, splitter, frequent, args.seed, drafts, args.words)

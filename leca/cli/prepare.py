@@ -133,7 +133,7 @@ def _corpus(split: str, paths: list[str], source: str, target: str) -> Corpus:
                 pairs.setdefault(pair, f"{path}:{line}")
         if not pairs:
             raise InputError(paths[0], None, "has no reviewed translations")
-        return Memory(paths[0], pairs)
+        return Memory(paths[0], list(pairs), list(pairs.values()))
     if len(paths) > 2 or any(format_ in BILINGUAL_FORMATS for format_ in formats):
         raise LecaError(
             f"--{split} takes a source and a target file, the prefix that they share, "

@@ -7,7 +7,7 @@ import random
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, count
@@ -42,8 +42,9 @@ class Memory(NamedTuple):
 
     #: The first of their files.
     name: str
-    #: Each with the file and line where it first stands.
-    pairs: dict[Pair, str]
+    pairs: list[Pair]
+    #: The file and line of each. Without them, the pairs are counted.
+    places: Sequence[str] = ()
 
 
 #: A source and a target file with a line for each pair, or pairs that were read already.
@@ -129,7 +130,7 @@ def _count_pairs(files: Corpus) -> int:
 
 
 def _places(files: Corpus) -> Iterable[object]:
-    return files.pairs.values() if isinstance(files, Memory) else count(1)
+    return files.places if isinstance(files, Memory) and files.places else count(1)
 
 
 def _progress(pairs: Iterable[Pair], total: int, label: str) -> Iterable[Pair]:

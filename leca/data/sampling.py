@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,10 +38,15 @@ class Candidates:
         self.counts = np.diff(self.offsets)
 
 
-def paper_spans(words: WordIndex, candidates: Candidates, rng: np.random.Generator) -> Spans:
+def paper_spans(
+    words: WordIndex,
+    candidates: Candidates,
+    rng: np.random.Generator,
+    chances: Sequence[float] = PAPER_WORD_COUNTS,
+) -> Spans:
     """Section 3.3: draw k, pick k candidate words, join neighbours into phrases, shuffle."""
-    most = len(PAPER_WORD_COUNTS) - 1
-    wanted = np.minimum(rng.choice(most + 1, len(words), p=PAPER_WORD_COUNTS), candidates.counts)
+    most = len(chances) - 1
+    wanted = np.minimum(rng.choice(most + 1, len(words), p=chances), candidates.counts)
     unused = np.iinfo(np.int32).max
     ranks = np.full((len(words), most), unused, np.int32)
     for draw in range(most):

@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from leca.data.sampling import Candidates, paper_spans
+from leca.data.sampling import PAPER_WORD_COUNTS, Candidates, paper_spans
 from leca.data.word_index import WordIndex, offsets_of
 from leca.terms.term import MAX_TERMS
 from leca.text.tokenizers import JiebaTokenizer
@@ -46,10 +46,12 @@ def draw_constraints(
     frequent: set[str],
     seed: int,
     drafts: Sequence[str] | None = None,
+    word_count: int | None = None,
 ) -> list[list[str]]:
     """The *reference* set or, given a model's unconstrained `drafts`, the *interactive* set.
 
     One random stream serves all sentences: seeded anew for each, all would draw the same count.
+    The authors' code does that, and always draws two words: `word_count` fixes the count likewise.
     """
     spans = [splitter.spans(text) for text in references]
     allowed: list[bool] = []
@@ -63,9 +65,9 @@ def draw_constraints(
     starts, ends = np.array(list(chain(*spans)), np.int64).reshape(-1, 2).T
     offsets = offsets_of(np.array(list(map(len, spans))))
     words = WordIndex(offsets, starts, ends, np.zeros_like(starts), np.array(joins_next, bool))
-    drawn = paper_spans(
-        words, Candidates(words, np.array(allowed, bool)), np.random.default_rng(seed)
-    )
+    chances = PAPER_WORD_COUNTS if word_count is None else [0] * word_count + [1]
+    candidates = Candidates(words, np.array(allowed, bool))
+    drawn = paper_spans(words, candidates, np.random.default_rng(seed), chances)
     return [
         [text[starts[drawn.first[i]] : ends[drawn.last[i]]] for i in range(*bounds)]
         for text, bounds in zip(references, pairwise(drawn.offsets), strict=True)
