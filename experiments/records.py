@@ -52,8 +52,9 @@ def _hardware() -> str:
     info = Path("/proc/cpuinfo")
     text = info.read_text() if info.exists() else ""
     name = re.search(r"model name\s*: (.+)", text)
-    bf16 = " with AVX512-BF16" if "avx512_bf16" in text else ""
-    processor = f"{name.group(1) if name else platform.processor()}{bf16}, {os.cpu_count()} cores"
+    known = {"avx512_bf16": " with AVX512-BF16", "avx512f": " with AVX-512", "avx2": " with AVX2"}
+    vectors = next((words for flag, words in known.items() if flag in text), "")
+    processor = f"{name[1] if name else platform.processor()}{vectors}, {os.cpu_count()} cores"
     torch = sys.modules.get("torch")  # What never loaded torch used no GPU.
     if torch is not None and torch.cuda.is_available():
         return f"{torch.cuda.get_device_name()} and {processor}"

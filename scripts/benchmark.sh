@@ -5,6 +5,7 @@
 #
 # By default: decoding speed on news and Tatoeba, found under LECA_DATA. The last line holds the ratios.
 #   --quick      the same ratios on the example sentences, in a few minutes
+#   --precision  the default model's BLEU in int8, against fp32
 #   --scaling    time and memory of `leca translate` as its input grows
 #   --training   training speed against stock fairseq
 #   --quality    the bundled model's scores
@@ -20,10 +21,10 @@ what=decoding quick="" record="" device=cpu arguments=(--command "$command")
 while (($#)); do
   case $1 in
   --quick) quick=1 ;;
-  --scaling | --training | --quality | --glossary | --server) what=${1#--} ;;
+  --precision | --scaling | --training | --quality | --glossary | --server) what=${1#--} ;;
   --record) record=1 ;;
   --device) device=${2:?--device takes a value} && shift ;;
-  -h | --help) sed -n '2,13s/^# \{0,1\}//p' "$0" && exit ;;
+  -h | --help) sed -n '2,14s/^# \{0,1\}//p' "$0" && exit ;;
   *) fail "unknown argument '$1'; see --help" ;;
   esac
   shift

@@ -17,9 +17,7 @@ from leca.errors import BAD_INPUT_STATUS, LecaError
 
 def main() -> int:
     parser = ArgumentParser("python -m experiments.benchmark", description=__doc__)
-    parser.add_argument(
-        "what", choices=["decoding", "training", "scaling", "quality", "glossary", "server"]
-    )
+    parser.add_argument("what", choices=sorted({name.partition(".")[0] for name in TABLES}))
     parser.add_argument("--model", default="bundled", help="the model whose quality to score")
     parser.add_argument("--plain", type=Path, help="a plain model of the bundled one's size")
     parser.add_argument("--quick", action="store_true")

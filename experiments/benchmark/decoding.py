@@ -10,7 +10,7 @@ import torch
 
 from experiments.benchmark import corpora, news, small_model
 
-_NEWS_SENTENCES = 256
+_NEWS_SENTENCES = 128
 
 
 def measure(plain: Path, quick: bool, device: str) -> dict[str, Any]:
@@ -22,6 +22,7 @@ def measure(plain: Path, quick: bool, device: str) -> dict[str, Any]:
         long = corpora.with_reference_constraints(corpora.corpus_folder("wmt-news-en-de"), "test")
         long = long.every(len(long.requests) // _NEWS_SENTENCES).first(_NEWS_SENTENCES)
         short = corpora.with_reference_constraints(corpora.corpus_folder("tatoeba-en-de"), "test")
+        short = short.every(2)
     runs = 1 if quick else 3
     with TemporaryDirectory() as scratch:
         real = news.measure(long, runs, device, Path(scratch), large=not quick)

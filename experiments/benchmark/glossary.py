@@ -86,8 +86,7 @@ def _translated(translator: Translator, glossary: Glossary, lines: list[str]) ->
     places = [
         place
         for paragraph, result in zip(paragraphs, results, strict=True)
-        for sentence in paragraph.sentences
-        for place in locate(sentence.terms, result.text, "de")
+        for place in locate(paragraph.request.terms, result.text, "de")
     ]
     return {
         "lines": len(results),

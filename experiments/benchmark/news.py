@@ -1,4 +1,4 @@
-"""The shipped German models on news, against CTranslate2 and transformers."""
+"""The default model on news, against CTranslate2 and transformers."""
 
 from __future__ import annotations
 
@@ -22,15 +22,15 @@ from leca.search.options import SearchOptions
 from leca.terms.term import Request
 from leca.translator import Translator
 
-_LARGE = "en-de-large"
+_LARGE = "hf:google-t5/t5-base@a9723ea7f1b39c1eae772870f3b547bf6ef7e6c1"
 #: Slow systems race on every n-th sentence.
 _FEWER = 4
-_LATENCY_SENTENCES = 16
+_LATENCY_SENTENCES = 12
 
 
 def measure(sample: Sample, runs: int, device: str, scratch: Path, large: bool) -> dict[str, Any]:
     plain, few = sample.without_terms(), sample.without_terms().every(_FEWER)
-    base = t5_peers.base_folder(model_path(DEFAULT_MODEL))
+    base = t5_peers.fetched(t5_peers.base_of(model_path(DEFAULT_MODEL)))
     default = Translator.load(device=device)
     ours = _ours(default, bare=True)
     sizes = (16, 32, 64) if device == "cpu" else (64, 256)
@@ -39,16 +39,19 @@ def measure(sample: Sample, runs: int, device: str, scratch: Path, large: bool) 
     layouts = _ctranslate2(base, scratch, device)
     setting = fastest_of({key: Entrant(peer, few) for key, peer in layouts.items()}, [16])[0]
     peer = f"CTranslate2, {setting[0]}"
+    size = fastest_of({"LeCA": Entrant(ours, plain)}, sizes)[1]
+    public = Translator.load(f"hf:{base}", device=device)
     entrants = {
-        "LeCA": Entrant(ours, plain),
-        "LeCA, terms": Entrant(_ours(default, bare=False), sample),
-        "LeCA, base model": Entrant(_ours(Translator.load(f"hf:{base}", device=device)), plain),
+        "LeCA": Entrant(ours, plain, size),
+        "LeCA, terms": Entrant(_ours(default, bare=False), sample, size),
+        "LeCA, unpruned": Entrant(_ours(default, unpruned=True), plain, size),
+        "LeCA, t5-small, unpruned": Entrant(_ours(public, unpruned=True), plain, size),
         peer: Entrant(layouts[setting], plain),
     }
     rows = race(entrants, sizes, runs)
 
     # One sentence is one batch, so there CTranslate2 has all threads on it.
-    some = plain.every(len(plain.requests) // _LATENCY_SENTENCES)
+    some = plain.every(len(plain.requests) // _LATENCY_SENTENCES).first(_LATENCY_SENTENCES)
     singly = {key: Entrant(_singly(layouts[key]), some) for key in layouts if key[1] == 1}
     quickest = fastest_of(singly, [1])[0]
     one_peer = f"CTranslate2, {quickest[0]}"
@@ -68,33 +71,34 @@ def measure(sample: Sample, runs: int, device: str, scratch: Path, large: bool) 
         generator: generators[generator],
     }
     if large:
-        larger = t5_peers.base_folder(model_path(_LARGE))
-        slow[f"LeCA, {_LARGE}"] = _ours(Translator.load(_LARGE, device=device))
+        larger = t5_peers.fetched(_LARGE)
+        slow["LeCA, t5-base"] = _ours(Translator.load(_LARGE, device=device))
         slow[f"{peer}, t5-base"] = _ctranslate2(larger, scratch, device, setting)[setting]
     fewer = race({name: Entrant(system, few) for name, system in slow.items()}, sizes[:1], runs)
 
     ratios = {
         "real_vs_ctranslate2": ratio(rows, "LeCA", peer),
-        "real_vs_ctranslate2_base": ratio(rows, "LeCA, base model", peer),
+        "real_vs_ctranslate2_unpruned": ratio(rows, "LeCA, unpruned", peer),
+        "real_vs_ctranslate2_base": ratio(rows, "LeCA, t5-small, unpruned", peer),
         "real_vs_ctranslate2_fp32": ratio(fewer, "LeCA, fp32", "CTranslate2, fp32"),
         "terms_vs_ctranslate2": ratio(rows, "LeCA, terms", peer),
         "latency_vs_ctranslate2": ratio(latency, "LeCA", one_peer),
         "real_vs_transformers": ratio(fewer, "LeCA", generator),
     }
     if large:
-        ratios["large_vs_ctranslate2"] = ratio(fewer, f"LeCA, {_LARGE}", f"{peer}, t5-base")
+        ratios["large_vs_ctranslate2"] = ratio(fewer, "LeCA, t5-base", f"{peer}, t5-base")
     measured = {"systems": rows, "latency": latency, "fewer": fewer, "ratios": ratios}
     if device == "cpu":
         folder = t5_peers.converted(base, compute_types(device)[setting[0]], scratch)
         flags = folder, setting[1], torch.get_num_threads(), rows[peer]["batch_size"]
         measured["processes"] = start_and_memory(plain, runs, flags)
-        measured["int8"] = _int8_rates(partial(ours, plain.requests, rows["LeCA"]["batch_size"]))
+        measured["int8"] = _int8_rates(partial(ours, plain.requests, size))
     return measured
 
 
-def _ours(translator: Translator, bare: bool = True) -> Translate:
+def _ours(translator: Translator, bare: bool = True, unpruned: bool = False) -> Translate:
     def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
-        options = SearchOptions(t5_peers.BEAM, batch_size=batch_size)
+        options = SearchOptions(t5_peers.BEAM, full_grid=unpruned, batch_size=batch_size)
         results = translator.translate_requests(requests, options=options, bare=bare)
         return [result.text for result in results]
 

@@ -13,7 +13,7 @@ from experiments.benchmark.systems import Translate
 from experiments.timing import take_turns, timed
 from leca.evaluation.scores import score
 
-_WARM_UP_SENTENCES, _LEAST_TRIAL = 8, 32
+_WARM_UP_SENTENCES, _LEAST_TRIAL = 4, 32
 
 Key = TypeVar("Key")
 #: The figures of each system, by its name.
@@ -24,6 +24,8 @@ Rows = dict[str, dict[str, Any]]
 class Entrant:
     translate: Translate
     sample: Sample
+    #: If it is not to try several.
+    batch_size: int | None = None
 
     def seconds(self, sentences: slice, batch_size: int) -> float:
         return timed(partial(self.translate, self.sample.requests[sentences], batch_size))[1]
@@ -49,7 +51,7 @@ def race(
     rows: Rows = {}
     systems = {}
     for name, entrant in entrants.items():
-        size = fastest_of({name: entrant}, sizes)[1]
+        size = fastest_of({name: entrant}, [entrant.batch_size] if entrant.batch_size else sizes)[1]
         rows[name] = {"batch_size": size, "sentences": len(entrant.sample.requests)}
         systems[name] = partial(entrant.translate, entrant.sample.requests, size)
     for name, timing in take_turns(systems, runs).items():

@@ -21,10 +21,15 @@ _MOST_TOKENS = 256
 TranslateTexts = Callable[[Sequence[str], int], list[str]]
 
 
-def base_folder(adapter: Path) -> Path:
+def base_of(adapter: Path) -> str:
+    return str(json.loads((adapter / "model.json").read_bytes())["base"])
+
+
+def fetched(name: str) -> Path:
+    """The folder of a public model."""
     from leca.convert.hub import open_files
 
-    files = open_files(json.loads((adapter / "model.json").read_bytes())["base"])
+    files = open_files(name)
     files.weights()
     return files.path("spiece.model").parent
 
@@ -72,7 +77,8 @@ def transformers(base: Path, dtype: Any, device: str) -> TranslateTexts:
 
     def translate(texts: Sequence[str], batch_size: int) -> list[str]:
         sources = [torch.tensor([*subwords.encode(_TASK + t), subwords.eos_id()]) for t in texts]
-        order, results = sorted(range(len(texts)), key=lambda i: len(sources[i])), {}
+        order = sorted(range(len(texts)), key=lambda i: len(sources[i]))
+        results: dict[int, str] = {}
         for start in range(0, len(order), batch_size):
             batch = order[start : start + batch_size]
             ids = torch.nn.utils.rnn.pad_sequence([sources[i] for i in batch], True).to(device)

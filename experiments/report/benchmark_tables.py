@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from experiments.report.markdown import markdown
 from experiments.reproduce.results import Record
@@ -15,11 +16,12 @@ _SETS = {
 }
 _RATIOS = {
     "real_vs_ctranslate2": "`en-de` on news, against CTranslate2 at its fastest",
-    "real_vs_ctranslate2_base": "the same, with t5-small's own weights on our side too",
+    "real_vs_ctranslate2_unpruned": "the same, with no hypothesis pruned",
+    "real_vs_ctranslate2_base": "like for like: t5-small's own weights, all symbols, no pruning",
     "real_vs_ctranslate2_fp32": "`en-de` against CTranslate2, both in fp32",
     "terms_vs_ctranslate2": "`en-de` with guaranteed terms, against CTranslate2 without",
     "latency_vs_ctranslate2": "`en-de` against CTranslate2, one sentence at a time",
-    "large_vs_ctranslate2": "`en-de-large` against CTranslate2",
+    "large_vs_ctranslate2": "t5-base against CTranslate2",
     "real_vs_transformers": "`en-de` against transformers' `generate` at its fastest",
     "beam_vs_fairseq": "a small model's beam search, against fairseq's at its fastest",
     "beam_vs_fairseq_fp32": "the same, both in fp32",
@@ -33,7 +35,8 @@ _RATIOS = {
 }
 _HEADLINES = {
     "real_vs_ctranslate2": "news, against CTranslate2 (both in int8)",
-    "terms_vs_ctranslate2": "the same with guaranteed terms, which CTranslate2 runs without",
+    "real_vs_ctranslate2_unpruned": "the same without our pruning of the beam",
+    "terms_vs_ctranslate2": "with guaranteed terms, against CTranslate2 without any",
     "latency_vs_ctranslate2": "one sentence at a time, against CTranslate2",
     "beam_vs_fairseq_fp32": "a small model's beam search, against fairseq's (both in fp32)",
     "grid_vs_fairseq_fp32": "its grid search, against fairseq's `--constraints` (both in fp32)",
@@ -89,7 +92,7 @@ def _costs(record: Record) -> str:
     if "processes" not in record["news"]:
         return "Measured on a CPU only."
     used, int8 = record["news"]["processes"], record["news"]["int8"]
-    rows = [
+    rows: list[list[Any]] = [
         [
             "seconds to the first translation; to import torch",
             used["first_seconds"],
@@ -118,6 +121,13 @@ def _case_speed(record: Record) -> str:
     speeds = {name: row["sentences_per_second"] for name, row in record["small"]["case"].items()}
     rows = [[name, speed, f"{speed / speeds['plain']:.2f}"] for name, speed in speeds.items()]
     return markdown(["untrained case decoders, forced length", "sentences/s", "ratio"], rows)
+
+
+def _precision(record: Record) -> str:
+    difference = "{:+.2f} [{:+.2f}, {:+.2f}]".format(*record["difference"])
+    scores = [f"{record['bleu'][name]:.2f}" for name in ("fp32", "int8")]
+    header = ["sentences", "BLEU, fp32", "BLEU, int8", "difference [95%]", "the same text"]
+    return markdown(header, [[record["sentences"], *scores, difference, record["same"]]])
 
 
 def _scaling(record: Record) -> str:
@@ -193,6 +203,7 @@ TABLES: dict[str, Callable[[Record], str]] = {
     "decoding.speeds": _speeds,
     "glossary": _glossary,
     "glossary.documents": _documents,
+    "precision": _precision,
     "scaling": _scaling,
     "server": _server,
     "server.memory": _server_memory,

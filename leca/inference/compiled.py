@@ -146,7 +146,8 @@ def encode(
     """`x` [batch × length, width] after the encoder's layers. The others are [batch, length]."""
     sentences, places = is_token.nonzero(as_tuple=True)
     rows = sentences * is_token.size(1) + places
-    keys = _Keys(*(part[sentences] for part in _spans(is_token)), None, positions[is_token])
+    firsts, lengths = _spans(is_token)
+    keys = _Keys(firsts[sentences], lengths[sentences], None, positions[is_token])
     stream, slots = _Stream(x[rows]), torch.arange(len(rows))
     [memory] = _new_memory(layers[:1], len(rows))
     for layer in layers:
@@ -263,7 +264,7 @@ def shortlist(
         blocks, totals[1::2] = output.usual_blocks, 1.0
         values[:, count:], totals[::2] = (part[live] for part in raised.unusual)
     word_ends: tuple[Tensor | None, ...] = None, None
-    if wanted.waiting is not None:
+    if wanted.waiting is not None and wanted.word_ends is not None:
         word_ends = penalties + wanted.word_ends, wanted.waiting[live]
     sizes = wanted.best, named, raised.symbols.size(1)
     found = symbols, values, totals, *sizes, penalties, *word_ends

@@ -134,8 +134,9 @@ class NetworkScorer(DenseScorer):
         for layers in filter(None, (self._words, self._cases)):
             layers.select(sentences, parents)
         if sentences is not None:
-            for part in filter(None, (self._pointer, self._unusual)):
-                part.keep(sentences)
+            for part in (self._pointer, self._unusual):
+                if part is not None:
+                    part.keep(sentences)
             self._raised = self._raised[sentences]
 
 

@@ -44,7 +44,7 @@ class DenseScorer(ABC):
         penalised = penalties.nonzero()[:, 0]
         values[:, penalised] += penalties[penalised]
         parts.insert(0, top_k(values, wanted.best))
-        if wanted.waiting is not None:
+        if wanted.waiting is not None and wanted.word_ends is not None:
             rows = wanted.waiting.flatten().nonzero()[:, 0]
             ends = last.new_full((len(values), 1), PAD)
             scores = values.new_full(ends.shape, -torch.inf)
