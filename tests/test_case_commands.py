@@ -141,7 +141,9 @@ def test_terms_come_out_in_the_case_they_were_given(trained, enforce):
 def test_a_lowercased_source_reads_capitals_like_ordinary_text(trained):
     method, folder = trained
     translator = Translator.load(folder / "model")
-    ordinary, shouted = translator.translate(["The dog sees the car.", "THE DOG SEES THE CAR."])
+    ordinary, shouted = translator.translate(
+        ["The dog sees the car.", "THE DOG SEES THE CAR."], bare=True
+    )
     assert (ordinary.score == pytest.approx(shouted.score, abs=1e-5)) == (method != "tc")
 
 

@@ -75,7 +75,7 @@ def warm_started(name, pipeline, folder):
     """fairseq's model as `--warm-start` makes it."""
     pipeline.save(folder)
     source, target = (LecaDictionary.load(str(folder / f"dict.{x}.txt")) for x in ("en", "de"))
-    args, start = Namespace(dropout=0.0), WarmStart(name, pipeline)
+    args, start = Namespace(dropout=0.0), WarmStart(name, pipeline, "none")
     ARCH_CONFIG_REGISTRY["leca_no_pointer" if source == target else "plain_transformer"](args)
     start.shape(args)
     task = Namespace(source_dictionary=source, target_dictionary=target)

@@ -13,6 +13,7 @@ from leca.inference.layers import (
     NO_NORM,
     Function,
     Layer,
+    Norm,
     Weights,
     packed,
     padding_mask,
@@ -36,6 +37,14 @@ from leca.text.vocabulary import PAD
 
 # A stray byte would break a character, so only the grid should reach for one.
 _BYTE_PENALTY = 12.0
+
+
+def _last_norm(settings: ModelSettings, weights: Weights, side: str) -> Norm:
+    """`weights` are those of that side."""
+    final = getattr(settings, f"{side}_normalize_before")
+    if not final or (side == "decoder" and settings.no_decoder_final_norm):
+        return NO_NORM
+    return weights.norm("layer_norm", settings.norm_epsilon)
 
 
 class Stack:
@@ -79,8 +88,7 @@ class Stack:
             )
             for i in range(setting("layers"))
         ]
-        final = before and not (side == "decoder" and settings.no_decoder_final_norm)
-        self.last_norm = weights.norm("layer_norm", settings.norm_epsilon) if final else NO_NORM
+        self.last_norm = _last_norm(settings, weights, side)
         #: [heads, distances]: T5's bias for each key position minus query position.
         self.by_distance = None
         if settings.t5_layers:
@@ -120,10 +128,11 @@ class Network:
             table, usual = weights.view(OUTPUT_TABLE), None
         bias = weights[OUTPUT_BIAS] if settings.output_bias else None
         self.vocabulary_size = len(table)
+        norm = _last_norm(settings, weights.under("decoder"), "decoder")
+        self.output = OutputLayer(table, bias, weights.dtype, norm, usual if self.is_int8 else None)
+        del table  # Before the layers are read, which lowers the peak of memory.
         self.encoder = Stack(settings, weights, "encoder", sources)
         self.decoder = Stack(settings, weights, "decoder", targets)
-        usual = usual if self.is_int8 else None
-        self.output = OutputLayer(table, bias, weights.dtype, self.decoder.last_norm, usual)
         scale = self.encoder.width**0.5 if settings.t5_layers else 1.0
         self.segments = self.ties = None
         if settings.segments:
