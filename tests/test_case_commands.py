@@ -172,7 +172,7 @@ def test_bpe_with_source_case_keeps_its_guarantee(corpus, tmp_path, method):
     train(data, tmp_path, "--arch", f"case_{method}_tiny", *QUICK, updates=40)
     run("leca", "pack", tmp_path / "checkpoint_last.pt", "-o", tmp_path / "model")
     translator = Translator.load(tmp_path / "model")
-    assert len({r.score for r in translator.translate(["The dog.", "THE DOG."])}) == 2
+    assert len({r.score for r in translator.translate(["The dog.", "THE DOG."], bare=True)}) == 2
     for terms in (["hund"], ["HAUS", "das"], ["Hund", "Hund", "McHaus"]):
         assert has(one(translator, "The dog sees the house.", *terms, beam=1), *terms)
 

@@ -63,6 +63,11 @@ def examples(pipeline):
     return taught(pipeline, ties=True)
 
 
+@pytest.fixture(scope="module")
+def untied(pipeline):
+    return taught(pipeline, ties=False)
+
+
 def test_alignment_finds_words_in_any_order_and_both_halves_of_a_compound():
     rng, sources, targets = random.Random(1), [], []
     for _ in range(400):
@@ -107,20 +112,20 @@ def test_only_the_term_can_tell_the_article(examples):
     "kind",
     [r"%(\d\$|\(\w+\))?[sdufi]\b", r"\{\{?\w*\}", r"</?[bi]>", r"https://\S+\w", r" \d\d\b"],
 )
-def test_what_a_translation_must_keep_is_on_both_sides(pipeline, kind):
+def test_what_a_translation_must_keep_is_on_both_sides(untied, kind):
     found = [
         [sorted(match[0] for match in re.finditer(kind, text)) for text in (source, target)]
-        for source, target, terms in taught(pipeline, ties=False)
+        for source, target, terms in untied
     ]
     both = [source == target for source, target in found if source]
     assert len(both) >= 5
     assert sum(both) >= 0.98 * len(both)  # A made-up word may look like one of them.
 
 
-def test_tags_are_well_nested_around_words_that_translate_each_other(examples):
+def test_tags_are_well_nested_around_words_that_translate_each_other(examples, untied):
     translations = {one: lemma for one, _, lemma, _, _ in NOUNS}
     checked = 0
-    for source, target, terms in examples:
+    for source, target, terms in examples + untied:
         if "<b>" in source and "<tie>" not in source and not terms:
             trees = [ElementTree.fromstring(f"<s>{text}</s>") for text in (source, target)]
             inside = [tree.find(".//b").text for tree in trees]

@@ -29,7 +29,7 @@ def test_packing_averages(data, checkpoint, tmp_path):
 
 def test_a_folder_translates_as_its_checkpoint_does(corpus, data, checkpoint, model, tmp_path):
     moved = shutil.copytree(model, tmp_path / "somewhere else")
-    done = run("leca", "translate", corpus / "test.en", "--model", moved)
+    done = run("leca", "translate", corpus / "test.en", "--model", moved, "--precision", "fp32")
     assert done.out.splitlines() == generate(data, checkpoint).field("D")
 
 
@@ -91,8 +91,8 @@ def test_what_earlier_releases_stored_still_opens(version, tmp_path):
     flags = ("--constraints-file", folder / "test.terms")
     assert generate(folder / "data", folder / "checkpoint.pt", *flags).field("D") == expected
     terms = [line.split("\t") for line in lines_of(folder / "test.terms")]
-    results = Translator.load(folder / "model").translate(
-        lines_of(folder / "test.en"), terms, enforce="soft"
+    results = Translator.load(folder / "model", precision="fp32").translate(
+        lines_of(folder / "test.en"), terms, enforce="soft", bare=True
     )
     assert [result.text for result in results] == expected
     done = train(

@@ -16,7 +16,7 @@ def test_what_is_drawn_is_what_the_trained_model_computes(model, checkpoint, dat
 
     import leca.tasks  # noqa: F401
 
-    translator = Translator.load(model)
+    translator = Translator.load(model, precision="fp32")
     seen = translator.inspect("The dog sees the car.", ["Rüde"])
     source, target = translator.pipeline.source, translator.pipeline.target
     packed = pack(

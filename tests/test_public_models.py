@@ -169,9 +169,9 @@ def test_an_imported_model_writes_any_term(public, family, tmp_path):
     run("leca", "import", public(family).folder, "-o", tmp_path / "model", *EN_DE)
     # The quotes let a term be cut in other ways, and normalising must not be one of them.
     lines = ["\t".join(['The dog sees the "car".', *TERMS[start::3]]) for start in range(3)]
-    done = run(
-        "leca", "translate", "--model", tmp_path / "model", "--beam", 2, stdin="\n".join(lines)
-    )
+    # Not bare, a random model's text would be thrown away, and the terms simply copied.
+    flags = ("--model", tmp_path / "model", "--beam", 2, "--bare")
+    done = run("leca", "translate", *flags, stdin="\n".join(lines))
     for start, line in enumerate(done.out.split("\n")[:3]):
         assert [term for term in TERMS[start::3] if term not in line] == []
 

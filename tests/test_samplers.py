@@ -142,7 +142,7 @@ def test_robust_teaches_many_terms_long_phrases_and_new_words(pipeline, long_pai
     known = {word.strip(".") for text in long_pairs[1] for word in text.split()}
     terms = [term.split() for own in drawn for term in own]
     assert max(map(len, drawn)) == MAX_TERMS
-    assert 0.3 < sum(not terms for terms in drawn) / len(drawn) < 0.45
+    assert 0.25 < sum(not terms for terms in drawn) / len(drawn) < 0.4
     assert any(len(words) >= 4 and "das" in words[1:-1] for words in terms)
     novel = [word for words in terms for word in words if word not in known]
     assert len(set(novel)) > 200

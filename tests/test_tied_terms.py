@@ -9,7 +9,12 @@ import torch
 
 from leca import Glossary, Term, Translator
 from leca.engine.enforcement import Enforcement
+from leca.engine.engine import Engine
 from leca.engine.spelling import pattern_of, symbol_edges
+from leca.inference.layers import Weights
+from leca.inference.network import Network
+from leca.loading import load_model
+from leca.nn.stored_model import OUTPUT_BIAS
 from leca.search.automaton_tables import Alphabet
 from leca.search.beam import Beam
 from leca.search.grid import Grid
@@ -175,13 +180,15 @@ def test_the_grid_and_the_text_agree_in_unspaced_scripts(bundled, language, term
     assert bool(found) == all(locate([Term(term)], text, language)) == met
 
 
-def test_the_translator_never_prints_unk(bundled, monkeypatch):
-    network = bundled._engine.networks[0]
-    output, bias = network.output, 50 * torch.eye(network.vocabulary_size)[UNK]
-    monkeypatch.setattr(network, "output", lambda state: output(state) + bias)
-    [[unbanned, *_]] = bundled._engine.run([[5, EOS]], Beam(1), [3], [[]], SearchOptions())
+def test_the_translator_never_prints_unk():
+    stored, pipeline = load_model("bundled")
+    bias = 50 * (torch.arange(len(pipeline.target.vocabulary)) == UNK).float()
+    weights = Weights(stored.weights | {OUTPUT_BIAS: bias}, torch.float32, torch.device("cpu"))
+    network = Network(replace(stored.settings, output_bias=True), weights, pipeline.sep)
+    engine = Engine([network], pipeline)
+    [[unbanned, *_]] = engine.run([[5, EOS]], Beam(1), [3], [[]], SearchOptions())
     assert UNK in unbanned.symbols
-    assert "unk" not in bundled.translate(["Hi."], beam=1)[0].text
+    assert "unk" not in Translator(engine).translate(["Hi."], beam=1, bare=True)[0].text
 
 
 def test_json_takes_term_objects_and_echoes_the_id():

@@ -30,7 +30,9 @@ def run(args: Namespace) -> None:
     from leca.evaluation.plots import plot
     from leca.translator import Translator
 
-    translator = Translator.load(args.model, source=args.source_lang, target=args.target_lang)
+    translator = Translator.load(
+        args.model, precision="fp32", source=args.source_lang, target=args.target_lang
+    )
     seen = translator.inspect(request.text, request.terms, enforce=args.enforce)
     if missing := plot(seen, args.output, not args.unmasked, args.font):
         tell(

@@ -26,7 +26,9 @@ def run(args: Namespace) -> None:
     rows = list(read_parallel(args.source, args.target))
     from leca.translator import Translator
 
-    translator = Translator.load(args.model, source=args.source_lang, target=args.target_lang)
+    translator = Translator.load(
+        args.model, precision="fp32", source=args.source_lang, target=args.target_lang
+    )
     try:
         restored = translator.recase([r[0] for r in rows], [r[1] for r in rows])
     except SentenceError as error:

@@ -65,8 +65,8 @@ class _Lattice:
         self._states = self._targets[self._states].flatten(1).gather(1, best)
         return chosen.only(chosen.symbols != EOS), chosen.only(chosen.symbols == EOS)
 
-    def is_done(self, finished: Tensor, overtaken: Tensor) -> Tensor:
-        return overtaken  # Without a length penalty, scores only fall.
+    def is_done(self, finished: Tensor, lead: Tensor) -> Tensor:
+        return lead >= 0  # Without a length penalty, scores only fall.
 
     def keep(self, sentences: Tensor) -> None:
         self._states = self._states[sentences]
