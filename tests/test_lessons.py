@@ -122,17 +122,18 @@ def test_what_a_translation_must_keep_is_on_both_sides(untied, kind):
     assert sum(both) >= 0.98 * len(both)  # A made-up word may look like one of them.
 
 
-def test_tags_are_well_nested_around_words_that_translate_each_other(examples, untied):
-    translations = {one: lemma for one, _, lemma, _, _ in NOUNS}
+def test_tags_are_well_nested_around_words_that_translate_each_other(untied):
+    translations = {many: plural for _, many, _, _, plural in NOUNS}
+    translations |= {"sees": "sieht", "finds": "findet", "buys": "kauft"}
     checked = 0
-    for source, target, terms in examples + untied:
-        if "<b>" in source and "<tie>" not in source and not terms:
+    for source, target, terms in untied:
+        if "</" in source and not terms:
             trees = [ElementTree.fromstring(f"<s>{text}</s>") for text in (source, target)]
-            inside = [tree.find(".//b").text for tree in trees]
-            if inside[0] in translations:
-                assert inside[1] == translations[inside[0]]
-                checked += 1
-    assert checked
+            for tag in trees[0]:
+                if tag.text in translations and len(tag) == 0:
+                    assert translations[tag.text] in [t.text for t in trees[1].iter(tag.tag)]
+                    checked += 1
+    assert checked >= 5
 
 
 def test_headings_lines_without_a_final_mark_and_new_names(examples):
