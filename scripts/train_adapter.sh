@@ -12,7 +12,7 @@ small=hf:google-t5/t5-small@df1b051c49625cf57a3d0d8d3863ed4d13564fe4
 large=hf:google-t5/t5-base@a9723ea7f1b39c1eae772870f3b547bf6ef7e6c1
 case ${1:-} in
 en-de) base=$small language=de everyday=30000 updates=2000 ;;
-en-de-large) base=$large language=de everyday=30000 updates=700 ;;
+en-de-large) base=$large language=de everyday=30000 updates=600 ;;
 en-fr) base=$small language=fr everyday=0 updates=900 ;;
 *) sed -n '2,6s/^# \{0,1\}//p' "$0" && exit 2 ;;
 esac
