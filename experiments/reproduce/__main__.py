@@ -83,7 +83,7 @@ def _plan(args: Namespace) -> Plan:
 
 def _targets(names: list[str], plan: Plan) -> tuple[list[str], list[Cell], dict[Cell, Path]]:
     """The tables, the cells, and the flags files of those cells that are the user's own."""
-    tables, cells, own = [], [], dict[Cell, Path]()
+    tables, cells, own = list[str](), list[Cell](), dict[Cell, Path]()
     known = plan.scale.tables or tuple(TABLES)
     for name in names:
         column, _, row = name.partition("/")

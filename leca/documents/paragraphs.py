@@ -80,7 +80,7 @@ def _cleaning(text: str) -> Edited:
         return Edited(text, ())
     spans = protected_spans(text)
     letters = regex.finditer(r"\X", blanked(text, spans))
-    edits = [(*m.span(), clean) for m in letters if (clean := cleaned(m[0])) != m[0]]
+    edits = [(m.start(), m.end(), clean) for m in letters if (clean := cleaned(m[0])) != m[0]]
     clean_text = Edited(text, (edit for edit in edits if BLANK not in edit[2]))
     return clean_text if any(map(str.isalpha, text)) else Edited(text, ())
 

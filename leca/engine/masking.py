@@ -257,4 +257,5 @@ def _in_own_case(text: str, language: str) -> str:
 
     forms = [own_case(word[0]) for word in words]
     forms[:1] = (word[0][0] + form[1:] for word, form in zip(words[:1], forms, strict=False))
-    return Edited(text, ((*w.span(), form) for w, form in zip(words, forms, strict=True))).text
+    edits = ((w.start(), w.end(), form) for w, form in zip(words, forms, strict=True))
+    return Edited(text, edits).text

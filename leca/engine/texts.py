@@ -164,7 +164,7 @@ class Texts:
         texts = [best.text for best, *_ in drafts]
         starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
         places = locate([request.terms[i] for i in untied], "\n".join(texts), self._languages[1])
-        homes, missing = defaultdict(list), []
+        homes, missing = defaultdict[int, list[int]](list), list[int]()
         for index, place in zip(untied, places, strict=True):
             (homes[bisect_right(starts, place.start) - 1] if place else missing).append(index)
         settled = dict(enumerate(drafts))
@@ -172,7 +172,7 @@ class Texts:
             best, terms = drafts[home][0], given(parts[home], indices).request.terms
             settled[home] = [replace(best, places=locate(terms, best.text, self._languages[1]))]
         looks = [set(trigrams(text)) for text in texts] if missing else []
-        trials = []
+        trials: list[tuple[int, int]] = []
         for index in missing:
             own = set(trigrams(" ".join(request.terms[index].spellings)))
             alike = sorted((-len(own & look), home) for home, look in enumerate(looks))
@@ -290,7 +290,8 @@ class Texts:
         held = [edited.forward((spans[a].end, spans[b].start)) for a, b in masked.pairs.items()]
         alone = (next(p for p in cut_up(plain, [span]) if p.end > span[0]).request for span in held)
         drafts, *inner = yield from together(map(self._trimmed, [plain, *alone]))
-        order, enclosing = {a: n for n, a in enumerate(masked.pairs)}, enclosing_tags(spans)
+        order: dict[int | None, int] = {a: n for n, a in enumerate(masked.pairs)}
+        enclosing = enclosing_tags(spans)
         pairs = [
             Pair(spans[a].text, spans[b].text, span, best.text, order.get(enclosing[a]))
             for (a, b), span, (best, *_) in zip(masked.pairs.items(), held, inner, strict=True)

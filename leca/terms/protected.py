@@ -100,12 +100,14 @@ def protected_spans(text: str) -> list[Protected]:
     """From left to right. ``100% sure`` and ``a < b`` have none."""
     if not _TELLTALE.search(text):
         return []
-    return [Protected(*m.span(), m[0], m.lastgroup or "") for m in _PROTECTED.finditer(text)]
+    return [
+        Protected(m.start(), m.end(), m[0], m.lastgroup or "") for m in _PROTECTED.finditer(text)
+    ]
 
 
 def blanked(text: str, spans: Iterable[Protected]) -> str:
     """`text` with `BLANK` for each character of `spans`, so that every place stays where it is."""
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for span in spans:
         parts += text[done : span.start], BLANK * len(span.text)
         done = span.end
