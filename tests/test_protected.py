@@ -8,6 +8,7 @@ from leca.terms.protected import protected_spans, span_changes
 EN_DE = ("en", "de")
 SPANS = [
     *("%s", "%1$s", "%(name)s", "%-10.3lf", "%.*s", "%lu", "%%", "%@", "%1", "%<PRIu64>", "%PATH%"),
+    *("%lc", "%ls", "%Le"),
     *("{}", "{0}", "{name}", "{0:>8.2f}", "{n, number}", "{{user}}", "{{ a.b }}", "{% if a %}"),
     *("${HOME}", "$HOME", "$(CC)", "%{count}", "&amp;", "&#8212;", "\\n", "--dry-run"),
     *("<b>", "</b>", "<x2/>", '<a href="a b>c" download>', "<0>", "<!-- a dog -->"),
@@ -16,6 +17,8 @@ SPANS = [
         "`a dog`",
         "dog.getName()",
         "<code>a dog</code>",
+        "<codeph>&lt;dog&gt;</codeph>",
+        "&lt;dog&gt;",
         "https://example.com/dog/car.html?a=1&b=%20#c",
         "www.example.com/a",
     ),

@@ -10,6 +10,7 @@ import pytest
 
 from leca import Glossary, LecaError, Term, Translator
 from leca.documents.requests import request_of
+from leca.engine.halves import around
 from leca.engine.jobs import Output
 from leca.search.loop import Hypothesis
 from leca.terms.presence import locate
@@ -154,6 +155,17 @@ def test_a_model_that_skips_words_around_tags_translates_without_them(bundled):
     translator = faked(bundled, lambda source: german.get(source, "Klicke auf <b>Neu</b>."))
     [text] = texts(translator, "On the first page, click <a>New</a>.")
     assert text == "Klicke auf der ersten Seite auf <a>Neu</a>."
+
+
+def test_a_comma_after_a_tag_is_not_left_to_the_model_when_a_sentence_is_cut_there():
+    text = "In <b>Setup</b>, select .5"
+    pieces = around(text, [(3, 6), (11, 15), (23, 24)])
+    assert [text[start:end] for start, end in pieces] == ["In", "Setup", "select", ".5"]
+
+
+def test_a_number_between_tags_is_read_as_a_number(en_de):
+    [text] = texts(en_de, "The report has up to <ph>10</ph> filters.")
+    assert "<ph>10</ph> Filter" in text
 
 
 def test_an_escaped_ampersand_is_read_as_one(bundled):

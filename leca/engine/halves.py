@@ -20,6 +20,8 @@ _CUTS = (
     rf"{BLANK}+",
     rf"(?<=[{HAN}]{{2}})(?=[{HAN}]{{2}})",
 )
+#: A model would drop it, and join the piece to what stands before it.
+_LEADING_MARK = re.compile(r"[,;:.]\s")
 
 
 def halves(text: str, whole: Sequence[Span]) -> Iterator[list[Span]]:
@@ -35,5 +37,8 @@ def halves(text: str, whole: Sequence[Span]) -> Iterator[list[Span]]:
 def around(text: str, cuts: Sequence[Span]) -> list[Span]:
     """What is left of `text` between `cuts`, which come from left to right."""
     ends = [0, *(place for cut in cuts for place in cut), len(text)]
-    pieces = (stripped(text, *piece) for piece in zip(ends[::2], ends[1::2], strict=True))
+    pieces = []
+    for start, end in zip(ends[::2], ends[1::2], strict=True):
+        mark = _LEADING_MARK.match(text, start, end)
+        pieces.append(stripped(text, mark.end() if mark else start, end))
     return [(start, end) for start, end in pieces if start < end]

@@ -28,8 +28,8 @@ from leca.text.words import Span, is_unspaced_script
 _ACRONYMS = ("QX", "ZY", "KV", "WJ", "YQ", "XJ", "VZ", "JQ", "ZK", "QW", "XV", "JZ")
 _NUMBERED = tuple(f"X{number}" for number in range(1, 16))
 _COUNTS = ("71", "82", "93", "64", "57", "46", "38")
-#: A placeholder for a number.
-_COUNT = re.compile(r"%.*(?:[diuf]|<PRI\w+>)|\W+(?:n|num|number|count|total)\W+")
+#: A placeholder for a number, or a number between tags.
+_COUNT = re.compile(r"%.*(?:[diuf]|<PRI\w+>)|\W+(?:n|num|number|count|total)\W+|<.*>\d+</.*>")
 #: As the lessons teach them.
 _TAGS = ("b", "i", "u", "a", "g", "em", "ph", "span")
 #: What joins spans into one word, as in ``%s/%s``.

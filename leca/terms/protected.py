@@ -14,7 +14,8 @@ import regex
 BLANK = "\ufffc"
 
 _SIZE = r"(?:\d+|\*(?:\d+\$)?)"
-_CONVERSION = rf"{_SIZE}?(?:\.{_SIZE}?)?(?:(?:hh|ll|[hlLzjtq])[diouxXfg]|[A-Za-z@]|<PRI\w+>)"
+_WITH_LENGTH = r"(?:hh|ll|[hlLzjtq])[diouxXeEfFgGaAcsn]"
+_CONVERSION = rf"{_SIZE}?(?:\.{_SIZE}?)?(?:{_WITH_LENGTH}|[A-Za-z@]|<PRI\w+>)"
 _ATTRIBUTE = (
     r"""[\w:.@-]+\s*=\s*(?:"[^"]{0,5000}"|'[^']{0,5000}'|[^\s"'<>=]+)"""
     "|checked|controls|disabled|download|hidden|open|readonly|required|selected"
@@ -30,7 +31,8 @@ _ENDINGS = (
 _KINDS = {
     "code": (
         r"(?<![\w`])(?P<ticks>`{1,3})(?=[^\s`])[^`\n]{1,500}(?<=\S)(?P=ticks)(?![\w`%])"
-        r"|(?<![\w.])(?a:[A-Za-z_][\w.]{0,100}+)\(\)|<code>[^<>\n]{1,500}</code>"
+        r"|(?<![\w.])(?a:[A-Za-z_][\w.]{0,100}+)\(\)|&lt;/?[A-Za-z][\w:.-]{0,100} ?/?&gt;"
+        r"|<(?P<element>code|codeph|samp|tt)>[^<>\n]{1,500}</(?P=element)>"
     ),
     "tag": rf"</?(?:[A-Za-z][\w:.-]*|\d{{1,2}})(?:\s+(?:{_ATTRIBUTE}))*\s*/?>|<!--.{{0,500}}?-->",
     "printf": (
