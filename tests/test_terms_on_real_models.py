@@ -70,6 +70,20 @@ def test_an_avoided_word_gives_way_to_real_words(en_de, source, avoided):
     assert all(is_listed(other, "de") for other in re.findall(r"\w+", result.text)), result.text
 
 
+def test_a_translation_goes_on_past_t5s_114_tokens(en_de):
+    source = (
+        "The committee of independent experts, which the regional government had appointed after "
+        "the devastating floods of the previous autumn, concluded in its final report that the "
+        "dykes along the river had been neglected for decades, that the authorities had ignored "
+        "repeated warnings from engineers and farmers, that the emergency services had lacked "
+        "boats, pumps and radios, and that the inhabitants should be compensated before Christmas."
+    )
+    [result] = en_de.translate([source], bare=True)
+    assert len(en_de.pipeline.target.encode(result.text)) > 114
+    assert "Weihnachten" in result.text
+    assert result.text.endswith(".")
+
+
 def test_letters_that_t5_lacks_are_written(en_de):
     results = en_de.translate(["Open the window.", "The changes in Austria are small."])
     assert results[0].text.startswith("Öffne")

@@ -24,7 +24,7 @@ from leca.inference.output import OutputLayer
 from leca.nn.positions import (
     FIRST_POSITION,
     prefixed,
-    relative_buckets,
+    relative_bias,
     relative_positions,
     segment_ids,
     sinusoids,
@@ -94,8 +94,8 @@ class Stack:
         if settings.t5_layers:
             farthest = settings.relative_distance
             distances = torch.arange(-farthest, farthest + 1, device=weights.device)
-            shape = settings.relative_buckets, farthest, side == "encoder"
-            table = weights["relative_bias.weight"][relative_buckets(distances, *shape)]
+            table = weights["relative_bias.weight"]
+            table = relative_bias(table, distances, farthest, side == "encoder")
             self.by_distance = table.t().contiguous()
 
     def embed(self, symbols: Tensor) -> Tensor:

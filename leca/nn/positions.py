@@ -14,6 +14,8 @@ from leca.text.vocabulary import EOS, PAD, Marks
 FIRST_POSITION = PAD + 1
 #: The values of `tie_roles`.
 SOURCE_WORDS, LEMMA, EXACT = 1, 2, 3
+#: Neighbouring rows of a sound table differ by a few nats, and those of T5 by 30 to 50.
+_STOPPING_BIAS = 20.0
 
 
 def segment_ids(tokens: Tensor, sep: int) -> Tensor:
@@ -50,7 +52,19 @@ def relative_positions(tokens: Tensor, sep: int, apart: int) -> Tensor:
     return tokens.ne(PAD).cumsum(1) + apart * tokens.eq(sep).cumsum(1)
 
 
-def relative_buckets(distances: Tensor, count: int, farthest: int, bidirectional: bool) -> Tensor:
+def relative_bias(table: Tensor, distances: Tensor, farthest: int, bidirectional: bool) -> Tensor:
+    """The row of T5's `table` for each distance.
+
+    In the released decoders the last row, which begins at 113 tokens, has come to mean "stop
+    here". It cuts a longer translation off, and is replaced by the row before it.
+    """
+    if not bidirectional:
+        is_stop = (table[-1] - table[-2]).amax() > _STOPPING_BIAS
+        table = torch.cat([table[:-1], torch.where(is_stop, table[-2:-1], table[-1:])])
+    return table[_relative_buckets(distances, len(table), farthest, bidirectional)]
+
+
+def _relative_buckets(distances: Tensor, count: int, farthest: int, bidirectional: bool) -> Tensor:
     """T5's row for each key position minus query position.
 
     Half of a direction's rows are exact distances, and the others grow logarithmically.

@@ -15,7 +15,7 @@ from fairseq.modules.checkpoint_activations import checkpoint_wrapper
 from torch import Tensor, nn
 
 from leca.nn.fast_layers import FastDropout
-from leca.nn.positions import relative_buckets
+from leca.nn.positions import relative_bias
 
 
 class RMSNorm(nn.Module):
@@ -38,12 +38,12 @@ class RelativeBias(nn.Module):
     def __init__(self, cfg: Any, heads: int, bidirectional: bool) -> None:
         super().__init__()
         self.register_buffer("weight", torch.zeros(cfg.relative_buckets, heads))
-        self._shape = cfg.relative_buckets, cfg.relative_distance, bidirectional
+        self._shape = cfg.relative_distance, bidirectional
 
     def forward(self, positions: Tensor) -> Tensor:
         """[batch, heads, queries, keys] for `positions` [batch, length]."""
         distances = positions[:, None] - positions[:, :, None]
-        return self.weight[relative_buckets(distances, *self._shape)].permute(0, 3, 1, 2).float()
+        return relative_bias(self.weight, distances, *self._shape).permute(0, 3, 1, 2).float()
 
 
 class _Attention(nn.Module):
