@@ -2,7 +2,7 @@
 # Scores a model from English on news and, for German, on real terminology.
 #
 #   LECA_DATA=... bash scripts/score_model.sh MODEL [--split valid|test] [--every N]
-#                                             [--precision P] [--record]
+#                                             [--precision P] [--ablation] [--record]
 #
 # The translations are left in runs/scores/. After --record, run scripts/report.sh.
 set -euo pipefail

@@ -7,6 +7,7 @@ import re
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from experiments.records import write_record
 from experiments.report.model_tables import model_scores
 from leca.errors import BAD_INPUT_STATUS, LecaError
 from leca.evaluation.scores import score
+from leca.evaluation.significance import bleu_differences
 from leca.paths import SETTINGS_FILE, model_path
 from leca.terms.glossary import Glossary
 from leca.terms.glossary.entries import tidied
@@ -27,13 +29,23 @@ from leca.terms.ties import with_spans
 from leca.text.files import read_lines, read_parallel
 from leca.translator import Translation, Translator
 
+_UNTIED = {"source": None, "span": None, "plural": False}
+#: What each row of the ablation changes in a term. The first leaves the terms out.
+_ABLATION: dict[str, dict[str, Any]] = {
+    "none": {},
+    "plain": {**_UNTIED, "inflect": False},
+    "inflection": _UNTIED,
+    "ties": {"inflect": False},
+}
+
 
 class Scoring:
     """Keeps each set's translations in `folder`, to be read."""
 
-    def __init__(self, model: str, precision: str, folder: Path) -> None:
+    def __init__(self, model: str, precision: str, folder: Path, ablates: bool) -> None:
         self._translator = Translator.load(model, precision=precision)
         self._model, self._precision, self._folder = model, precision, folder
+        self._ablates = ablates
         self.language = self._translator.languages[1]
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -77,7 +89,28 @@ class Scoring:
             for request, row in zip(exact.requests, listed, strict=True)
         ]
         results = self._translator.translate_requests(requests)
-        return {**self._scored("iate", results, exact), "present": _present(results)}
+        ablation = self._ablation(Sample(requests, exact.references), results)
+        return {**self._scored("iate", results, exact), "present": _present(results), **ablation}
+
+    def _ablation(self, sample: Sample, results: Sequence[Translation]) -> dict[str, Any]:
+        """Each poorer kind of term against `results`, whose terms are tied and inflect."""
+        if not self._ablates:
+            return {}
+        runs = {}
+        for name, changes in _ABLATION.items():
+            requests = [
+                replace(r, terms=tuple(replace(term, **changes) for term in r.terms if changes))
+                for r in sample.requests
+            ]
+            runs[name] = [result.text for result in self._translator.translate_requests(requests)]
+        runs["both"] = [result.text for result in results]
+        pairs = bleu_differences({n: [r] for n, r in runs.items()}, sample.references, False, SEED)
+        rows = {
+            name: {"bleu": score(texts, sample.references)["bleu"]}
+            | ({"difference": list(pairs[name]["both"])} if name != "both" else {})
+            for name, texts in runs.items()
+        }
+        return {"ablation": rows}
 
     def wmt25(self) -> dict[str, Any]:
         """By the task's rule: a term is found if it or its lemma is a substring, in any case."""
@@ -100,6 +133,7 @@ class Scoring:
             "chrf++": CHRF(word_order=2).corpus_score(texts, [sample.references]).score,
             "found": 100 * sum(found) / len(found),
             "present": _present(results),
+            **self._ablation(sample, results),
         }
 
     def glossary_sentences(self) -> dict[str, Any]:
@@ -142,12 +176,14 @@ def main() -> int:
     parser.add_argument("model")
     parser.add_argument("--split", choices=["valid", "test"], default="valid")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="news line to take")
-    parser.add_argument("--precision", default="fp32")
+    parser.add_argument("--precision", default="auto")
+    parser.add_argument("--ablation", action="store_true", help="also without ties or inflection")
     parser.add_argument("--record", action="store_true", help="write results/models/MODEL.json")
     args = parser.parse_args()
     name = Path(args.model).name
     try:
-        scoring = Scoring(args.model, args.precision, EXAMPLES.parent / "runs/scores" / name)
+        folder = EXAMPLES.parent / "runs/scores" / name
+        scoring = Scoring(args.model, args.precision, folder, args.ablation)
         measured: dict[str, Any] = {"split": args.split, "precision": args.precision}
         if scoring.language == "de" and args.split == "test":  # These have no validation half.
             measured["glossary"] = scoring.glossary_sentences()

@@ -11,6 +11,7 @@ from leca.paths import ADAPTERS
 
 #: Each row's title, and the way to its figure in a record.
 _ROWS = {
+    "News: sentences": "news sentences",
     "News, the base model: BLEU": "news base bleu",
     "News without terms: BLEU": "news none bleu",
     "News with reference terms, `soft`: BLEU": "news soft bleu",
@@ -23,6 +24,13 @@ _ROWS = {
     "WMT25: terms found, by the task's rule": "wmt25 found",
     "100 glossary sentences: the term replaces its word": "glossary replaced",
     "100 glossary sentences: form and article as expected": "glossary agreeing",
+}
+_ABLATION = {
+    "both": "tied, and inflected",
+    "ties": "tied, in the listed form",
+    "inflection": "inflected, without their sources",
+    "plain": "plain strings, as in the paper",
+    "none": "none",
 }
 
 
@@ -42,3 +50,16 @@ def model_scores(records: Mapping[str, Record]) -> str:
 def shipped(results: Results, names: tuple[str, ...] = ADAPTERS) -> str:
     records = {name: record for name in names if (record := results.get(f"models/{name}"))}
     return model_scores(records) if records else "Not run."
+
+
+def ablation(record: Record) -> str:
+    def cell(row: Record) -> str:
+        difference = row.get("difference")
+        interval = ": {:+.1f} [{:+.1f}, {:+.1f}]".format(*difference) if difference else ""
+        return f"{row['bleu']:.1f}{interval}"
+
+    rows = [
+        [title, *(cell(record[name]["ablation"][key]) for name in ("iate", "wmt25"))]
+        for key, title in _ABLATION.items()
+    ]
+    return markdown(["terms", "IATE", "WMT25"], rows)

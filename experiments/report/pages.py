@@ -79,7 +79,11 @@ def _table(name: str, results: Results) -> str:
     if name.startswith("card/"):
         return model_tables.shipped(results, (name.removeprefix("card/"),))
     stem, _, part = name.partition(".")
-    builders = {"origin": _origin, "headline": benchmark_tables.headline}
+    builders = {
+        "origin": _origin,
+        "headline": benchmark_tables.headline,
+        "ablation": model_tables.ablation,
+    }
     build = builders.get(part) or benchmark_tables.TABLES[name.removeprefix("gpu-")]
     return build(record) if (record := results.get(stem)) else "Not run."
 
