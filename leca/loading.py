@@ -22,6 +22,7 @@ from leca.paths import (
     ADAPTERS,
     ADAPTERS_FOLDER,
     BUNDLED,
+    DEFAULT_MODEL,
     FORMAT_VERSION,
     PUBLIC,
     SETTINGS_FILE,
@@ -46,7 +47,7 @@ def load_languages(
     if is_public(name):
         pipeline = load_pipeline(name, source, target)
         return [pipeline.source.language, pipeline.target.language]
-    folder = _folder_of(name)
+    folder = _folder_of(name, target)
     languages = _origin_of(folder)[1] if _is_adapter(folder) else stored_languages(folder)
     _check_direction(name, languages, source, target)
     return languages
@@ -58,7 +59,7 @@ def load_pipeline(
     """The text pipeline of a model or of prepared data, which serves both directions."""
     if is_public(name):
         return convert.open_public(str(name), source, target).pipeline
-    folder = _folder_of(name)
+    folder = _folder_of(name, target)
     if not _is_adapter(folder):
         return Pipeline.load(folder)
     with _base_of(folder) as public:
@@ -73,7 +74,7 @@ def load_model(
     if is_public(name):
         public = convert.open_public(str(name), source, target)
         return public.model(), public.pipeline
-    folder = _folder_of(name)
+    folder = _folder_of(name, target)
     if source or target:
         load_languages(name, source, target)
     if not _is_adapter(folder):
@@ -88,8 +89,14 @@ def load_model(
     return replace(adapter, weights=weights, pipeline=pipeline, usual_symbols=usual), pipeline
 
 
-def _folder_of(name: ModelName) -> Path:
-    folder = model_path(name)
+def _default_for(target: str | None) -> Path:
+    """The first shipped model that writes `target`, or else the default one."""
+    fitting = (name for name in ADAPTERS if target and meant(target, [name.split("-")[1]]))
+    return ADAPTERS_FOLDER / next(fitting, DEFAULT_MODEL)
+
+
+def _folder_of(name: ModelName, target: str | None) -> Path:
+    folder = _default_for(target) if name is None else model_path(name)
     if (folder / convert.CONFIG).is_file() and not (
         _is_adapter(folder) or Pipeline.is_stored_in(folder)
     ):

@@ -36,6 +36,15 @@ def test_a_term_replaces_its_word_in_the_right_form(en_de, source, glossary, wan
     assert not (unwanted and unwanted in result.text)
 
 
+@pytest.mark.usefixtures("en_de")  # The same base model.
+def test_french_is_the_default_for_french_and_its_terms_inflect():
+    sources = ["I have two cars.", "I go to the city."]
+    glossary = {"car": "bagnole", "city": "bourg"}
+    cars, town = Translator.load(target="fr-CA").translate(sources, glossary=glossary)
+    assert cars.text == "J'ai deux bagnoles."
+    assert town.text.endswith(" au bourg.")
+
+
 def test_a_single_word_gives_a_single_word(en_de):
     results = en_de.translate(["Settings", "Introduction"], glossary={"settings": "Einstellungen"})
     assert results[0].text == "Einstellungen"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from leca.errors import LecaError
-from leca.paths import ADAPTERS, BUNDLED, PUBLIC, model_path
+from leca.paths import ADAPTERS, BUNDLED, DEFAULT_MODEL, PUBLIC
 from leca.search.options import ENFORCE_MODES, SearchOptions
 from leca.terms.glossary import Glossary, GlossaryOptions
 from leca.text.files import atomic_file
@@ -36,7 +36,7 @@ def add_model(parser: ArgumentParser, default: str | None = None) -> None:
         "--model",
         default=default,
         help=f"{names}, or a folder from `leca pack` or `leca import` "
-        f"(default: {default or model_path(None).name})",
+        f"(default: {default or f'{DEFAULT_MODEL}, or the one that -t asks for'})",
     )
     add_direction(parser)
 
