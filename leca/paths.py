@@ -9,7 +9,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).absolute().parent
 DEFAULT_MODEL, BUNDLED = "en-de", "bundled"
 #: The models whose adapters are in the package.
-ADAPTERS_FOLDER, ADAPTERS = PACKAGE / "adapters", ("en-de", "en-fr")
+ADAPTERS_FOLDER, ADAPTERS = PACKAGE / "adapters", ("en-de", "en-de-large", "en-fr")
 #: Begins the name of a public model.
 PUBLIC = "hf:"
 

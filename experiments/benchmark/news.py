@@ -22,7 +22,7 @@ from leca.search.options import SearchOptions
 from leca.terms.term import Request
 from leca.translator import Translator
 
-_LARGE = "hf:google-t5/t5-base@a9723ea7f1b39c1eae772870f3b547bf6ef7e6c1"
+_LARGE = "en-de-large"
 #: Slow systems race on every n-th sentence.
 _FEWER = 4
 _LATENCY_SENTENCES = 12
@@ -71,8 +71,8 @@ def measure(sample: Sample, runs: int, device: str, scratch: Path, large: bool) 
         generator: generators[generator],
     }
     if large:
-        larger = t5_peers.fetched(_LARGE)
-        slow["LeCA, t5-base"] = _ours(Translator.load(_LARGE, device=device))
+        larger = t5_peers.fetched(t5_peers.base_of(model_path(_LARGE)))
+        slow["LeCA, `en-de-large`"] = _ours(Translator.load(_LARGE, device=device))
         slow[f"{peer}, t5-base"] = _ctranslate2(larger, scratch, device, setting)[setting]
     fewer = race({name: Entrant(system, few) for name, system in slow.items()}, sizes[:1], runs)
 
@@ -86,7 +86,7 @@ def measure(sample: Sample, runs: int, device: str, scratch: Path, large: bool) 
         "real_vs_transformers": ratio(fewer, "LeCA", generator),
     }
     if large:
-        ratios["large_vs_ctranslate2"] = ratio(fewer, "LeCA, t5-base", f"{peer}, t5-base")
+        ratios["large_vs_ctranslate2"] = ratio(fewer, "LeCA, `en-de-large`", f"{peer}, t5-base")
     measured = {"systems": rows, "latency": latency, "fewer": fewer, "ratios": ratios}
     if device == "cpu":
         folder = t5_peers.converted(base, compute_types(device)[setting[0]], scratch)

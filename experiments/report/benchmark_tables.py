@@ -21,7 +21,7 @@ _RATIOS = {
     "real_vs_ctranslate2_fp32": "`en-de` against CTranslate2, both in fp32",
     "terms_vs_ctranslate2": "`en-de` with guaranteed terms, against CTranslate2 without",
     "latency_vs_ctranslate2": "`en-de` against CTranslate2, one sentence at a time",
-    "large_vs_ctranslate2": "t5-base against CTranslate2",
+    "large_vs_ctranslate2": "`en-de-large` against CTranslate2 with t5-base",
     "real_vs_transformers": "`en-de` against transformers' `generate` at its fastest",
     "beam_vs_fairseq": "a small model's beam search, against fairseq's at its fastest",
     "beam_vs_fairseq_fp32": "the same, both in fp32",
