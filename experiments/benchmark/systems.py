@@ -16,6 +16,7 @@ from fairseq.search import LexicallyConstrainedBeamSearch
 from fairseq.sequence_generator import SequenceGenerator
 from fairseq.token_generation_constraints import pack_constraints
 
+from experiments.timing import kept_threads
 from leca import compat
 from leca.data.workers import chunked
 from leca.engine.engine import Engine
@@ -117,13 +118,14 @@ class Setup:
             export_ctranslate2(self.model, exported)
         pipeline = Pipeline.load(exported)
         source, target = pipeline.source, pipeline.target
-        engine = ctranslate2.Translator(
-            str(exported),
-            torch.device(self.device).type,
-            compute_type=compute_type,
-            inter_threads=parallel_batches,
-            intra_threads=torch.get_num_threads() // parallel_batches,
-        )
+        with kept_threads() as threads:
+            engine = ctranslate2.Translator(
+                str(exported),
+                torch.device(self.device).type,
+                compute_type=compute_type,
+                inter_threads=parallel_batches,
+                intra_threads=threads // parallel_batches,
+            )
 
         def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
             results = engine.translate_batch(

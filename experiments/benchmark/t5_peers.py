@@ -13,6 +13,8 @@ from typing import Any
 
 import sentencepiece
 
+from experiments.timing import kept_threads
+
 BEAM = 5
 _TASK = "translate English to German: "
 _MOST_TOKENS = 256
@@ -52,7 +54,8 @@ def ctranslate2(
 
     subwords = sentencepiece.SentencePieceProcessor(str(folder / "spiece.model"))
     layout = {"inter_threads": parallel_batches, "intra_threads": threads // parallel_batches}
-    engine = Translator(str(folder), device, **layout)
+    with kept_threads():
+        engine = Translator(str(folder), device, **layout)
 
     def translate(texts: Sequence[str], batch_size: int) -> list[str]:
         results = engine.translate_batch(
