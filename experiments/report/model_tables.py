@@ -7,6 +7,7 @@ from typing import Any
 
 from experiments.report.markdown import markdown
 from experiments.reproduce.results import Record, Results
+from leca.evaluation.significance import Difference
 from leca.paths import ADAPTERS
 
 #: Each row's title, and the way to its figure in a record.
@@ -55,7 +56,7 @@ def shipped(results: Results, names: tuple[str, ...] = ADAPTERS) -> str:
 def ablation(record: Record) -> str:
     def cell(row: Record) -> str:
         difference = row.get("difference")
-        interval = ": {:+.1f} [{:+.1f}, {:+.1f}]".format(*difference) if difference else ""
+        interval = f": {Difference(*difference)}" if difference else ""
         return f"{row['bleu']:.1f}{interval}"
 
     rows = [
