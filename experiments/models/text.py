@@ -1,13 +1,10 @@
-"""Write the training text of a shipped adapter: news, and for German some of Tatoeba.
-
-python -m experiments.models.text LANGUAGE TATOEBA_PAIRS FOLDER
-"""
+"""Write the training text of a shipped adapter: news, and for German some of Tatoeba."""
 
 from __future__ import annotations
 
 import random
 import re
-import sys
+from argparse import ArgumentParser
 from collections import Counter
 from pathlib import Path
 
@@ -17,9 +14,13 @@ from leca.text.files import read_parallel
 _VALID_PAIRS = 200
 _FORMAL = re.compile(r"\b(Sie|Ihnen|Ihre?[mnrs]?)\b")
 _INFORMAL = re.compile(r"\b(du|dich|dir|deine?[mnrs]?|euch|eue?re?[mnrs]?)\b", re.I)
+_ARTICLE_AND_NOUN = re.compile(
+    r"\b(?i:d(er|ie|as|e[mns])|([kms]?ein|dies|ihr|unser)(e[mnrs]?)?|[ai]m|zu[mr]|vom|ins)"
+    r" ([a-zäöüß]+e[mnrs]? )?[A-ZÄÖÜ]"
+)
 
 
-def everyday_pairs(count: int) -> list[tuple[str, ...]]:
+def everyday_pairs(count: int, with_article: bool) -> list[tuple[str, ...]]:
     """Short sentences with a noun, which teach articles cheaply.
 
     Those that say *du* are left out, since news, software and the base model say *Sie*.
@@ -38,25 +39,36 @@ def everyday_pairs(count: int) -> list[tuple[str, ...]]:
         addresses = first in (*verbs, "don't", "please") or re.search(r"\byou", source, re.I)
         formal = _FORMAL.search(target, 1) or not (addresses or target.endswith("!"))
         has_noun = re.search(r" (?!Tom|Mari|Mary|Sie\b|Ihn?[re])[A-ZÄÖÜ]", target)
+        if with_article and not _ARTICLE_AND_NOUN.search(target):
+            continue
         if formal and has_noun and not _INFORMAL.search(target):
             kept[source] = source, target
     return random.Random(SEED).sample(list(kept.values()), min(count, len(kept)))
 
 
-def main(language: str, everyday: int, folder: Path) -> None:
-    news = corpus_folder(f"wmt-news-en-{language}")
+def main() -> None:
+    parser = ArgumentParser("python -m experiments.models.text", description=__doc__)
+    parser.add_argument("language")
+    parser.add_argument("everyday", type=int, help="how many of Tatoeba's pairs")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--news", type=int, help="how many of the news pairs (default: all)")
+    parser.add_argument("--articles", action="store_true", help="only Tatoeba's with an article")
+    args = parser.parse_args()
+    news = corpus_folder(f"wmt-news-en-{args.language}")
     splits = {
-        split: list(read_parallel(news / f"{split}.en", news / f"{split}.{language}"))
+        split: list(read_parallel(news / f"{split}.en", news / f"{split}.{args.language}"))
         for split in ("train", "valid")
     }
-    splits["train"] += everyday_pairs(everyday) if everyday else []
+    if args.news is not None:
+        splits["train"] = random.Random(SEED).sample(splits["train"], args.news)
+    splits["train"] += everyday_pairs(args.everyday, args.articles) if args.everyday else []
     splits["valid"] = random.Random(SEED).sample(splits["valid"], _VALID_PAIRS)
-    folder.mkdir(parents=True, exist_ok=True)
+    args.folder.mkdir(parents=True, exist_ok=True)
     for split, pairs in splits.items():
-        for side, code in enumerate(("en", language)):
+        for side, code in enumerate(("en", args.language)):
             lines = "".join(pair[side] + "\n" for pair in pairs)
-            (folder / f"{split}.{code}").write_text(lines, "utf-8")
+            (args.folder / f"{split}.{code}").write_text(lines, "utf-8")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]))
+    main()
