@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 from libretranslatepy import LibreTranslateAPI
 
 from experiments.benchmark.server import running_server
+from leca.server import batching
 from leca.server.batching import Batcher
 from leca.server.guard import Guard
 from leca.terms.term import Request
@@ -324,6 +325,22 @@ def test_requests_share_batches_with_those_of_like_length_and_the_same_key():
     answers, batches = batched(scenario, workers=2)
     assert answers == [["AAA"], ["B"], ["CCCC"], ["DD"], ["E!"]]
     assert sorted(batches) == [["aaa", "cccc"], ["b", "dd"], ["e"]]
+
+
+def test_the_clients_of_a_slow_batch_share_the_next_although_one_comes_back_late(monkeypatch):
+    monkeypatch.setattr(batching, "_PATIENCE", 100)
+    monkeypatch.setattr(batching, "_MOST_PATIENCE_SECONDS", 10)
+
+    async def scenario(ask, gate):
+        async def client(name, pause):
+            await ask(name)
+            await asyncio.sleep(pause)
+            await ask(name * 2)
+
+        asyncio.get_running_loop().call_later(0.1, gate.set)
+        await asyncio.gather(client("a", 0), client("b", 0.05))
+
+    assert batched(scenario)[1] == [["a", "b"], ["aa", "bb"]]
 
 
 def test_a_crash_reaches_only_the_client_who_caused_it():

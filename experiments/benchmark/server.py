@@ -21,7 +21,6 @@ from leca.text.files import read_lines
 from leca.translator import Translator
 
 CLIENTS = 16
-_WARM_UP = 4
 
 
 class Server(NamedTuple):
@@ -51,7 +50,7 @@ def running_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterato
             process.kill()
 
 
-def measure(news: int = 96, short: int = 1000) -> dict[str, Any]:
+def measure(news: int = 192, short: int = 1000) -> dict[str, Any]:
     """The memory is measured with the small model, which answers 5,000 requests in minutes."""
     runs = {}
     lines = list(read_lines(corpus_folder("wmt-news-en-de") / "valid.en"))[:news]
@@ -77,18 +76,20 @@ class _Race:
         self._translator, self._server, self._lines = translator, server, lines
         #: The server's, after each round.
         self.resident_mb: list[int] = []
-        translator.translate(lines[:_WARM_UP])
-        self._served(lines[:_WARM_UP], 1)
-        self._expected, self._file_seconds = timed(partial(translator.translate, lines))
+        self._expected = translator.translate(lines)
 
-    def run(self, size: int, rounds: int = 1) -> dict[str, Any]:
-        """Each round sends all lines, in requests of `size`."""
-        served_seconds = 0.0
+    def run(self, size: int, rounds: int = 3) -> dict[str, Any]:
+        """Each round translates the file, then sends its lines in requests of `size`.
+
+        Speeds are the rounds' medians, so what a process loads at first use does not count.
+        """
+        file_seconds, served_seconds = [], []
         pairs: list[tuple[str, str | None]] = []
         waits = []
         for _ in range(rounds):
+            file_seconds.append(timed(partial(self._translator.translate, self._lines))[1])
             requests, seconds = timed(partial(self._served, self._lines, size))
-            served_seconds += seconds
+            served_seconds.append(seconds)
             answers = [answer for request, _ in requests for answer in request]
             pairs += zip((translation.text for translation in self._expected), answers, strict=True)
             waits += [seconds for _, seconds in requests]
@@ -98,8 +99,8 @@ class _Race:
             print(f"the file has: {due}\nthe server:   {got}", file=sys.stderr)
         return {
             "sentences": len(pairs),
-            "file_per_second": len(self._lines) / self._file_seconds,
-            "served_per_second": len(pairs) / served_seconds,
+            "file_per_second": len(self._lines) / median(file_seconds),
+            "served_per_second": len(self._lines) / median(served_seconds),
             "median_ms": 1000 * median(waits),
             "lost": sum(got is None for _, got in pairs),
             "different": len(different),

@@ -24,6 +24,8 @@ _BATCH_CHARACTERS = 8000
 _OVERHEAD = 20
 #: The clients of one batch come back one by one. A pause this long means that all are in.
 _PAUSE_SECONDS, _MOST_PAUSES = 0.003, 8
+#: On a busy machine they pause longer. They are awaited for this share of their batch's time.
+_PATIENCE, _MOST_PATIENCE_SECONDS = 0.05, 0.1
 
 
 @dataclass(eq=False)
@@ -53,6 +55,8 @@ class Batcher(Generic[Key, Result]):
         self._translate, self._pool, self._idle = translate, pool, workers
         self._queue: deque[_Ticket[Key, Result]] = deque()
         self._is_gathering = False
+        #: How many clients were just answered, and until when they may yet come back.
+        self._awaited, self._deadline = 0, 0.0
         self._running: set[asyncio.Task[None]] = set()  # The loop holds its tasks only weakly.
 
     async def translate(self, key: Key, requests: Sequence[Request]) -> list[Result]:
@@ -70,7 +74,8 @@ class Batcher(Generic[Key, Result]):
         """Hand out batches once the queue has stopped growing."""
 
         def look_again(before: int, pauses: int) -> None:
-            if len(self._queue) > before and pauses < _MOST_PAUSES:
+            is_growing = len(self._queue) > before and pauses < _MOST_PAUSES
+            if is_growing or (len(self._queue) < self._awaited and loop.time() < self._deadline):
                 loop.call_later(_PAUSE_SECONDS, look_again, len(self._queue), pauses + 1)
             else:
                 self._is_gathering = False
@@ -109,7 +114,12 @@ class Batcher(Generic[Key, Result]):
         return batch
 
     async def _work(self, batch: dict[_Ticket[Key, Result], list[int]]) -> None:
+        clock = asyncio.get_running_loop().time
+        start = clock()
         await self._run(batch)
+        # Nobody who is waiting already is held up.
+        self._awaited = 0 if self._queue else len(batch)
+        self._deadline = clock() + min(_PATIENCE * (clock() - start), _MOST_PATIENCE_SECONDS)
         self._idle += 1
         self._gather()
 
