@@ -6,6 +6,7 @@ fairseq is imported inside the functions, because translating with a packed mode
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -19,6 +20,8 @@ _FUSED_PATH_PARAMETERS = (
     "fc1_weight", "fc1_bias", "fc2_weight", "fc2_bias",
 )  # fmt: skip
 _NO_ZERO_POINT = torch.zeros(1, dtype=torch.long)
+# A result's scale, zero point and type, and no further operation on it.
+_PLAIN_FP32 = 1.0, 0, torch.float32, "none", (), ""
 
 
 class _Meter:
@@ -121,17 +124,37 @@ def cpu_has_fast_int8() -> bool:
     return cpu_has_avx2() and torch.backends.mkldnn.is_available()
 
 
-def onednn_packed_int8(weight: Tensor) -> Tensor:
-    packed: Tensor = torch.ops.onednn.qlinear_prepack(weight, [320, weight.size(1)])
-    return packed
-
-
-def onednn_linear_int8(x: Tensor, packed: Tensor, scales: Tensor, bias: Tensor) -> Tensor:
+def onednn_int8(weight: Tensor, scales: Tensor, bias: Tensor) -> Callable[[Tensor], Tensor]:
     """``x·weightᵀ × scales + bias`` in fp32. `x` must be unsigned: signed bytes have no kernel."""
-    result: Tensor = torch.ops.onednn.qlinear_pointwise.default(
-        x, 1.0, 0, packed, scales, _NO_ZERO_POINT, bias, 1.0, 0, torch.float32, "none", [], ""
-    )
-    return result
+    packed = torch.ops.onednn.qlinear_prepack(weight, [320, weight.size(1)])
+    multiply = torch.ops.onednn.qlinear_pointwise.default
+    rest = 1.0, 0, packed, scales, _NO_ZERO_POINT, bias, *_PLAIN_FP32
+    return lambda x: multiply(x, *rest)
+
+
+def onednn_int8_by_convolution(
+    weight: Tensor, scales: Tensor, bias: Tensor
+) -> Callable[[Tensor], Tensor]:
+    """The same, as a 1 × 1 convolution of an image whose pixels are the rows.
+
+    Without VNNI, oneDNN's linear layer lays its weights out again in each call, and this does not.
+    """
+    if not hasattr(torch.ops.onednn, "qconv_pointwise"):
+        return onednn_int8(weight, scales, bias)
+    outputs = len(weight)
+    geometry = [1, 1], [0, 0], [1, 1], 1  # Stride, padding, dilation and groups.
+    filters, image = weight[:, :, None, None], [1, weight.size(1), 1, 320]
+    packed = torch.ops.onednn.qconv_prepack(filters, scales, 1.0, 0, *geometry, image)
+    convolve = torch.ops.onednn.qconv_pointwise.default
+    rest = 1.0, 0, packed, scales, _NO_ZERO_POINT, bias, *geometry, *_PLAIN_FP32
+
+    def multiply(x: Tensor) -> Tensor:
+        rows, inputs = x.shape
+        pixels = x.as_strided((1, inputs, 1, rows), (rows * inputs, 1, rows * inputs, inputs))
+        result: Tensor = convolve(pixels, *rest).as_strided((rows, outputs), (outputs, 1))
+        return result
+
+    return multiply
 
 
 def copy_checkpoints_whole() -> None:

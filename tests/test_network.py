@@ -184,7 +184,25 @@ def test_an_int8_row_does_not_depend_on_its_batch(monkeypatch, onednn, unsigned)
     assert error.max() < 0.03
 
 
-@pytest.mark.skipif(not compat.cpu_has_fast_int8(), reason="int8 has no kernels of oneDNN here")
+needs_onednn = pytest.mark.skipif(
+    not compat.cpu_has_fast_int8(), reason="int8 has no kernels of oneDNN here"
+)
+
+
+@needs_onednn
+@pytest.mark.parametrize("make", [compat.onednn_int8, compat.onednn_int8_by_convolution])
+@pytest.mark.parametrize(("outputs", "inputs"), [(1, 8), (37, 20), (600, 512)])
+def test_int8_products_are_exact_in_any_shape(make, outputs, inputs):
+    torch.manual_seed(0)
+    weight = torch.randint(-63, 64, (outputs, inputs), dtype=torch.int8)
+    scales, bias = 2.0 ** torch.randint(-3, 3, (outputs,)), torch.randint(99, (outputs,)).float()
+    multiply = make(weight, scales, bias)
+    for rows in (1, 2, 5, 13, 320):
+        x = torch.randint(256, (rows, inputs), dtype=torch.uint8)
+        assert torch.equal(multiply(x), ((x.long() @ weight.long().t()) * scales + bias))
+
+
+@needs_onednn
 def test_int8_does_not_overflow_with_avx2_alone():
     program = (
         "import torch; from leca.inference.linear import make_linear\n"

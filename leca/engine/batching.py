@@ -42,12 +42,13 @@ def batches_of(queries: Sequence[Query], options: SearchOptions) -> list[list[in
     The costliest batches come first, so that no worker is left with one at the end.
     """
     batches: list[list[int]] = []
+    longest = 0
     for kind, rows, length, index in sorted(
         (q.kind, q.banks * options.bank_width(q.banks), len(q.packed), index)
         for index, q in enumerate(queries)
     ):
         batch = batches[-1] if batches else []
-        count, longest = len(batch) + 1, max([length, *(len(queries[i].packed) for i in batch)])
+        count, longest = len(batch) + 1, max(length, longest)
         if (
             batch
             and kind == queries[batch[0]].kind
@@ -58,4 +59,5 @@ def batches_of(queries: Sequence[Query], options: SearchOptions) -> list[list[in
             batch.append(index)
         else:
             batches.append([index])
+            longest = length
     return batches[::-1]

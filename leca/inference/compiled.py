@@ -7,7 +7,7 @@ padding, and the rows of a beam that are not in use.
 from __future__ import annotations
 
 import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -80,13 +80,6 @@ class _Input(NamedTuple):
         return _Product(linear.product(self.bytes), self.scales, linear.bias)
 
 
-def _through(linear: Linear, rows: int, kernel: Callable[..., None], *arguments: Any) -> _Product:
-    """`linear` of what `kernel` makes of `arguments`."""
-    x = _Input.of(linear, rows)
-    kernel(*arguments, x)
-    return x.times(linear)
-
-
 def _input_of(linear: Linear, x: Tensor) -> _Input:
     room = _Input.of(linear, len(x))
     kernels().rectify(_Product(x), -torch.inf, room)
@@ -103,18 +96,23 @@ def _new_memory(layers: Sequence[Layer], slots: int) -> list[tuple[Tensor, bool]
 class _Stream:
     """The residual stream. A sublayer's update is added as the next one begins, in one pass."""
 
-    def __init__(self, x: Tensor) -> None:
+    def __init__(self, x: Tensor, layer: Layer) -> None:
+        """All layers have the shapes of `layer`, and so they share the room for their inputs."""
         self._x, self._rows, self._kernels = x, len(x), kernels()
         self._update, self._after = _Product(None), NO_NORM
+        self._normed, self._context, self._hidden = (
+            _Input.of(linear, len(x)) for linear in (layer.qkv, layer.self_out, layer.narrow)
+        )
 
     def enter(self, linear: Linear, before: Norm, after: Norm) -> _Product:
         """Begin a sublayer that has these norms, with its first product."""
-        left = self._x, self._update, self._after
+        self._kernels.add_and_norm(self._x, self._update, self._after, before, self._normed)
         self._after = after
-        return _through(linear, self._rows, self._kernels.add_and_norm, *left, before)
+        return self._normed.times(linear)
 
     def attend(self, output: Linear, *arguments: Any) -> None:
-        self._update = _through(output, self._rows, self._kernels.attend, *arguments)
+        self._kernels.attend(*arguments, self._context)
+        self._update = self._context.times(output)
 
     def feed_forward(self, layer: Layer) -> None:
         hidden, least = self.enter(layer.widen, *layer.feed_forward_norms), 0.0
@@ -122,7 +120,8 @@ class _Stream:
             floats = torch.empty(self._rows, layer.widen.outputs)
             self._kernels.rectify(hidden, -torch.inf, _Input(floats))
             hidden, least = _Product(layer.activate(floats)), -torch.inf
-        self._update = _through(layer.narrow, self._rows, self._kernels.rectify, hidden, least)
+        self._kernels.rectify(hidden, least, self._hidden)
+        self._update = self._hidden.times(layer.narrow)
 
     def result(self) -> Tensor:
         result = torch.empty_like(self._x)
@@ -148,7 +147,7 @@ def encode(
     rows = sentences * is_token.size(1) + places
     firsts, lengths = _spans(is_token)
     keys = _Keys(firsts[sentences], lengths[sentences], None, positions[is_token])
-    stream, slots = _Stream(x[rows]), torch.arange(len(rows))
+    stream, slots = _Stream(x[rows], layers[0]), torch.arange(len(rows))
     [memory] = _new_memory(layers[:1], len(rows))
     for layer in layers:
         qkv = stream.enter(layer.qkv, *layer.self_norms)
@@ -191,7 +190,7 @@ class CompiledDecoder:
         own = _Keys(torch.arange(0, past.numel(), steps + 1), counts, past)
         source = _Keys(self._firsts[rows // width], self._lengths[rows // width])
         weights = torch.zeros(len(rows), self._layers[-1].heads, self._source_length)
-        stream = _Stream(x[rows])
+        stream = _Stream(x[rows], self._layers[0])
         for layer, memory, encoded in zip(self._layers, self._memories, self._sources, strict=True):
             qkv = stream.enter(layer.qkv, *layer.self_norms)
             kernels().remember(qkv, slots, memory)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 
 import torch
@@ -71,21 +72,20 @@ class Int8Linear:
         self.bias = bias
         #: The byte that stands for an input of 0.
         self.zero_point = 0 if unsigned else 128
-        self._packed = weight.device.type == "cpu" and compat.cpu_has_fast_int8()
+        largest_weight, make_product = 127, _in_fp64
+        if weight.device.type == "cpu" and compat.cpu_has_fast_int8():
+            largest_weight, make_product = 127, compat.onednn_int8
+            if _sums_overflow():
+                largest_weight, make_product = 63, compat.onednn_int8_by_convolution
         largest = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_min_(_LEAST_SCALE)
-        self._scales = largest / (_largest_weight() if self._packed else 127)
-        whole = (weight / self._scales[:, None]).round_()
-        self._offsets = whole.sum(1) * self._scales * -self.zero_point
-        whole = whole.to(torch.int8)
-        self._weight = compat.onednn_packed_int8(whole) if self._packed else whole
+        scales = largest / largest_weight
+        whole = (weight / scales[:, None]).round_()
+        offsets = whole.sum(1) * scales * -self.zero_point
+        self._product = make_product(whole.to(torch.int8), scales, offsets)
 
     def product(self, x: Tensor) -> Tensor:
-        """For bytes [rows, inputs], the result in fp32, before the rows' scales and the bias."""
-        if self._packed:
-            return compat.onednn_linear_int8(x, self._weight, self._scales, self._offsets)
-        # fp32 would round sums of this size, and differently for each shape of batch.
-        whole = functional.linear(x.double(), self._weight.double())
-        return torch.addcmul(self._offsets, whole.float(), self._scales)
+        """For contiguous bytes [rows, inputs], the result before the rows' scales and the bias."""
+        return self._product(x)
 
     def __call__(self, x: Tensor) -> Tensor:
         scales = x.abs().amax(1, keepdim=True).clamp_min_(_LEAST_SCALE) / (255 - self.zero_point)
@@ -97,13 +97,17 @@ class Int8Linear:
 Linear = FloatLinear | Int8Linear
 
 
+def _in_fp64(weight: Tensor, scales: Tensor, bias: Tensor) -> Callable[[Tensor], Tensor]:
+    """fp32 would round sums of this size, and differently for each shape of batch."""
+    return lambda x: bias.addcmul(functional.linear(x.double(), weight.double()).float(), scales)
+
+
 @cache
-def _largest_weight() -> int:
+def _sums_overflow() -> bool:
     """Without VNNI, pairs of products are added in 16 bits, which 7-bit weights never overflow."""
     x, weight = torch.full((16, 64), 255, dtype=torch.uint8), torch.full((64, 64), 127).char()
-    packed = compat.onednn_packed_int8(weight)
-    result = compat.onednn_linear_int8(x, packed, torch.ones(64), torch.zeros(64))
-    return 127 if result.eq(64 * 255 * 127).all() else 63
+    result = compat.onednn_int8(weight, torch.ones(64), torch.zeros(64))(x)
+    return not result.eq(64 * 255 * 127).all()
 
 
 def rounded_up(rows: int) -> int:
@@ -115,7 +119,7 @@ def rounded_up(rows: int) -> int:
 def _padded(x: Tensor, dtype: torch.dtype) -> Tensor:
     rows = len(x)
     if rounded_up(rows) == rows:
-        return x.to(dtype)
+        return x.to(dtype).contiguous()
     block = x.new_empty(rounded_up(rows), x.size(1), dtype=dtype)
     block[:rows], block[rows:] = x, 0
     return block

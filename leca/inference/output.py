@@ -10,7 +10,7 @@ from torch import Tensor
 from leca.inference.layers import Norm
 from leca.inference.linear import Linear, make_linear
 
-_BLOCK = 2048
+_BLOCK = 6144  # Smaller ones cost a single sentence more in calls than they save a batch.
 _SAMPLED_ROWS = 4096
 _LEAST_SIZE = 1e-4
 
