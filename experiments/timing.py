@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import TypeVar
@@ -35,15 +34,3 @@ def take_turns(systems: Mapping[str, Callable[[], list[str]]], runs: int) -> dic
             timing.seconds.append(seconds)
             print(f"run {run + 1} of {runs}: {name}, {seconds:.1f} s", file=sys.stderr)
     return timings
-
-
-@contextmanager
-def kept_threads() -> Iterator[int]:
-    """CTranslate2 shares OpenMP with torch, and would leave it with one batch's threads."""
-    import torch
-
-    threads = torch.get_num_threads()
-    try:
-        yield threads
-    finally:
-        torch.set_num_threads(threads)

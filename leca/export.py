@@ -12,11 +12,11 @@ from case_nmt.methods import predicts_labels
 from leca.errors import InputError, LecaError
 from leca.inference.layers import Weights
 from leca.inference.network import Network
-from leca.loading import load_model
+from leca.loading import load_model, place_of
 from leca.nn.positions import segment_ids, steps_since_sep
 from leca.nn.settings import ModelSettings, ids_of
 from leca.nn.stored_model import OUTPUT_BIAS, OUTPUT_TABLE
-from leca.paths import ModelName, model_path
+from leca.paths import ModelName
 from leca.text.files import atomic_folder
 from leca.text.packed import pack
 from leca.text.pipeline import Pipeline
@@ -71,7 +71,7 @@ def export_ctranslate2(
     stored, pipeline = load_model(model, source, target)
     settings = stored.settings
     if reason := _obstacle(settings):
-        raise InputError(model or model_path(None), None, f"cannot be exported: {reason}")
+        raise InputError(model or place_of(None, target), None, f"cannot be exported: {reason}")
     try:
         from ctranslate2 import specs
     except ImportError:

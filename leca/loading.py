@@ -42,11 +42,11 @@ def is_public(name: ModelName) -> bool:
 
 def load_languages(
     name: ModelName, source: str | None = None, target: str | None = None
-) -> list[str]:
+) -> tuple[str, str]:
     """The model's own codes for its source and target language."""
     if is_public(name):
         pipeline = load_pipeline(name, source, target)
-        return [pipeline.source.language, pipeline.target.language]
+        return pipeline.source.language, pipeline.target.language
     folder = _folder_of(name, target)
     languages = _origin_of(folder)[1] if _is_adapter(folder) else stored_languages(folder)
     _check_direction(name, languages, source, target)
@@ -89,14 +89,16 @@ def load_model(
     return replace(adapter, weights=weights, pipeline=pipeline, usual_symbols=usual), pipeline
 
 
-def _default_for(target: str | None) -> Path:
-    """The first shipped model that writes `target`, or else the default one."""
+def place_of(name: ModelName, target: str | None) -> Path:
+    """Without a name, the first shipped model that writes `target`, or else the default one."""
+    if name is not None:
+        return model_path(name)
     fitting = (name for name in ADAPTERS if target and meant(target, [name.split("-")[1]]))
     return ADAPTERS_FOLDER / next(fitting, DEFAULT_MODEL)
 
 
 def _folder_of(name: ModelName, target: str | None) -> Path:
-    folder = _default_for(target) if name is None else model_path(name)
+    folder = place_of(name, target)
     if (folder / convert.CONFIG).is_file() and not (
         _is_adapter(folder) or Pipeline.is_stored_in(folder)
     ):
@@ -123,12 +125,12 @@ def _is_adapter(folder: Path) -> bool:
     return (folder / ADAPTER_FILE).exists()
 
 
-def _origin_of(adapter: Path) -> tuple[str, list[str]]:
+def _origin_of(adapter: Path) -> tuple[str, tuple[str, str]]:
     """Its base model's name, and its languages."""
     content = read_versioned_json(adapter / SETTINGS_FILE, FORMAT_VERSION)
     match content.get("base"), content.get("languages"):
         case str(base), [str(source), str(target)] if is_public(base):
-            return base, [source, target]
+            return base, (source, target)
     raise InputError(adapter / SETTINGS_FILE, None, "is damaged: it names no base model")
 
 
@@ -141,5 +143,5 @@ def _base_of(adapter: Path) -> Iterator[convert.PublicModel]:
     except LecaError as error:
         if adapter.parent != ADAPTERS_FOLDER:
             raise InputError(adapter, None, f"needs its base model, but {error}") from None
-        way_out = f"; --model {BUNDLED} needs no download" * (languages == ["en", "de"])
+        way_out = f"; --model {BUNDLED} needs no download" * (languages == ("en", "de"))
         raise LecaError(f"{adapter.name} needs its base model, but {error}{way_out}") from None

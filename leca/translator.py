@@ -21,8 +21,7 @@ from leca.errors import InputError, LecaError, each_sentence
 from leca.inference.layers import Weights
 from leca.inference.linear import dtype_of
 from leca.inference.network import Network
-from leca.loading import load_model
-from leca.paths import model_path
+from leca.loading import load_model, place_of
 from leca.search.options import SearchOptions
 from leca.terms.glossary import Glossary
 from leca.terms.presence import Place
@@ -92,9 +91,8 @@ class Translator:
         try:
             network = Network(stored.settings, weights, pipeline.sep, usual=stored.usual_symbols)
         except (KeyError, RuntimeError, ZeroDivisionError) as error:
-            raise InputError(
-                model_path(model), None, f"its weights do not fit its settings ({error})"
-            ) from None
+            cause = f"its weights do not fit its settings ({error})"
+            raise InputError(place_of(model, target), None, cause) from None
         return cls(Engine([network], pipeline))
 
     @property

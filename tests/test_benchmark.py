@@ -1,10 +1,19 @@
-"""How the benchmark turns times into ratios. The times themselves are not tested."""
+"""How the benchmark starts its peers and turns times into ratios. No time is tested."""
+
+import subprocess
+import sys
 
 import pytest
 
+from experiments import ROOT
 from experiments.benchmark.corpora import Sample
 from experiments.benchmark.race import Entrant, race, ratio
+from leca.export import export_ctranslate2
+from leca.nn.settings import ModelSettings
+from leca.nn.stored_model import StoredModel, write_folder
 from leca.terms.term import Request
+from leca.text.pipeline import Pipeline
+from tests.models import untrained
 
 TEXT = "eins zwei drei vier"
 
@@ -31,3 +40,25 @@ def test_each_entrant_races_at_its_best_batch_size_and_is_scored(monkeypatch):
     columns = ("batch_size", "sentences_per_second", "bleu", "term_use")
     assert list(map(rows["ours"].get, columns)) == pytest.approx([2, 1, 100, 100])
     assert list(map(rows["theirs"].get, columns)) == pytest.approx([1, 1 / 3, 0, 0])
+
+
+@pytest.fixture(scope="module")
+def exported(data, tmp_path_factory):
+    folder, model = tmp_path_factory.mktemp("peer"), untrained(data, "plain_transformer_tiny")
+    stored = StoredModel(ModelSettings.of(model.cfg), dict(model.state_dict()))
+    write_folder(stored, Pipeline.load(data), folder / "model")
+    export_ctranslate2(folder / "model", folder / "exported")
+    return folder / "exported"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("import torch; torch.set_num_threads(2)", "assert torch.get_num_threads() == 2"),
+        ("import sys", "assert 'torch' not in sys.modules"),
+    ],
+)
+def test_starting_ctranslate2_neither_slows_torch_nor_loads_it(exported, before, after):
+    start = "from experiments.benchmark.t5_peers import *; ctranslate2_engine(FOLDER, 2, 2, 'cpu')"
+    program = "\n".join([before, start.replace("FOLDER", repr(str(exported))), after])
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=ROOT)

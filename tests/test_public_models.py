@@ -226,7 +226,7 @@ def test_two_vocabularies_give_an_added_symbol_one_id(public):
 )
 def test_languages_choose_the_direction(public, family, source, target, languages):
     name = public(family).name
-    assert load_languages(name, source, target) == languages
+    assert load_languages(name, source, target) == tuple(languages)
     # An adapter stores our codes, so they have to lead back to the same direction.
     assert load_model(name, source, target)[0].settings == load_model(name, *languages)[0].settings
 

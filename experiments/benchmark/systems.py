@@ -16,7 +16,7 @@ from fairseq.search import LexicallyConstrainedBeamSearch
 from fairseq.sequence_generator import SequenceGenerator
 from fairseq.token_generation_constraints import pack_constraints
 
-from experiments.timing import kept_threads
+from experiments.benchmark.t5_peers import ctranslate2_engine
 from leca import compat
 from leca.data.workers import chunked
 from leca.engine.engine import Engine
@@ -111,21 +111,13 @@ class Setup:
         return translate
 
     def ctranslate2(self, compute_type: str, parallel_batches: int) -> Translate:
-        import ctranslate2
-
         exported = self.model.with_name(self.model.name + "-ctranslate2")
         if not exported.exists():
             export_ctranslate2(self.model, exported)
         pipeline = Pipeline.load(exported)
         source, target = pipeline.source, pipeline.target
-        with kept_threads() as threads:
-            engine = ctranslate2.Translator(
-                str(exported),
-                torch.device(self.device).type,
-                compute_type=compute_type,
-                inter_threads=parallel_batches,
-                intra_threads=threads // parallel_batches,
-            )
+        threads, kind = torch.get_num_threads(), torch.device(self.device).type
+        engine = ctranslate2_engine(exported, parallel_batches, threads, kind, compute_type)
 
         def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
             results = engine.translate_batch(

@@ -13,8 +13,6 @@ from typing import Any
 
 import sentencepiece
 
-from experiments.timing import kept_threads
-
 BEAM = 5
 _TASK = "translate English to German: "
 _MOST_TOKENS = 256
@@ -47,15 +45,24 @@ def converted(base: Path, compute_type: str, scratch: Path) -> Path:
     return folder
 
 
+def ctranslate2_engine(
+    folder: Path, parallel_batches: int, threads: int, device: str, compute_type: str = "default"
+) -> Any:
+    """CTranslate2 shares OpenMP with torch, and would leave it with one batch's threads."""
+    from ctranslate2 import Translator
+
+    layout = {"inter_threads": parallel_batches, "intra_threads": threads // parallel_batches}
+    engine = Translator(str(folder), device, compute_type=compute_type, **layout)
+    if torch := sys.modules.get("torch"):  # Importing it would count as CTranslate2's memory.
+        torch.set_num_threads(threads)
+    return engine
+
+
 def ctranslate2(
     folder: Path, parallel_batches: int, threads: int, device: str = "cpu"
 ) -> TranslateTexts:
-    from ctranslate2 import Translator
-
     subwords = sentencepiece.SentencePieceProcessor(str(folder / "spiece.model"))
-    layout = {"inter_threads": parallel_batches, "intra_threads": threads // parallel_batches}
-    with kept_threads():
-        engine = Translator(str(folder), device, **layout)
+    engine = ctranslate2_engine(folder, parallel_batches, threads, device)
 
     def translate(texts: Sequence[str], batch_size: int) -> list[str]:
         results = engine.translate_batch(

@@ -54,6 +54,9 @@ def shipped(results: Results, names: tuple[str, ...] = ADAPTERS) -> str:
 
 
 def ablation(record: Record) -> str:
+    if "ablation" not in record["iate"]:
+        return "Not run."
+
     def cell(row: Record) -> str:
         difference = row.get("difference")
         interval = f": {Difference(*difference)}" if difference else ""

@@ -95,8 +95,7 @@ def _translate_lines(
 ) -> None:
     name, shows_bar = path or STDIN, _shows_bar(path)
     most = max(_LINES_WITH_A_BAR if shows_bar else _LINES_AT_ONCE, args.batch_size)
-    source, target = load_languages(args.model, args.source_lang, args.target_lang)
-    languages = source, target
+    languages = load_languages(args.model, args.source_lang, args.target_lang)
     parse = partial(request_of, form=form, languages=languages)
     # A file's bad line, or a bad glossary, is reported before the model takes seconds to load.
     file = path if path and (path.is_file() or not path.exists()) else None

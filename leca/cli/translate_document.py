@@ -25,10 +25,10 @@ def translate_document(args: Namespace, path: Path | None, format_: str) -> None
         raise LecaError("--json is for lines, not for a document")
     if format_ == "docx" and not args.output and sys.stdout.isatty():
         raise LecaError("name the new document with -o")
-    source, target = load_languages(args.model, args.source_lang, args.target_lang)
+    languages = load_languages(args.model, args.source_lang, args.target_lang)
     file = File(path, format_)
-    document = open_document(file, (source, target))
-    glossary = args.glossary and load_glossary(args.glossary, args, (source, target))
+    document = open_document(file, languages)
+    glossary = args.glossary and load_glossary(args.glossary, args, languages)
     translations: dict[str, str | LecaError] = {}
     terms, skipped = Counter[bool](), len(document.notes)
     # Texts of one length fill a batch best.

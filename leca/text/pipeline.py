@@ -165,12 +165,13 @@ def _read_settings(folder: Path) -> dict[str, Any]:
     return read_versioned_json(folder / PIPELINE_FILE, FORMAT_VERSION)
 
 
-def stored_languages(folder: Path) -> list[str]:
+def stored_languages(folder: Path) -> tuple[str, str]:
     """The source and target language, without loading the rest."""
     try:
-        return [_read_settings(folder)[side]["language"] for side in _SIDES]
+        source, target = (_read_settings(folder)[side]["language"] for side in _SIDES)
     except (KeyError, TypeError) as error:
         raise InputError(folder / PIPELINE_FILE, None, f"is damaged at {error}") from None
+    return source, target
 
 
 def read_subwords(kind: type[Subwords], path: Path) -> Subwords:
