@@ -9,7 +9,7 @@ from leca.errors import LecaError
 
 ENFORCE_MODES = ("soft", "hard", "grid")
 _FULL_BANKS = 64
-_GRID_MARGIN, _BEAM_MARGIN = 4.0, 2.0
+_GRID_MARGIN, _BEAM_MARGIN = 6.0, 2.0
 
 
 @dataclass(frozen=True)
