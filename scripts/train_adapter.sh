@@ -10,18 +10,10 @@ source "$(dirname "$0")/setup.sh"
 
 small=hf:google-t5/t5-small@df1b051c49625cf57a3d0d8d3863ed4d13564fe4
 large=hf:google-t5/t5-base@a9723ea7f1b39c1eae772870f3b547bf6ef7e6c1
-# A second stage has its own text and flags.
-more_updates=0
+article_updates=0
 case ${1:-} in
-en-de)
-  base=$small language=de everyday=30000 updates=2000
-  more_updates=900 more_text=(12000 --articles) more_flags=(--term-weight 8)
-  ;;
-en-de-large)
-  base=$large language=de everyday=30000 updates=600
-  # So few updates do not teach a term's gender. Short sentences have the most articles for the time.
-  more_updates=400 more_text=(36000 --articles --news 6000) more_flags=(--term-weight 4)
-  ;;
+en-de) base=$small language=de everyday=30000 updates=2000 ;;
+en-de-large) base=$large language=de everyday=30000 updates=600 article_updates=400 ;;
 en-fr) base=$small language=fr everyday=0 updates=900 ;;
 *) sed -n '2,6s/^# \{0,1\}//p' "$0" && exit 2 ;;
 esac
@@ -50,13 +42,14 @@ train() {
   shown leca pack "$1/checkpoints/checkpoint_last.pt" --adapter --half --output "$1/model"
 }
 
-if ((more_updates == 0)); then
+if ((article_updates == 0)); then
   prepare "$work" "$everyday"
   train "$work" "$base" "$updates"
 else
   prepare "$work/first" "$everyday"
   train "$work/first" "$base" "$updates"
-  prepare "$work" "${more_text[@]}"
-  train "$work" "$work/first/model" "$more_updates" --lr 3e-3 --seed 2 "${more_flags[@]}"
+  # Few updates do not teach a term's gender. Short sentences give the most articles for the time.
+  prepare "$work" 36000 --articles --news 6000
+  train "$work" "$work/first/model" "$article_updates" --lr 3e-3 --seed 2
 fi
 exec_experiment models.usual_symbols "$work/model"
