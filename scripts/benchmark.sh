@@ -4,7 +4,7 @@
 #   bash scripts/benchmark.sh [--quick | --scaling | …] [--device D] [--record]
 #
 # By default: decoding speed on news and Tatoeba, found under LECA_DATA. The last line holds the ratios.
-#   --quick      the same ratios on the example sentences, in a few minutes
+#   --quick      the same ratios on the example sentences, without a corpus
 #   --precision  the default model's BLEU in int8, against fp32
 #   --scaling    time and memory of `leca translate` as its input grows
 #   --training   training speed against stock fairseq
