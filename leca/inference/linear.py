@@ -72,11 +72,12 @@ class Int8Linear:
         self.bias = bias
         #: The byte that stands for an input of 0.
         self.zero_point = 0 if unsigned else 128
-        largest_weight, make_product = 127, _in_fp64
-        if weight.device.type == "cpu" and compat.cpu_has_fast_int8():
+        if weight.device.type != "cpu" or not compat.cpu_has_fast_int8():
+            largest_weight, make_product = 127, _in_fp64
+        elif _sums_overflow():
+            largest_weight, make_product = 63, compat.onednn_int8_by_convolution
+        else:
             largest_weight, make_product = 127, compat.onednn_int8
-            if _sums_overflow():
-                largest_weight, make_product = 63, compat.onednn_int8_by_convolution
         largest = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_min_(_LEAST_SCALE)
         scales = largest / largest_weight
         whole = (weight / scales[:, None]).round_()

@@ -168,7 +168,8 @@ def _read_settings(folder: Path) -> dict[str, Any]:
 def stored_languages(folder: Path) -> tuple[str, str]:
     """The source and target language, without loading the rest."""
     try:
-        source, target = (_read_settings(folder)[side]["language"] for side in _SIDES)
+        settings = _read_settings(folder)
+        source, target = (settings[side]["language"] for side in _SIDES)
     except (KeyError, TypeError) as error:
         raise InputError(folder / PIPELINE_FILE, None, f"is damaged at {error}") from None
     return source, target
