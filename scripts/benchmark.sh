@@ -4,7 +4,7 @@
 #   bash scripts/benchmark.sh [--quick | --scaling | …] [--device D] [--record]
 #
 # By default: decoding speed on news and Tatoeba, found under LECA_DATA. The last line holds the ratios.
-#   --quick      the same ratios on the example sentences, without a corpus
+#   --quick      the same ratios in a few minutes, on the example sentences, without a corpus
 #   --precision  the default model's BLEU in int8, against fp32
 #   --scaling    time and memory of `leca translate` as its input grows
 #   --training   training speed against stock fairseq
@@ -20,7 +20,7 @@ command="bash scripts/benchmark.sh${*:+ $*}"
 what=decoding quick="" record="" device=cpu arguments=(--command "$command")
 while (($#)); do
   case $1 in
-  --quick) quick=1 ;;
+  --quick) quick=1 arguments+=(--quick) ;;
   --precision | --scaling | --training | --quality | --glossary | --server) what=${1#--} ;;
   --record) record=1 ;;
   --device) device=${2:?--device takes a value} && shift ;;
@@ -35,24 +35,6 @@ done
 [[ -n $quick ]] || find_corpus tatoeba-en-de
 set_up dev
 
-if [[ $what == decoding ]]; then
-  read_flags "$ROOT/configs/benchmark-plain.flags"
-  if [[ -n $quick ]]; then
-    CORPUS=$ROOT/examples/workshop arguments+=(--quick)
-    FLAGS+=(--total-num-update 20 --max-update 20 --lr 3e-4)
-  fi
-  # The folder's name changes with the weights and flags that the plain model comes from.
-  work=$ROOT/runs/benchmark-$(cat - "$ROOT/leca/bundled/model.safetensors" <<<"${FLAGS[*]}" | cksum | cut -d ' ' -f 1)
-  if [[ ! -d $work/plain ]]; then
-    [[ -d $work/data ]] ||
-      shown leca prepare --like bundled --train "$CORPUS/train" --valid "$CORPUS/valid" --output "$work/data"
-    shown fairseq-train "$work/data" --user-dir "$(leca user-dir)" --task leca_translation \
-      "${FLAGS[@]}" --disable-validation --save-interval 1000 --num-workers 0 --log-format simple \
-      --save-dir "$work/checkpoints" >&2
-    shown leca pack "$work/checkpoints/checkpoint_last.pt" --output "$work/plain"
-  fi
-  arguments+=(--plain "$work/plain")
-fi
 result=$what
 [[ $device == cpu ]] || result=gpu-$what
 [[ -z $record ]] || arguments+=(--record "$ROOT/results/$result.json")

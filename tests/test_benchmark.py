@@ -6,14 +6,13 @@ import sys
 import pytest
 
 from experiments import ROOT
-from experiments.benchmark.corpora import Sample
+from experiments.benchmark.corpora import Sample, written_sample
 from experiments.benchmark.race import Entrant, race, ratio
+from experiments.benchmark.small_model import PLAIN
+from leca.evaluation.scores import score
 from leca.export import export_ctranslate2
-from leca.nn.settings import ModelSettings
-from leca.nn.stored_model import StoredModel, write_folder
 from leca.terms.term import Request
-from leca.text.pipeline import Pipeline
-from tests.models import untrained
+from leca.translator import Translator
 
 TEXT = "eins zwei drei vier"
 
@@ -42,13 +41,18 @@ def test_each_entrant_races_at_its_best_batch_size_and_is_scored(monkeypatch):
     assert list(map(rows["theirs"].get, columns)) == pytest.approx([1, 1 / 3, 0, 0])
 
 
+def test_the_plain_model_translates_the_quick_runs_sentences():
+    """Timing a model that rambles would say nothing about real use."""
+    sample = written_sample("everyday.tsv", 40)
+    found = Translator.load(PLAIN).translate([r.text for r in sample.requests], bare=True)
+    assert score([result.text for result in found], sample.references)["bleu"] > 30
+
+
 @pytest.fixture(scope="module")
-def exported(data, tmp_path_factory):
-    folder, model = tmp_path_factory.mktemp("peer"), untrained(data, "plain_transformer_tiny")
-    stored = StoredModel(ModelSettings.of(model.cfg), dict(model.state_dict()))
-    write_folder(stored, Pipeline.load(data), folder / "model")
-    export_ctranslate2(folder / "model", folder / "exported")
-    return folder / "exported"
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("peer") / "exported"
+    export_ctranslate2(PLAIN, folder)
+    return folder
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,6 @@ def main() -> int:
     parser = ArgumentParser("python -m experiments.benchmark", description=__doc__)
     parser.add_argument("what", choices=sorted({name.partition(".")[0] for name in TABLES}))
     parser.add_argument("--model", default="bundled", help="the model whose quality to score")
-    parser.add_argument("--plain", type=Path, help="a plain model of the bundled one's size")
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--split", choices=["valid", "test"], default="test")
     parser.add_argument("--device", default="cpu")
@@ -28,7 +27,7 @@ def main() -> int:
     args = parser.parse_args()
     logging.basicConfig(level=logging.WARNING)  # Before fairseq can set up its own chatter.
     arguments = {
-        "decoding": (args.plain, args.quick, args.device),
+        "decoding": (args.quick, args.device),
         "quality": (args.model, args.split),
     }
     try:

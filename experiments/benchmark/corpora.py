@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from pathlib import Path
 
 from experiments import ROOT
@@ -15,7 +16,8 @@ from leca.text.files import read_lines, read_parallel
 
 SEED = 1
 EXAMPLES = ROOT / "examples"
-_FREQUENT_WORDS = 100
+#: In a short text, fewer words are function words.
+_FREQUENT_WORDS, _FREQUENT_WRITTEN_WORDS = 100, 40
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,9 @@ class Sample:
     def every(self, step: int) -> Sample:
         return Sample(self.requests[::step], self.references[::step])
 
-    def repeated(self, times: int) -> Sample:
-        return Sample(self.requests * times, self.references * times)
+    def spread(self, count: int) -> Sample:
+        """`count` sentences, at even distances."""
+        return self.every(len(self.requests) // count).first(count)
 
     def joined(self, size: int) -> Sample:
         """Every `size` sentences as one input, with all their terms."""
@@ -66,11 +69,11 @@ def with_reference_constraints(folder: Path, split: str, language: str = "de") -
     return _with_drawn_terms(sources, references, training, _FREQUENT_WORDS)
 
 
-def written_sample(name: str, source: int, reference: int) -> Sample:
-    """Those columns of a model-written file in examples/, with terms from its references."""
+def written_sample(name: str, sentences: int) -> Sample:
+    """The model-written pairs of a file in examples/, repeated, each time with other terms."""
     rows = [line.split("\t") for line in read_lines(EXAMPLES / name)]
-    references = [row[reference] for row in rows]
-    return _with_drawn_terms([row[source] for row in rows], references, references, 30)
+    sources, references = zip(*islice(cycle(rows), sentences), strict=True)
+    return _with_drawn_terms(sources, references, references, _FREQUENT_WRITTEN_WORDS)
 
 
 def _with_drawn_terms(

@@ -51,7 +51,7 @@ def measure(sample: Sample, runs: int, device: str, scratch: Path, large: bool) 
     rows = race(entrants, sizes, runs)
 
     # One sentence is one batch, so there CTranslate2 has all threads on it.
-    some = plain.every(len(plain.requests) // _LATENCY_SENTENCES).first(_LATENCY_SENTENCES)
+    some = plain.spread(_LATENCY_SENTENCES)
     singly = {key: Entrant(_singly(layouts[key]), some) for key in layouts if key[1] == 1}
     quickest = fastest_of(singly, [1])[0]
     one_peer = f"CTranslate2, {quickest[0]}"

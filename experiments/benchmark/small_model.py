@@ -21,16 +21,15 @@ from leca.paths import BUNDLED, model_path
 from leca.search.options import SearchOptions
 from leca.terms.term import Request
 
+PLAIN = Path(__file__).with_name("plain")
 _OPTIONS = SearchOptions(beam=5, max_len_b=100)
 _TERM_COUNTS, _LONG_INPUTS = (1, 4, 16), 8
 _CASE_SENTENCES = 256
 
 
-def measure(
-    plain: Path, sample: Sample, runs: int, device: str, scratch: Path, extras: bool
-) -> dict[str, Any]:
+def measure(sample: Sample, runs: int, device: str, scratch: Path, extras: bool) -> dict[str, Any]:
     leca = Setup(model_path(BUNDLED), device, _OPTIONS)
-    setup = replace(leca, model=_as_stock(plain, scratch / "plain"))
+    setup = replace(leca, model=_as_stock(PLAIN, scratch / "plain"))
     sizes = (32, 64, 128) if device == "cpu" else (64, 256)
     rows = race(_entrants(leca, setup, sample), sizes, runs)
     measured = {"systems": rows, "ratios": _ratios(rows)}
