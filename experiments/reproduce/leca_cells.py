@@ -25,8 +25,6 @@ from leca.terms.term import Request, Term
 from leca.text.files import read_parallel
 from leca.translator import Translator
 
-#: The paper's beam and batch. Its GBS gives every bank a whole beam.
-SEARCH = SearchOptions(beam=10, batch_size=100, full_grid=True)
 INTERACTIVE_SEEDS = range(1, 6)
 #: As many dictionary terms as code-switching is trained with.
 _DICTIONARY_TERMS = 2
@@ -104,8 +102,12 @@ class System:
 
     def __init__(self, training: Training) -> None:
         self._method, self._datasets = training.row.terms, training.datasets
-        device, precision = self._datasets.workspace.device, self._datasets.column.precision
-        self.translator = Translator.load(training.model(), device=device, precision=precision)
+        device, column = self._datasets.workspace.device, self._datasets.column
+        self.translator = Translator.load(
+            training.model(), device=device, precision=column.precision
+        )
+        #: The paper's batch. Its GBS gives every bank a whole beam.
+        self.options = SearchOptions(beam=column.beam, batch_size=100, full_grid=True)
         self._known: dict[Request, str] = {}
 
     def request(self, example: Example) -> Request:
@@ -135,7 +137,7 @@ class System:
 
     def search(self, requests: Sequence[Request]) -> list[str]:
         enforce = self._method if self._method in ("hard", "grid") else "soft"
-        results = self.translator.translate_requests(requests, enforce, SEARCH, bare=True)
+        results = self.translator.translate_requests(requests, enforce, self.options, bare=True)
         return [result.text for result in results]
 
     def translate(self, examples: Sequence[Example]) -> list[str]:

@@ -48,6 +48,8 @@ class Column:
     base: str | None = None
     #: Of the search. The small models' results were recorded in fp32.
     precision: str = "fp32"
+    #: Of LeCA's rows. The default is the paper's.
+    beam: int = 10
     #: Whether to add the test set that the LeCA authors' code draws.
     two_words: bool = False
     #: How many of the first sentences the interactive sets have, if not all.
@@ -128,6 +130,7 @@ def _pretrained() -> Scale:
         news=_IATE["leca", "en-de"],
         base=_T5_SMALL,
         precision="auto",
+        beam=4,  # T5's own.
         two_words=True,
         interactive_sentences=1000,
     )
