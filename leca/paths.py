@@ -23,11 +23,11 @@ PIPELINE_FILE = "pipeline.json"
 ModelName = str | PathLike[str] | None
 
 
-def model_path(model: ModelName) -> Path:
-    """The folder or file that a name without ``hf:`` means. None is the default model."""
+def model_path(model: str | PathLike[str]) -> Path:
+    """The folder or file that a name without ``hf:`` means."""
     # People name their own models and data after the languages too, and theirs come first.
-    if model is None or (model in ADAPTERS and not _holds_model_or_data(Path(model))):
-        return ADAPTERS_FOLDER / str(model or DEFAULT_MODEL)
+    if model in ADAPTERS and not _holds_model_or_data(Path(model)):
+        return ADAPTERS_FOLDER / model
     return PACKAGE / BUNDLED if model == BUNDLED else Path(model)
 
 

@@ -81,7 +81,7 @@ def test_a_newer_format_is_refused(model, tmp_path):
 
 
 def test_the_bundled_model_is_small():
-    assert 0 < sum(path.stat().st_size for path in model_path(None).iterdir()) <= 20_000_000
+    assert 0 < sum(path.stat().st_size for path in model_path("en-de").iterdir()) <= 20_000_000
 
 
 @pytest.mark.parametrize("version", ["v1", "v1-case"])

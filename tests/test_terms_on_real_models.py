@@ -10,7 +10,8 @@ import unicodedata
 import pytest
 
 from leca import Term, Translator
-from leca.paths import ADAPTERS_FOLDER, model_path
+from leca.loading import place_of
+from leca.paths import ADAPTERS_FOLDER
 from leca.terms.lemmas import is_listed
 from tests.commands import ROOT
 
@@ -119,7 +120,7 @@ def test_a_folder_of_ones_own_goes_before_a_shipped_model_of_its_name(tmp_path, 
     shutil.copytree(ROOT / "tests/fixtures/v1/model", tmp_path / "en-de")
     monkeypatch.chdir(tmp_path)
     assert len(Translator.load("en-de").pipeline.target.vocabulary) < 1000
-    assert model_path(None).parent == ADAPTERS_FOLDER
+    assert place_of(None, None).parent == ADAPTERS_FOLDER
 
 
 def test_symbols_of_other_languages_stay_reachable(en_de):
