@@ -189,13 +189,19 @@ def test_the_published_tests_are_of_the_printed_scores():
 
 
 def test_the_findings_name_the_cells_that_are_missing(tmp_path):
-    scale = make_scale("cpu")
-    for cell in (cell for table in TABLES for cell in cells_of(table, scale)):
-        write(tmp_path, "/".join(cell), {})
+    for name, folder in (("cpu", tmp_path), ("pretrained", tmp_path / "pretrained")):
+        scale = make_scale(name)
+        folder.mkdir(exist_ok=True)
+        for cell in (cell for table in scale.tables or TABLES for cell in cells_of(table, scale)):
+            write(folder, "/".join(cell), {})
     assert findings.not_run(Results(tmp_path)).startswith("Every cell")
     (tmp_path / "case-en-fr/joint.json").unlink()
-    [row] = findings.not_run(Results(tmp_path)).splitlines()[2:]
-    assert row.replace("|", " ").split() == ["case", "En→Fr", "JP"]
+    (tmp_path / "pretrained/leca-en-de/cs.json").unlink()
+    rows = findings.not_run(Results(tmp_path)).splitlines()[2:]
+    assert [row.replace("|", " ").split() for row in rows] == [
+        ["`pretrained`", "LeCA", "En→De", "CS"],
+        ["`cpu`", "case", "En→Fr", "JP"],
+    ]
 
 
 def test_the_pretrained_scale_is_reported_once_it_has_results(tmp_path):

@@ -8,9 +8,10 @@ from experiments.report.markdown import direction, markdown, shown
 from experiments.report.published import published
 from experiments.reproduce.results import Results
 from experiments.reproduce.rows import TABLES, cells_of, label_of
-from experiments.reproduce.scales import make_scale
+from experiments.reproduce.scales import Scale, make_scale
 
 _COLUMN = "leca-en-de"
+_PAPERS = {"leca": "LeCA", "case": "case"}
 
 
 def main_claims(results: Results) -> str:
@@ -42,15 +43,22 @@ def _against(results: Results, test_set: str, rival: str) -> str:
 
 
 def not_run(results: Results) -> str:
-    scale, missing = make_scale("cpu"), dict[str, list[str]]()
-    for column, row in dict.fromkeys(cell for table in TABLES for cell in cells_of(table, scale)):
-        if not results.get(f"{column}/{row}"):
-            missing.setdefault(column, []).append(label_of(column, row))
-    papers = {"leca": "LeCA", "case": "case"}
     rows = [
-        [papers[scale.columns[column].paper], direction(column), ", ".join(labels)]
-        for column, labels in missing.items()
+        *_missing(make_scale("pretrained"), results.of_scale("pretrained")),
+        *_missing(make_scale("cpu"), results),
     ]
     if not rows:
-        return "Every cell of the CPU scale has been run."
-    return markdown(["paper", "direction", "rows not run at the CPU scale"], rows)
+        return "Every cell of the CPU scale and the pretrained scale has been run."
+    return markdown(["scale", "paper", "direction", "rows not run"], rows)
+
+
+def _missing(scale: Scale, results: Results) -> list[list[str]]:
+    cells = (cell for table in scale.tables or TABLES for cell in cells_of(table, scale))
+    missing: dict[str, list[str]] = {}
+    for column, row in dict.fromkeys(cells):
+        if not results.get(f"{column}/{row}"):
+            missing.setdefault(column, []).append(label_of(column, row))
+    return [
+        [f"`{scale.name}`", _PAPERS[scale.columns[name].paper], direction(name), ", ".join(labels)]
+        for name, labels in missing.items()
+    ]

@@ -68,7 +68,7 @@ def _table(name: str, results: Results) -> str:
     """Other than the papers' tables, the part of `name` before any dot is its result file."""
     scale, _, rest = name.partition("/")
     if scale == "pretrained":
-        of_scale = Results(results.folder / scale)
+        of_scale = results.of_scale(scale)
         return _table(rest, of_scale) if rest else _pretrained_tables(of_scale)
     if name in PAPER_TABLES:
         return PAPER_TABLES[name](results)

@@ -21,6 +21,10 @@ Record = dict[str, Any]
 class Results:
     folder: Path
 
+    def of_scale(self, name: str) -> Results:
+        """The project keeps the CPU scale's results at the top, and another's in a folder."""
+        return Results(self.folder / name)
+
     def path(self, name: str) -> Path:
         return self.folder / f"{name}.json"
 
