@@ -172,8 +172,9 @@ def test_speeds_are_judged_in_words_a_second(tmp_path, words, seconds, verdict):
     assert verdict_on("RC is faster than CP-pre", claims.case_claims(Results(tmp_path))) == verdict
 
 
-def test_the_published_tests_are_of_the_printed_scores():
-    results = Results(ROOT / "results")
+@pytest.mark.parametrize("folder", ["results", "results/pretrained"])
+def test_the_published_tests_are_of_the_printed_scores(folder):
+    results = Results(ROOT / folder)
     tested = [
         (path.parent.name, name, first, second, found[0])
         for path in results.folder.glob("*/significance.json")

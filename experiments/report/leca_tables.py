@@ -127,16 +127,15 @@ def terminology(results: Results) -> str:
 
 
 def headline(results: Results) -> str:
+    """The rows that have been run."""
     rows: list[list[object]] = []
-    ours = "shipped" if results.get("leca-en-de/shipped") else "hard"
-    for name in ("trans", "gbs", "cs_ptr", "leca_ptr", ours):
-        record = results.get(f"leca-en-de/{name}")
-        sets = record["sets"] if record else None
-        terms = sets and [sets["reference"][key] for key in ("bleu", "term_use")]
-        scores = [sets["none"]["bleu"], *terms] if sets and terms else [NOT_RUN]
-        rows.append([LECA_ROWS[name].label, *scores])
-    title = results.title("leca-en-de", "En→De")
-    return markdown([title, "BLEU without terms", "BLEU with terms", "term use"], rows)
+    for name in (*PAPER_SYSTEMS, "shipped"):
+        if record := results.get(f"leca-en-de/{name}"):
+            none, reference, two = (record["sets"][s] for s in ("none", "reference", "two_words"))
+            scores = none["bleu"], reference["bleu"], two["bleu"], reference["csr"]
+            rows.append([LECA_ROWS[name].label, *scores])
+    header = ["BLEU, no terms", "0 to 4 words", "2 words", "CSR, 0 to 4 words"]
+    return markdown(["newstest2014 En→De", *header], rows)
 
 
 def speed(results: Results) -> str:
