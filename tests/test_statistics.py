@@ -215,7 +215,7 @@ def test_the_pretrained_scale_is_reported_once_it_has_results(tmp_path):
     folder.mkdir()
     record["sets"]["two_words"] = {**record["sets"]["reference"], "csr": 12.3}
     for row in ("leca_ptr", "gbs", "cs", "shipped"):
-        write(folder, f"leca-en-de/{row}", {**record, "fingerprint": "f"})
+        write(folder, f"leca-en-de/{row}", {**record, "fingerprint": "f", "hardware": row})
     gaps = {"gbs": [-2.0, -3.0, -1.0], "cs": [2.0, 1.0, 3.0]}
     differences = {"two_words": {"leca_ptr": gaps}, "reference": {"leca_ptr": {"cs": [1, -1, 3]}}}
     cells = dict.fromkeys(("leca_ptr", *gaps), "f")
@@ -230,6 +230,7 @@ def test_the_pretrained_scale_is_reported_once_it_has_results(tmp_path):
     tables = block("pretrained")
     assert "12.3 (98.7)" in tables
     assert "robust" not in tables
+    assert " on cs and on gbs and on leca_ptr and on shipped; " in tables
     assert "`en-de`, `hard`" in block("pretrained/leca-headline")
 
 

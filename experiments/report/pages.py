@@ -57,11 +57,17 @@ def _origin(record: Record) -> str:
 
 
 def _pretrained_tables(results: Results) -> str:
-    record = results.get("leca-en-de/leca_ptr")
-    if not record:
+    names = [f"leca-en-de/{row}" for row in results.rows("leca-en-de")] + ["leca-speed"]
+    records = [record for name in names if (record := results.get(name))]
+    if not records:
         return "Not run."
     tables = (f"**{t}**\n\n{PAPER_TABLES[name](results)}" for name, t in _PRETRAINED_TITLES.items())
-    return "\n\n".join([*tables, _origin(record)])
+    origin = {
+        **records[0],
+        "command": "bash scripts/reproduce.sh --scale pretrained",
+        "hardware": " and on ".join(sorted({record["hardware"] for record in records})),
+    }
+    return "\n\n".join([*tables, _origin(origin)])
 
 
 def _table(name: str, results: Results) -> str:
