@@ -116,7 +116,7 @@ WITH_SPANS = {
     "See https://example.com/dog/car.html": r"[^/]* https://example\.com/dog/car\.html( [^/]*)?",
     "%s has %d dogs.": r"%s \w+ %d Köter\.",
     "Unknown option %s": r"[^%]+ %s",
-    "Welcome back, {{user}}.": r"Willkommen[^{]+\{\{user\}\}\W",
+    "Welcome back, {{user}}.": r"(Herzlich w|W)illkommen[^{]+\{\{user\}\}\W",
     "This is <b>my</b> dog.": r"\w+ ist <b>mein\w*</b> Köter\.",
     "Open the <b>window</b> now.": r"[^<]*<b>Luke</b>[^<]*",
     "We won the game 🎉🎉🎉": r"Wir [\w ]+ 🎉🎉🎉",
