@@ -137,9 +137,11 @@ def onednn_int8_by_convolution(
 ) -> Callable[[Tensor], Tensor]:
     """The same, as a 1 × 1 convolution of an image whose pixels are the rows.
 
-    Without VNNI, oneDNN's linear layer lays its weights out again in each call, and this does not.
+    With AVX2 alone, oneDNN's linear layer lays its weights out again in each call, and this does
+    not. With AVX-512 it is the other way round, and a few rows take hundreds of times as long.
     """
-    if not hasattr(torch.ops.onednn, "qconv_pointwise"):
+    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    if has_avx512 or not hasattr(torch.ops.onednn, "qconv_pointwise"):
         return onednn_int8(weight, scales, bias)
     outputs = len(weight)
     geometry = [1, 1], [0, 0], [1, 1], 1  # Stride, padding, dilation and groups.

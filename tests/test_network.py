@@ -213,6 +213,28 @@ def test_int8_does_not_overflow_with_avx2_alone():
     assert float(printed) == pytest.approx(64, abs=1e-3)
 
 
+@needs_onednn
+@pytest.mark.parametrize(
+    "processor",
+    [
+        {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"},
+        {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE"},
+    ],
+    ids=["AVX2", "AVX-512"],
+)
+def test_int8_weights_are_laid_out_once_without_vnni(processor):
+    program = (
+        "import torch; from leca.inference.linear import make_linear\n"
+        "layer = make_linear(torch.ones(2048, 512), None, torch.int8)\n"
+        "print('laid out', flush=True)\n"
+        "for rows in 1, 5, 32, 320, 1024: layer(torch.ones(rows, 512))"
+    )
+    traced = {**os.environ, **processor, "ONEDNN_VERBOSE": "1"}
+    trace = subprocess.check_output([sys.executable, "-c", program], env=traced, text=True)
+    calls = [line.split(",")[5] for line in trace.partition("laid out\n")[2].splitlines()]
+    assert calls in (["convolution"] * 5, ["matmul"] * 5)
+
+
 @pytest.mark.parametrize(
     ("arch", "settings"),
     [
