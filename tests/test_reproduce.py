@@ -25,7 +25,7 @@ from experiments.reproduce.scales import make_scale, on_toy_data
 from experiments.reproduce.steps import Plan
 from experiments.reproduce.toy_corpus import write_toy_corpus
 from experiments.reproduce.workspace import Workspace, file_fingerprint
-from leca.errors import InputError
+from leca.errors import INTERRUPTED_STATUS, InputError
 from tests.commands import ROOT, Done
 from tests.test_readme import blocks
 from tests.test_statistics import write
@@ -161,6 +161,25 @@ def test_a_killed_run_resumes_from_a_whole_checkpoint(runs):
     (found[0].parent / "checkpoint_last.pt").write_bytes(b"PK half of a copy")
     assert summary(reproduce(runs, *arguments)) == {"cells": 2, "failed": 0}
     assert "Loaded checkpoint" in (found[0].parent / "train.log").read_text()
+
+
+def test_an_interrupted_cell_translates_only_what_is_missing(runs, tmp_path, monkeypatch):
+    cell, search, searched = "leca-en-de/gbs", System.search, []
+
+    def interrupted_once(system, requests):
+        if len(searched) == 2:
+            searched.append([None])
+            raise KeyboardInterrupt
+        searched.append(requests)
+        return search(system, requests)
+
+    monkeypatch.setattr(System, "search", interrupted_once)
+    reproduce(runs, "--results", tmp_path, cell, status=INTERRUPTED_STATUS)
+    reproduce(runs, "--results", tmp_path, cell)
+    requests = [request for part in searched for request in part]
+    assert len(requests) == len(set(requests))
+    assert Results(tmp_path).outputs(cell) == Results(runs / "results-test").outputs(cell)
+    assert not list(runs.glob("translations-*"))
 
 
 def test_a_cell_is_held_only_against_runs_with_the_same_results_folder(tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,13 +23,15 @@ from leca.evaluation.constraint_sets import dictionary_constraints, draw_constra
 from leca.evaluation.scores import score
 from leca.search.options import SearchOptions
 from leca.terms.term import Request, Term
-from leca.text.files import read_parallel
+from leca.text.files import read_parallel, write_json
 from leca.translator import Translator
 
 INTERACTIVE_SEEDS = range(1, 6)
 #: As many dictionary terms as code-switching is trained with.
 _DICTIONARY_TERMS = 2
 _SCORES = ("bleu", "chrf", "csr", "term_use", "window_overlap")
+#: Sentences that are translated and stored together. A kill loses one such part at most.
+_PART = 200
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,9 @@ class System:
         #: The paper's batch. Its GBS gives every bank a whole beam.
         self.options = SearchOptions(beam=column.beam, batch_size=100, full_grid=True)
         self._known: dict[Request, str] = {}
+        workspace = self._datasets.workspace
+        cell = fingerprint(training.row.label, str(workspace.results.resolve()))
+        self._parts = workspace.runs / f"translations-{training.name}-{cell}"
 
     def request(self, example: Example) -> Request:
         if self._method == "switch":
@@ -144,8 +150,23 @@ class System:
         """Many sentences draw no terms, or the same ones again, so answers are remembered."""
         requests = [self.request(example) for example in examples]
         new = [request for request in dict.fromkeys(requests) if request not in self._known]
-        self._known.update(zip(new, self.search(new), strict=True))
+        new.sort(key=lambda request: len(request.text))  # Like lengths need little padding.
+        for start in range(0, len(new), _PART):
+            part = new[start : start + _PART]
+            self._known.update(zip(part, self._stored_search(part), strict=True))
         return [self._known[request] for request in requests]
+
+    def _stored_search(self, part: Sequence[Request]) -> list[str]:
+        """GBS translates for hours, so a run that was killed must not start again."""
+        settings = self._method, self.options, self._datasets.workspace.device
+        path = self._parts / f"{fingerprint(part, settings)}.json"
+        if not path.exists():
+            write_json(path, self.search(part))
+        return list(json.loads(path.read_text("utf-8")))
+
+    def remove_parts(self) -> None:
+        """So that a finished cell, if it is run again, shows what the code does then."""
+        shutil.rmtree(self._parts)
 
 
 def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, list[str]]]:
@@ -176,4 +197,5 @@ def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, l
             key: mean(values) if (values := [r[key] for r in runs if r[key] is not None]) else None
             for key in (*_SCORES, "term_words")
         } | {"bleu_by_seed": [run["bleu"] for run in runs]}
+    system.remove_parts()
     return {"sets": measured, "signatures": scores["signatures"]}, outputs
