@@ -136,3 +136,25 @@ def test_symbols_of_other_languages_stay_reachable(en_de):
     assert "aujourd" in term.text
     assert prefixed.text.startswith("Er sagte unfortunately")
     assert "GitHub" in copied.text
+
+
+@pytest.mark.parametrize(
+    ("source", "terms"),
+    [
+        ('"That depends on the weather," the skipper cautions.', ["hängt", "ab"]),
+        # The model does not write these by itself, so they take a grid.
+        ("The smugglers hoodwinked the guards and lied to the judge.", ["belogen"]),
+        ("The heron stalks the marsh, and the bittern hides in the reeds.", ["Rohrdommel"]),
+    ],
+)
+@pytest.mark.parametrize("nbest", [1, 2])
+def test_an_untied_term_is_not_echoed_in_place_of_other_words(en_de, source, terms, nbest):
+    [result] = en_de.translate([source], [terms], nbest=nbest)
+    assert all(result.text.count(term) == 1 for term in terms), result.text
+    assert [result.text[slice(*c.target_span)] for c in result.constraints] == terms
+    assert all(term in other.text for other in result.alternatives for term in terms)
+
+
+def test_a_term_comes_twice_where_the_source_has_its_word_twice(en_de):
+    source = "The server sends the file to another server."
+    assert en_de.translate([source], [["Server"]])[0].text.count("Server") == 2

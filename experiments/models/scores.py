@@ -17,6 +17,7 @@ from experiments.benchmark import corpora
 from experiments.benchmark.corpora import EXAMPLES, SEED, Sample, corpus_folder
 from experiments.records import write_record
 from experiments.report.model_tables import model_scores
+from leca.engine.echoes import echoed
 from leca.errors import BAD_INPUT_STATUS, LecaError
 from leca.evaluation.scores import score
 from leca.evaluation.significance import bleu_differences
@@ -72,8 +73,13 @@ class Scoring:
         runs = {"none": self._translator.translate_requests(plain)}
         with_terms = [index for index, terms in enumerate(sample.terms) if terms]
         soft = runs["soft"] = self._again(runs["none"], sample, "soft", with_terms)
-        missed = [i for i in with_terms if not all(term.found for term in soft[i].constraints)]
-        runs["hard"] = self._again(soft, sample, "hard", missed)
+        faulty = [
+            index
+            for index in with_terms
+            if not all(term.found for term in soft[index].constraints)
+            or echoed(sample.terms[index], soft[index].text, self.language)
+        ]
+        runs["hard"] = self._again(soft, sample, "hard", faulty)
         base = json.loads((model_path(self._model) / SETTINGS_FILE).read_bytes()).get("base")
         if base is not None:
             public = Translator.load(base, precision=self._precision, target=self.language)

@@ -10,6 +10,8 @@ from leca.search.options import SearchOptions
 
 # The most rows and source tokens in a batch, as multiples of the batch size.
 _ROWS_A_SENTENCE, _TOKENS_A_SENTENCE = 10, 48
+#: On validation text, banks this narrow mended echoes as well as a whole beam, in half the time.
+_NARROW_BANK = 2
 
 
 class Query(NamedTuple):
@@ -25,6 +27,8 @@ class Query(NamedTuple):
     limit: int
     #: If there are any, one of these must come right after the prefix.
     next_symbols: Sequence[int] = ()
+    #: Whether its grid may have narrow banks.
+    narrow: bool = False
 
     @property
     def kind(self) -> tuple[bool, bool]:
@@ -35,6 +39,11 @@ class Query(NamedTuple):
     def banks(self) -> int:
         return 1 + sum(pattern.size for pattern in self.patterns)
 
+    def bank_width(self, options: SearchOptions) -> int:
+        width = options.bank_width(self.banks)
+        prunes = self.narrow and options.nbest == 1 and not options.full_grid
+        return min(width, _NARROW_BANK) if prunes else width
+
 
 def batches_of(queries: Sequence[Query], options: SearchOptions) -> list[list[int]]:
     """Indices of queries that need about as many rows and steps. Their kinds never mix.
@@ -44,7 +53,7 @@ def batches_of(queries: Sequence[Query], options: SearchOptions) -> list[list[in
     batches: list[list[int]] = []
     longest = 0
     for kind, rows, length, index in sorted(
-        (q.kind, q.banks * options.bank_width(q.banks), len(q.packed), index)
+        (q.kind, q.banks * q.bank_width(options), len(q.packed), index)
         for index, q in enumerate(queries)
     ):
         batch = batches[-1] if batches else []

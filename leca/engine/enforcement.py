@@ -42,7 +42,7 @@ class Enforcement:
         #: The indices of the terms that stand in the place of their source words.
         self._replaced: set[int] = set()
         #: What the grid must and must not say, once there is a grid.
-        self._demands = self._first_demands() if enforce == "grid" else None
+        self._demands = self._first_demands() if enforce == "grid" or job.hidden else None
         self._searches = 0
         #: The last translation from before the grid.
         self._unforced = ""
@@ -69,11 +69,12 @@ class Enforcement:
         # A prefix that ends the sentence would leave no room for the terms.
         prefix = [symbol for symbol in job.prefix if symbol != EOS or not patterns]
         source = self._packer.pack(job, shown, self._replaced)
-        return Query(source, patterns, prefix, most_free, limit, job.next_symbols)
+        narrow = bool(job.hidden and patterns)
+        return Query(source, patterns, prefix, most_free, limit, job.next_symbols, narrow)
 
     def _hides(self, index: int) -> bool:
         term = self._terms[index]
-        if self._drafting and len(term.spellings) > 1:
+        if index in self._job.hidden or (self._drafting and len(term.spellings) > 1):
             return True
         # A model without ties may put an appended term anywhere, and keep its own word too. So it
         # sees a tied term only once that has replaced its source words.
@@ -202,4 +203,4 @@ class Enforcement:
             if self._enforce == "grid" or (self._enforce == "hard" and term.is_plain)
         }
         quoted = has_quotes(self._job.symbols, self._packer.pipeline.source)
-        return Demands(self._job.request, self._codec, forced, quoted)
+        return Demands(self._job.request, self._codec, forced | self._job.hidden, quoted)

@@ -80,12 +80,12 @@ class Engine:
 
         def search_batch(indices: list[int]) -> dict[int, list[Hypothesis]]:
             batch = [queries[index] for index in indices]
-            sources, patterns, prefixes, most_free, limits, following = zip(*batch, strict=True)
+            sources, patterns, prefixes, most_free, limits, following, _ = zip(*batch, strict=True)
             # Other precisions keep fairseq's search, to the last hypothesis.
             margin = options.beam_margin if self.networks[0].is_int8 else math.inf
             chooser: Chooser = Beam(options.beam, margin)
             if patterns[0]:
-                widths = [options.bank_width(query.banks) for query in batch]
+                widths = [query.bank_width(options) for query in batch]
                 chooser = Grid(patterns, self._alphabet, widths, most_free, options.grid_margin)
             spelled = [
                 [s for p in query.patterns if not p.avoid for ids in p.spellings for s in ids]

@@ -30,6 +30,8 @@ class Job:
     next_symbols: Sequence[int] = ()
     #: A further check. An output that fails it is a result only if no other passes.
     prefers: Callable[[Output], bool] | None = None
+    #: The indices of terms that the model does not see. The grid forces them at once.
+    hidden: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

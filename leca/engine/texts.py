@@ -17,6 +17,7 @@ from statistics import fmean
 from leca.documents.paragraphs import Passage, cut_up, free_spans, is_worded, rewritten
 from leca.documents.sentences import gap_between, passages, sentence_spans
 from leca.engine import faults
+from leca.engine.echoes import echoed, is_called_for
 from leca.engine.halves import around, halves
 from leca.engine.jobs import Output, Packer
 from leca.engine.masking import Masked
@@ -70,6 +71,7 @@ class Texts:
 
     def __init__(self, packer: Packer, enforce: str, bare: bool) -> None:
         self._packer, self._is_soft, self._bare = packer, enforce == "soft", bare
+        self._mends_echoes = enforce == "hard" and packer.reads_constraints
         target = packer.pipeline.target
         self._languages = packer.pipeline.source.language, target.language
         self._unspaced = target.unspaced and not is_southeast_asian(target.language)
@@ -192,8 +194,9 @@ class Texts:
         request: Request,
         prefers: Callable[[Output], bool] | None = None,
         strict: bool = False,
+        hidden: frozenset[int] = frozenset(),
     ) -> Steps[list[Output]]:
-        jobs = [replace(self._packer.job(request), prefers=prefers)]
+        jobs = [replace(self._packer.job(request), prefers=prefers, hidden=hidden)]
         if request.prefix:
             cuts = prefix_cuts(request.prefix, self._packer.pipeline.target)
             if (size := len(cuts[0][0])) >= (most := self._packer.longest_target):
@@ -246,8 +249,34 @@ class Texts:
                 checked[output.text] = self._checked(request, masked, output)
             return checked[output.text]
 
-        outputs = yield from self._searched(shown, lambda output: bool(draft_of(output)), strict)
+        def passes(output: Output) -> bool:
+            return bool(draft_of(output))
+
+        outputs = yield from self._searched(shown, passes, strict)
+        if self._mends_echoes:
+            mended = yield from caught(self._without_echoes(shown, outputs[0], passes, strict))
+            if mended and not isinstance(mended, LecaError) and passes(mended[0]):
+                outputs = mended
         return list(filter(None, map(draft_of, outputs))), outputs[0]
+
+    def _without_echoes(
+        self, request: Request, best: Output, passes: Callable[[Output], bool], strict: bool
+    ) -> Steps[list[Output]]:
+        """Outputs for which the model did not see the terms that `best` echoes, if it has any."""
+        terms, language = request.terms, self._languages[1]
+        if not (suspects := echoed(terms, best.text, language)):
+            return []
+        others = tuple(term for index, term in enumerate(terms) if index not in suspects)
+        own = yield from self._searched(replace(request, terms=others), None, strict)
+        hidden = frozenset(
+            i for i in suspects if not is_called_for(terms[i], best.text, own[0].text, language)
+        )
+        if not hidden:
+            return []
+        own = [replace(output, places=locate(terms, output.text, language)) for output in own]
+        if hidden == suspects and all(map(passes, own)):  # That saves a grid.
+            return own
+        return (yield from self._searched(request, passes, strict, hidden))
 
     def _checked(self, request: Request, masked: Masked, output: Output) -> Draft | None:
         if (
