@@ -41,8 +41,7 @@ class Query(NamedTuple):
 
     def bank_width(self, options: SearchOptions) -> int:
         width = options.bank_width(self.banks)
-        prunes = self.narrow and options.nbest == 1 and not options.full_grid
-        return min(width, _NARROW_BANK) if prunes else width
+        return min(width, _NARROW_BANK) if self.narrow and options.prunes else width
 
 
 def batches_of(queries: Sequence[Query], options: SearchOptions) -> list[list[int]]:

@@ -50,11 +50,16 @@ class SearchOptions:
         return max(self.nbest, min(self.beam, self.beam * _FULL_BANKS // banks))
 
     @property
+    def prunes(self) -> bool:
+        """Whether a search may drop hypotheses to save time. An n-best list needs them all."""
+        return self.nbest == 1 and not self.full_grid
+
+    @property
     def grid_margin(self) -> float:
         """In log-probability, how far behind a hypothesis of the grid may fall."""
-        return math.inf if self.full_grid or self.nbest > 1 else _GRID_MARGIN
+        return _GRID_MARGIN if self.prunes else math.inf
 
     @property
     def beam_margin(self) -> float:
         """The same for a beam in int8."""
-        return math.inf if self.full_grid or self.nbest > 1 else _BEAM_MARGIN
+        return _BEAM_MARGIN if self.prunes else math.inf
