@@ -71,6 +71,8 @@ install_leca() {
     fi
   done
   python -m pip install --quiet --no-deps --editable "$ROOT"
+  # pip leaves this out for an editable package, and containers often keep Python from doing it.
+  python -m compileall -q "$ROOT/leca" "$ROOT/case_nmt"
   python -m pip install --quiet "${lists[@]}"
 }
 

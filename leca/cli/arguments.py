@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
@@ -9,6 +10,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
+from leca.collector import collector_paused
 from leca.errors import LecaError
 from leca.paths import ADAPTERS, BUNDLED, DEFAULT_MODEL, PUBLIC
 from leca.search.options import ENFORCE_MODES, SearchOptions
@@ -89,15 +91,18 @@ def search_options(args: Namespace, nbest: int = 1) -> SearchOptions:
 
 
 def load_translator(args: Namespace) -> Translator:
-    from leca.translator import Translator
+    with collector_paused():
+        from leca.translator import Translator
 
-    return Translator.load(
-        args.model,
-        device=args.device,
-        precision=args.precision,
-        source=args.source_lang,
-        target=args.target_lang,
-    )
+        translator = Translator.load(
+            args.model,
+            device=args.device,
+            precision=args.precision,
+            source=args.source_lang,
+            target=args.target_lang,
+        )
+        gc.freeze()  # All this lives until the command ends, so no later search need visit it.
+    return translator
 
 
 def add_glossary(parser: ArgumentParser) -> None:

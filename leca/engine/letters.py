@@ -45,7 +45,7 @@ def with_listed_letters(text: str, added: str, given: str, language: str) -> str
     `added` are the characters that the model lacked. A word that stands in `given`, the source and
     its terms, is left as it is.
     """
-    if not added or not has_lemmatiser(language):
+    if not added:
         return text
     letters = [letter for letter in added if letter.isalpha()]
 
@@ -53,7 +53,7 @@ def with_listed_letters(text: str, added: str, given: str, language: str) -> str
         before, written, after = match.groups()
         # A sign that the source has, as in "Haus</b>" or "m²", is wrong only before a word's rest.
         is_sign = written in given and not written.isalpha()
-        if match[0] in given or not (before or after):
+        if match[0] in given or not (before or after) or not has_lemmatiser(language):
             return match[0]
         if is_sign and (before or is_listed(after, language)):
             return match[0]

@@ -1,12 +1,9 @@
-"""Dictionary forms of words, by simplemma."""
+"""Dictionary forms of words, by simplemma. It is slow to import, so that waits for a word."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache, lru_cache
-
-import simplemma
-from simplemma.strategies.dictionaries import DEFAULT_DICTIONARY_FACTORY
 
 from leca.text.words import base_language
 
@@ -23,6 +20,8 @@ def lemma_of(word: str, language: str) -> str:
     """The word itself if it is unknown, or if the language has no lemmatiser."""
     if not word or not has_lemmatiser(language):
         return word
+    import simplemma
+
     return simplemma.lemmatize(word, base_language(language))
 
 
@@ -38,6 +37,8 @@ def listed_lemma(word: str, language: str) -> str | None:
 def _dictionary(language: str) -> Mapping[str, str]:
     if not has_lemmatiser(language):
         return {}
+    from simplemma.strategies.dictionaries import DEFAULT_DICTIONARY_FACTORY
+
     return DEFAULT_DICTIONARY_FACTORY.get_dictionary(base_language(language))
 
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -14,6 +12,7 @@ from typing import Any, NamedTuple
 
 import regex
 
+from leca.collector import collector_paused
 from leca.errors import LecaError
 from leca.terms.forms import lemmas_of
 from leca.terms.glossary.entries import Entry, Gathered, tidied
@@ -45,18 +44,6 @@ _UNINFLECTED = re.compile("an|her|him|me|more|most|them|these|those|us|whom|wors
 #: After these, 's is a verb and not the possessive.
 _CONTRACTED = re.compile("he|here|how|it|let|she|that|there|what|where|who")
 _DEFAULTS = GlossaryOptions()
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Entries form no cycles, and searching them for some takes a third of the time to load."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class Match(NamedTuple):
@@ -98,7 +85,7 @@ class Glossary:
         options: GlossaryOptions = _DEFAULTS,
     ) -> Glossary:
         """Read TSV, CSV, a ``source = target`` list, XLSX, TBX or TMX, for two languages."""
-        with _collector_paused():
+        with collector_paused():
             return cls(read_glossary(Path(path), source, target, options), source)
 
     @classmethod
@@ -118,7 +105,7 @@ class Glossary:
         return cls(gathered)
 
     @cached_property
-    @_collector_paused()
+    @collector_paused()
     def _trie(self) -> _Node:
         root: _Node = {}
         for entry in self.entries:
