@@ -12,10 +12,10 @@ from typing import Any
 import torch
 
 from leca.documents.paragraphs import Paragraph, refuse_dictionaries
-from leca.engine.engine import Engine
+from leca.engine.engine import Engine, check_mode
 from leca.engine.inspection import Inspection, inspect
 from leca.engine.recasing import recase
-from leca.engine.steps import Result, Steps, caught, numbered, run, together
+from leca.engine.steps import Result, Steps, caught, numbered, together
 from leca.engine.texts import Texts
 from leca.errors import InputError, LecaError, each_sentence
 from leca.inference.layers import Weights
@@ -156,7 +156,9 @@ class Translator:
         """As `translate`, for texts that already carry their terms."""
         if glossary is not None:
             refuse_dictionaries(glossary, requests)
-        steps = (self._steps(request, enforce, glossary, split, bare) for request in requests)
+        steps = (
+            self._steps(request, enforce, options, glossary, split, bare) for request in requests
+        )
         return self._run(together(starmap(numbered, enumerate(steps))), enforce, options)
 
     def try_requests(
@@ -169,7 +171,9 @@ class Translator:
         bare: bool = False,
     ) -> list[Translation | LecaError]:
         """As `translate_requests`, but a bad request gets its error, and costs no other."""
-        steps = (self._steps(request, enforce, glossary, split, bare) for request in requests)
+        steps = (
+            self._steps(request, enforce, options, glossary, split, bare) for request in requests
+        )
         return self._run(together(map(caught, steps)), enforce, options)
 
     def check_request(
@@ -180,7 +184,7 @@ class Translator:
         bare: bool = False,
     ) -> None:
         """Raise the error that `request` would get before its first search, and search nothing."""
-        next(self._steps(request, "hard", glossary, split, bare), None)
+        next(self._steps(request, "hard", _DEFAULTS, glossary, split, bare), None)
 
     def recase(self, sources: Sequence[str], targets: Sequence[str]) -> list[str]:
         """Give `targets`, the translations of `sources`, the model's likeliest case."""
@@ -203,19 +207,21 @@ class Translator:
         return inspect(self._engine, found[0])
 
     def _run(self, steps: Steps[Result], enforce: str, options: SearchOptions) -> Result:
-        return run(steps, self._engine, enforce, _limited(options))
+        check_mode(enforce)  # Even if no text needs a search.
+        return self._engine.complete(steps, _limited(options))
 
     def _steps(
         self,
         request: Request,
         enforce: str,
+        options: SearchOptions,
         glossary: Glossary | None,
         split: bool | None,
         bare: bool,
     ) -> Steps[Translation]:
         split = not bare if split is None else split
         paragraph = Paragraph.of(request, self.languages, glossary, split, bare)
-        texts = Texts(self._engine.packer, enforce, bare)
+        texts = Texts(self._engine.packer, enforce, _limited(options), bare)
         distinct: dict[str, Translation] = {}
         for draft in (yield from texts.translated(paragraph.request, paragraph.passages)):
             terms = zip(paragraph.request.terms, draft.places, strict=True)

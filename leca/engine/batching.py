@@ -29,11 +29,12 @@ class Query(NamedTuple):
     next_symbols: Sequence[int] = ()
     #: Whether its grid may have narrow banks.
     narrow: bool = False
+    bans_repeats: bool = False
 
     @property
-    def kind(self) -> tuple[bool, bool]:
+    def kind(self) -> tuple[bool, bool, bool]:
         """A grid has a chooser of its own, and a prefix needs the whole output layer."""
-        return bool(self.patterns), bool(self.prefix or self.next_symbols)
+        return bool(self.patterns), bool(self.prefix or self.next_symbols), self.bans_repeats
 
     @property
     def banks(self) -> int:

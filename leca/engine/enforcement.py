@@ -16,6 +16,7 @@ from leca.engine.jobs import Job, Output, Packer
 from leca.engine.letters import with_listed_letters
 from leca.engine.prefixes import beginning_with
 from leca.engine.spelling import forms_of, has_quotes
+from leca.engine.steps import Steps
 from leca.errors import LecaError
 from leca.search.loop import Hypothesis
 from leca.search.options import SearchOptions
@@ -30,7 +31,7 @@ _NO_TEXT = Output("", Hypothesis([EOS], [0.0], 0.0), [EOS], cut_off=False)
 
 
 class Enforcement:
-    """The state of one sentence. The engine calls `query` and `review` until it has a `result`."""
+    """The state of one sentence. It asks a `query` and has a `review` until it has a `result`."""
 
     def __init__(self, job: Job, packer: Packer, enforce: str, options: SearchOptions) -> None:
         self._job, self._packer, self._enforce, self._options = job, packer, enforce, options
@@ -54,6 +55,14 @@ class Enforcement:
                 "this model was not trained to read constraints: use --enforce hard or grid"
             )
 
+    def steps(self) -> Steps[list[Output] | LecaError]:
+        """Up to `nbest` outputs with the best first, or why there are none."""
+        while self.result is None:
+            query = self.query()
+            [hypotheses] = yield [query]
+            self.review(query, hypotheses)
+        return self.result
+
     def query(self) -> Query:
         job, options = self._job, self._options
         shown = [None if self._hides(i) else spelling for i, spelling in enumerate(self._shown)]
@@ -70,7 +79,9 @@ class Enforcement:
         prefix = [symbol for symbol in job.prefix if symbol != EOS or not patterns]
         source = self._packer.pack(job, shown, self._replaced)
         narrow = bool(job.hidden and patterns)
-        return Query(source, patterns, prefix, most_free, limit, job.next_symbols, narrow)
+        return Query(
+            source, patterns, prefix, most_free, limit, job.next_symbols, narrow, job.bans_repeats
+        )
 
     def _hides(self, index: int) -> bool:
         term = self._terms[index]

@@ -1,9 +1,10 @@
-"""The loop that enforces terms: search, check the text, tighten, and search again."""
+"""Making the searches that many sentences ask for, in rounds of batches."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import torch
@@ -13,6 +14,7 @@ from leca.engine.enforcement import Enforcement
 from leca.engine.jobs import Job, Output, Packer
 from leca.engine.letters import LackingLetter
 from leca.engine.spelling import banned_symbols, symbol_edges
+from leca.engine.steps import Result, Steps, together
 from leca.engine.workers import map_batches
 from leca.errors import LecaError
 from leca.inference.network import Network
@@ -24,6 +26,8 @@ from leca.search.loop import Hypothesis, search
 from leca.search.options import ENFORCE_MODES, SearchOptions
 from leca.search.restrictions import Restrictions, padded
 from leca.text.pipeline import Pipeline
+
+_BANNED_REPEAT = 3
 
 
 def check_mode(enforce: str) -> None:
@@ -65,22 +69,25 @@ class Engine:
     ) -> list[list[Output] | LecaError]:
         """For each job, up to `options.nbest` outputs with the best first, or why it has none."""
         check_mode(enforce)
-        sentences = [Enforcement(job, self.packer, enforce, options) for job in jobs]
-        while pending := [sentence for sentence in sentences if sentence.result is None]:
-            queries = [sentence.query() for sentence in pending]
-            found = self._search(queries, options)
-            for index, sentence in enumerate(pending):
-                sentence.review(queries[index], found[index])
-        return [sentence.result for sentence in sentences if sentence.result is not None]
+        sentences = (Enforcement(job, self.packer, enforce, options).steps() for job in jobs)
+        return self.complete(together(sentences), options)
 
-    def _search(
-        self, queries: Sequence[Query], options: SearchOptions
-    ) -> dict[int, list[Hypothesis]]:
-        """The finished hypotheses of each query, by its index."""
+    def complete(self, steps: Steps[Result], options: SearchOptions) -> Result:
+        try:
+            queries = next(steps)
+            while True:
+                queries = steps.send(self._search(queries, options))
+        except StopIteration as stop:
+            result: Result = stop.value
+            return result
+
+    def _search(self, queries: Sequence[Query], options: SearchOptions) -> list[list[Hypothesis]]:
+        """The finished hypotheses of each query."""
+        strict = replace(options, no_repeat_ngram_size=_BANNED_REPEAT)
 
         def search_batch(indices: list[int]) -> dict[int, list[Hypothesis]]:
             batch = [queries[index] for index in indices]
-            sources, patterns, prefixes, most_free, limits, following, _ = zip(*batch, strict=True)
+            sources, patterns, prefixes, most_free, limits, following, *_ = zip(*batch, strict=True)
             # Other precisions keep fairseq's search, to the last hypothesis.
             margin = options.beam_margin if self.networks[0].is_int8 else math.inf
             chooser: Chooser = Beam(options.beam, margin)
@@ -92,11 +99,13 @@ class Engine:
                 for query in batch
             ]
             spelled = list(map(self._lacking.allowed_with, spelled, sources))
-            found = self.run(sources, chooser, limits, prefixes, options, spelled, following)
+            own = strict if batch[0].bans_repeats else options
+            found = self.run(sources, chooser, limits, prefixes, own, spelled, following)
             return dict(zip(indices, found, strict=True))
 
         results = map_batches(search_batch, batches_of(queries, options), self.device)
-        return {index: found for batch in results for index, found in batch.items()}
+        by_index = {index: found for batch in results for index, found in batch.items()}
+        return [by_index[index] for index in range(len(queries))]
 
     @torch.inference_mode()
     def run(

@@ -32,6 +32,8 @@ class Job:
     prefers: Callable[[Output], bool] | None = None
     #: The indices of terms that the model does not see. The grid forces them at once.
     hidden: frozenset[int] = frozenset()
+    #: Whether no three symbols in a row may come twice, which ends a loop.
+    bans_repeats: bool = False
 
 
 @dataclass(frozen=True)

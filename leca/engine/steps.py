@@ -6,34 +6,23 @@ That code is a generator. It yields the searches that it needs next, and is sent
 from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Sequence
-from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from leca.engine.engine import Engine, check_mode
-from leca.engine.jobs import Job, Output
+from leca.engine.batching import Query
 from leca.errors import LecaError, SentenceError
-from leca.search.options import SearchOptions
+from leca.search.loop import Hypothesis
 
 Result = TypeVar("Result")
 
-_BANNED_REPEAT = 3
-
-
-class Search(NamedTuple):
-    job: Job
-    #: Whether no three symbols in a row may come twice, which ends a loop.
-    bans_repeats: bool = False
-
-
-Found = list[Output] | LecaError
-Steps = Generator[Sequence[Search], Sequence[Found], Result]
+Found = list[Hypothesis]
+Steps = Generator[Sequence[Query], Sequence[Found], Result]
 
 
 def together(all_steps: Iterable[Steps[Result]]) -> Steps[list[Result]]:
     """Each one's result, with their searches made side by side."""
     results: dict[int, Result] = {}
-    waiting: list[tuple[int, Steps[Result], Sequence[Search]]] = []
+    waiting: list[tuple[int, Steps[Result], Sequence[Query]]] = []
 
     def advance(index: int, steps: Steps[Result], found: Sequence[Found] | None) -> None:
         try:
@@ -44,10 +33,10 @@ def together(all_steps: Iterable[Steps[Result]]) -> Steps[list[Result]]:
     for index, steps in enumerate(all_steps):
         advance(index, steps, None)
     while waiting:
-        found = iter((yield [search for _, _, searches in waiting for search in searches]))
+        found = iter((yield [query for _, _, queries in waiting for query in queries]))
         asked, waiting[:] = list(waiting), []
-        for index, steps, searches in asked:
-            advance(index, steps, list(islice(found, len(searches))))
+        for index, steps, queries in asked:
+            advance(index, steps, list(islice(found, len(queries))))
     return [results[index] for index in range(len(results))]
 
 
@@ -64,23 +53,3 @@ def numbered(index: int, steps: Steps[Result]) -> Steps[Result]:
         return (yield from steps)
     except LecaError as error:
         raise SentenceError(index, str(error)) from None
-
-
-def run(steps: Steps[Result], engine: Engine, enforce: str, options: SearchOptions) -> Result:
-    check_mode(enforce)  # Even if no text needs a search.
-    strict = replace(options, no_repeat_ngram_size=_BANNED_REPEAT)
-    try:
-        searches = next(steps)
-        while True:
-            found = [
-                iter(
-                    engine.translate(
-                        [s.job for s in searches if s.bans_repeats == bans], enforce, o
-                    )
-                )
-                for bans, o in enumerate((options, strict))
-            ]
-            searches = steps.send([next(found[search.bans_repeats]) for search in searches])
-    except StopIteration as stop:
-        result: Result = stop.value
-        return result

@@ -18,13 +18,15 @@ from leca.documents.paragraphs import Passage, cut_up, free_spans, is_worded, re
 from leca.documents.sentences import gap_between, passages, sentence_spans
 from leca.engine import faults
 from leca.engine.echoes import echoed, is_called_for
+from leca.engine.enforcement import Enforcement
 from leca.engine.halves import around, halves
 from leca.engine.jobs import Output, Packer
 from leca.engine.masking import Masked
 from leca.engine.prefixes import prefix_cuts, with_whole_number
-from leca.engine.steps import Search, Steps, caught, together
+from leca.engine.steps import Steps, caught, together
 from leca.engine.tags import Pair, anchors_of, holds_its_words, projected, shrinks, trigrams
 from leca.errors import LecaError
+from leca.search.options import SearchOptions
 from leca.terms.avoided import avoided_in
 from leca.terms.numbers import as_written_in
 from leca.terms.presence import Place, locate
@@ -69,7 +71,8 @@ def _has_words(text: str) -> bool:
 class Texts:
     """Its methods are `Steps`. With `bare`, what the search finds for a passage is final."""
 
-    def __init__(self, packer: Packer, enforce: str, bare: bool) -> None:
+    def __init__(self, packer: Packer, enforce: str, options: SearchOptions, bare: bool) -> None:
+        self._enforce, self._options = enforce, options
         self._packer, self._is_soft, self._bare = packer, enforce == "soft", bare
         self._mends_echoes = enforce == "hard" and packer.reads_constraints
         target = packer.pipeline.target
@@ -196,13 +199,17 @@ class Texts:
         strict: bool = False,
         hidden: frozenset[int] = frozenset(),
     ) -> Steps[list[Output]]:
-        jobs = [replace(self._packer.job(request), prefers=prefers, hidden=hidden)]
+        jobs = [
+            replace(self._packer.job(request), prefers=prefers, hidden=hidden, bans_repeats=strict)
+        ]
         if request.prefix:
             cuts = prefix_cuts(request.prefix, self._packer.pipeline.target)
             if (size := len(cuts[0][0])) >= (most := self._packer.longest_target):
                 raise LecaError(f"the prefix has {size} subwords, but the model writes {most}")
             jobs = [replace(jobs[0], prefix=ids, next_symbols=after) for ids, after in cuts]
-        results = yield [Search(job, strict) for job in jobs]
+        results = yield from together(
+            Enforcement(job, self._packer, self._enforce, self._options).steps() for job in jobs
+        )
         found = [result for result in results if not isinstance(result, LecaError)]
         if not found:
             raise LecaError(str(results[0]))
