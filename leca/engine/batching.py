@@ -10,8 +10,10 @@ from leca.search.options import SearchOptions
 
 # The most rows and source tokens in a batch, as multiples of the batch size.
 _ROWS_A_SENTENCE, _TOKENS_A_SENTENCE = 10, 48
-#: On validation text, banks this narrow mended echoes as well as a whole beam, in half the time.
-_NARROW_BANK = 2
+#: On validation text, a lean grid scored as well with banks of three as of five, but not of two.
+_NARROW_BANK = 3
+#: Fewer searches gain nothing from a worker of their own, which reads all weights at each step.
+_LEAST_SHARE = 2
 
 
 class Query(NamedTuple):
@@ -45,17 +47,20 @@ class Query(NamedTuple):
         return min(width, _NARROW_BANK) if self.narrow and options.prunes else width
 
 
-def batches_of(queries: Sequence[Query], options: SearchOptions) -> list[list[int]]:
+def batches_of(queries: Sequence[Query], options: SearchOptions, workers: int) -> list[list[int]]:
     """Indices of queries that need about as many rows and steps. Their kinds never mix.
 
-    The costliest batches come first, so that no worker is left with one at the end.
+    A batch ends once it has one worker's share of all the work. The costliest batches come first,
+    so that no worker is left with one at the end.
     """
-    batches: list[list[int]] = []
-    longest = 0
-    for kind, rows, length, index in sorted(
+    shapes = sorted(
         (q.kind, q.banks * q.bank_width(options), len(q.packed), index)
         for index, q in enumerate(queries)
-    ):
+    )
+    share = sum(rows * length for _, rows, length, _ in shapes) / workers
+    batches: list[list[int]] = []
+    longest = work = 0
+    for kind, rows, length, index in shapes:
         batch = batches[-1] if batches else []
         count, longest = len(batch) + 1, max(length, longest)
         if (
@@ -64,9 +69,11 @@ def batches_of(queries: Sequence[Query], options: SearchOptions) -> list[list[in
             and count <= options.batch_size
             and count * rows <= options.batch_size * max(_ROWS_A_SENTENCE, options.beam)
             and count * longest <= options.batch_size * _TOKENS_A_SENTENCE
+            and (work + rows * length / 2 <= share or count <= _LEAST_SHARE)
         ):
             batch.append(index)
         else:
             batches.append([index])
-            longest = length
+            longest, work = length, 0
+        work += rows * length
     return batches[::-1]

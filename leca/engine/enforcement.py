@@ -78,7 +78,7 @@ class Enforcement:
         # A prefix that ends the sentence would leave no room for the terms.
         prefix = [symbol for symbol in job.prefix if symbol != EOS or not patterns]
         source = self._packer.pack(job, shown, self._replaced)
-        narrow = bool(job.hidden and patterns)
+        narrow = job.lean and bool(patterns)
         return Query(
             source, patterns, prefix, most_free, limit, job.next_symbols, narrow, job.bans_repeats
         )
@@ -208,10 +208,11 @@ class Enforcement:
 
     def _first_demands(self) -> Demands:
         """As in the paper, the grid forces every plain term. Any other waits until it is missed."""
+        forces_plain = self._enforce == "hard" and not self._job.lean
         forced = {
             index
             for index, term in enumerate(self._terms)
-            if self._enforce == "grid" or (self._enforce == "hard" and term.is_plain)
+            if self._enforce == "grid" or (forces_plain and term.is_plain)
         }
         quoted = has_quotes(self._job.symbols, self._packer.pipeline.source)
         return Demands(self._job.request, self._codec, forced | self._job.hidden, quoted)

@@ -15,7 +15,7 @@ from leca.engine.jobs import Job, Output, Packer
 from leca.engine.letters import LackingLetter
 from leca.engine.spelling import banned_symbols, symbol_edges
 from leca.engine.steps import Result, Steps, together
-from leca.engine.workers import map_batches
+from leca.engine.workers import map_batches, worker_count
 from leca.errors import LecaError
 from leca.inference.network import Network
 from leca.inference.scorer import make_scorer
@@ -103,7 +103,8 @@ class Engine:
             found = self.run(sources, chooser, limits, prefixes, own, spelled, following)
             return dict(zip(indices, found, strict=True))
 
-        results = map_batches(search_batch, batches_of(queries, options), self.device)
+        batches = batches_of(queries, options, worker_count(self.device))
+        results = map_batches(search_batch, batches, self.device)
         by_index = {index: found for batch in results for index, found in batch.items()}
         return [by_index[index] for index in range(len(queries))]
 

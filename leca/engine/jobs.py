@@ -32,6 +32,9 @@ class Job:
     prefers: Callable[[Output], bool] | None = None
     #: The indices of terms that the model does not see. The grid forces them at once.
     hidden: frozenset[int] = frozenset()
+    #: Whether a grid forces only the terms that were missed, and may have narrow banks. The model
+    #: sees the others, and writes them by itself.
+    lean: bool = False
     #: Whether no three symbols in a row may come twice, which ends a loop.
     bans_repeats: bool = False
 

@@ -74,7 +74,8 @@ class Texts:
     def __init__(self, packer: Packer, enforce: str, options: SearchOptions, bare: bool) -> None:
         self._enforce, self._options = enforce, options
         self._packer, self._is_soft, self._bare = packer, enforce == "soft", bare
-        self._mends_echoes = enforce == "hard" and packer.reads_constraints
+        #: Whether the model writes most terms by itself, and the search only mends its faults.
+        self._mends = enforce == "hard" and packer.reads_constraints and not bare
         target = packer.pipeline.target
         self._languages = packer.pipeline.source.language, target.language
         self._unspaced = target.unspaced and not is_southeast_asian(target.language)
@@ -199,9 +200,9 @@ class Texts:
         strict: bool = False,
         hidden: frozenset[int] = frozenset(),
     ) -> Steps[list[Output]]:
-        jobs = [
-            replace(self._packer.job(request), prefers=prefers, hidden=hidden, bans_repeats=strict)
-        ]
+        job = self._packer.job(request)
+        lean = self._mends and not (request.avoid or any(term.span for term in job.request.terms))
+        jobs = [replace(job, prefers=prefers, hidden=hidden, lean=lean, bans_repeats=strict)]
         if request.prefix:
             cuts = prefix_cuts(request.prefix, self._packer.pipeline.target)
             if (size := len(cuts[0][0])) >= (most := self._packer.longest_target):
@@ -260,7 +261,7 @@ class Texts:
             return bool(draft_of(output))
 
         outputs = yield from self._searched(shown, passes, strict)
-        if self._mends_echoes:
+        if self._mends:
             mended = yield from caught(self._without_echoes(shown, outputs[0], passes, strict))
             if mended and not isinstance(mended, LecaError) and passes(mended[0]):
                 outputs = mended

@@ -20,14 +20,17 @@ Result = TypeVar("Result")
 _MOST_WORKERS = 4  # More would queue for Python's interpreter lock.
 
 
+def worker_count(device: torch.device) -> int:
+    return min(torch.get_num_threads(), _MOST_WORKERS) if device.type == "cpu" else 1
+
+
 def map_batches(
     function: Callable[[Item], Result], batches: Sequence[Item], device: torch.device
 ) -> list[Result]:
     """The results in order. torch's threads are divided among the workers."""
-    threads = torch.get_num_threads()
-    if device.type != "cpu" or min(threads, len(batches)) < 2:
+    if min(worker_count(device), len(batches)) < 2:
         return [function(batch) for batch in batches]
-    return list(_pool(threads).map(function, batches))
+    return list(_pool(torch.get_num_threads()).map(function, batches))
 
 
 @cache
