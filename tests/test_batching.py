@@ -27,7 +27,8 @@ def test_each_query_is_in_one_batch_of_its_own_kind(workers):
 
 
 @pytest.mark.parametrize(
-    ("count", "workers", "sizes"), [(12, 1, [12]), (12, 2, [6, 6]), (12, 4, [3] * 4), (2, 2, [2])]
+    ("count", "workers", "sizes"),
+    [(12, 1, [12]), (12, 2, [6, 6]), (12, 4, [3] * 4), (2, 4, [1, 1])],
 )
 def test_less_than_one_batch_is_shared_among_the_workers(count, workers, sizes):
     assert list(map(len, batches_of([query(20)] * count, SearchOptions(), workers))) == sizes

@@ -12,8 +12,6 @@ from leca.search.options import SearchOptions
 _ROWS_A_SENTENCE, _TOKENS_A_SENTENCE = 10, 48
 #: On validation text, a lean grid scored as well with banks of three as of five, but not of two.
 _NARROW_BANK = 3
-#: Fewer searches gain nothing from a worker of their own, which reads all weights at each step.
-_LEAST_SHARE = 2
 
 
 class Query(NamedTuple):
@@ -69,7 +67,7 @@ def batches_of(queries: Sequence[Query], options: SearchOptions, workers: int) -
             and count <= options.batch_size
             and count * rows <= options.batch_size * max(_ROWS_A_SENTENCE, options.beam)
             and count * longest <= options.batch_size * _TOKENS_A_SENTENCE
-            and (work + rows * length / 2 <= share or count <= _LEAST_SHARE)
+            and work + rows * length / 2 <= share
         ):
             batch.append(index)
         else:
