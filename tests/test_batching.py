@@ -61,3 +61,18 @@ def test_what_the_grid_forces_after_a_miss(bundled, monkeypatch, terms, settings
     assert grids[0] == (forced, width)
     assert "Hund" in result.text
     assert "Xylofon" in result.text
+
+
+def test_an_echo_and_a_miss_take_one_grid_between_them(en_de, monkeypatch):
+    grids, search = [], Engine._search
+
+    def counted(engine, queries, options):
+        grids.extend(q for q in queries if q.patterns)
+        return search(engine, queries, options)
+
+    source = "The heron stalks the marsh, and the bittern hides in the reeds."
+    terms = ["Rohrdommel", "worden"]  # The beam has the first twice, and lacks the second.
+    monkeypatch.setattr(Engine, "_search", counted)
+    [result] = en_de.translate([source], [terms])
+    assert [result.text.count(term) for term in terms] == [1, 1]
+    assert len(grids) == 1

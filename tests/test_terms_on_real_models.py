@@ -145,6 +145,8 @@ def test_symbols_of_other_languages_stay_reachable(en_de):
         # The model does not write these by itself, so they take a grid.
         ("The smugglers hoodwinked the guards and lied to the judge.", ["belogen"]),
         ("The heron stalks the marsh, and the bittern hides in the reeds.", ["Rohrdommel"]),
+        # Once the first is hidden, it echoes the second.
+        ("The heron stalks the marsh, and the bittern hides in the reeds.", ["Rohrdommel", "Moor"]),
     ],
 )
 @pytest.mark.parametrize("nbest", [1, 2])

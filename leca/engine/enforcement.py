@@ -94,7 +94,7 @@ class Enforcement:
 
     def review(self, query: Query, hypotheses: Sequence[Hypothesis]) -> None:
         """The search follows symbols, but the promise is about text, so check that."""
-        options = self._options
+        options, skips_grid = self._options, self._job.skips_grid
         # All of a beam's `nbest` must pass. Of a grid's hypotheses, any that pass will do.
         count = options.beam if self._demands else options.nbest
         outputs = [self._output(query, hypothesis) for hypothesis in hypotheses[:count]]
@@ -112,6 +112,8 @@ class Enforcement:
             self.result = preferred or passed[: options.nbest]
         elif runner_up := self._runner_up(query, outputs, hypotheses[count:]):
             self.result = runner_up
+        elif self._lacks_only_untied(outputs) and skips_grid and skips_grid(outputs[0]):
+            self.result = outputs[:1]
         elif self._searches < _MOST_SEARCHES:
             self._tighten(outputs)
         else:
@@ -121,12 +123,18 @@ class Enforcement:
         self, query: Query, outputs: Sequence[Output], others: Sequence[Hypothesis]
     ) -> list[Output]:
         """One with the plain terms that the beam's best has missed, which saves a grid."""
-        if self._demands or self._options.nbest > 1 or not outputs or self._job.request.avoid:
+        # With a tied term, it might have both that and the model's own word.
+        if self._options.nbest > 1 or not self._lacks_only_untied(outputs):
             return []
-        if any(self._terms[index].span for index in self._missed(outputs[0])):
-            return []  # It might have both the term and the model's own word.
         passed = list(filter(self._passes, (self._output(query, other) for other in others)))
         return self._preferred(iter(passed)) or passed[:1]
+
+    def _lacks_only_untied(self, outputs: Sequence[Output]) -> bool:
+        """Whether the best of a beam misses terms, all untied, and has nothing to avoid."""
+        if self._demands or not outputs or self._job.request.avoid:
+            return False
+        missed = self._missed(outputs[0])
+        return bool(missed) and not any(self._terms[index].span for index in missed)
 
     def _passes(self, output: Output) -> bool:
         return not (self._missed(output) or self._avoided(output.text))
@@ -215,4 +223,5 @@ class Enforcement:
             if self._enforce == "grid" or (forces_plain and term.is_plain)
         }
         quoted = has_quotes(self._job.symbols, self._packer.pipeline.source)
-        return Demands(self._job.request, self._codec, forced | self._job.hidden, quoted)
+        forced |= self._job.hidden | self._job.missed
+        return Demands(self._job.request, self._codec, forced, quoted)

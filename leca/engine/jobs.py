@@ -32,6 +32,10 @@ class Job:
     prefers: Callable[[Output], bool] | None = None
     #: The indices of terms that the model does not see. The grid forces them at once.
     hidden: frozenset[int] = frozenset()
+    #: The indices of terms that it is known to miss, which such a grid forces too.
+    missed: frozenset[int] = frozenset()
+    #: Whether a beam's output that misses untied terms is to be the result, and no grid follows.
+    skips_grid: Callable[[Output], bool] | None = None
     #: Whether a grid forces only the terms that were missed, and may have narrow banks. The model
     #: sees the others, and writes them by itself.
     lean: bool = False

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 from statistics import fmean
+from typing import Any
 
 from leca.documents.paragraphs import Passage, cut_up, free_spans, is_worded, rewritten
 from leca.documents.sentences import gap_between, passages, sentence_spans
@@ -198,11 +199,12 @@ class Texts:
         request: Request,
         prefers: Callable[[Output], bool] | None = None,
         strict: bool = False,
-        hidden: frozenset[int] = frozenset(),
+        **settings: Any,
     ) -> Steps[list[Output]]:
+        """`settings` are further fields of its `Job`."""
         job = self._packer.job(request)
         lean = self._mends and not (request.avoid or any(term.span for term in job.request.terms))
-        jobs = [replace(job, prefers=prefers, hidden=hidden, lean=lean, bans_repeats=strict)]
+        jobs = [replace(job, prefers=prefers, lean=lean, bans_repeats=strict, **settings)]
         if request.prefix:
             cuts = prefix_cuts(request.prefix, self._packer.pipeline.target)
             if (size := len(cuts[0][0])) >= (most := self._packer.longest_target):
@@ -260,11 +262,19 @@ class Texts:
         def passes(output: Output) -> bool:
             return bool(draft_of(output))
 
-        outputs = yield from self._searched(shown, passes, strict)
-        if self._mends:
+        def has_echo(output: Output) -> bool:
+            return self._mends and bool(echoed(shown.terms, output.text, self._languages[1]))
+
+        # A grid would keep an echo, so it waits until mending that has failed.
+        for skips_grid in (has_echo, None):
+            outputs = yield from self._searched(shown, passes, strict, skips_grid=skips_grid)
+            if not self._mends:
+                break
             mended = yield from caught(self._without_echoes(shown, outputs[0], passes, strict))
             if mended and not isinstance(mended, LecaError) and passes(mended[0]):
                 outputs = mended
+            if all(outputs[0].places):
+                break
         return list(filter(None, map(draft_of, outputs))), outputs[0]
 
     def _without_echoes(
@@ -272,19 +282,25 @@ class Texts:
     ) -> Steps[list[Output]]:
         """Outputs for which the model did not see the terms that `best` echoes, if it has any."""
         terms, language = request.terms, self._languages[1]
-        if not (suspects := echoed(terms, best.text, language)):
-            return []
-        others = tuple(term for index, term in enumerate(terms) if index not in suspects)
-        own = yield from self._searched(replace(request, terms=others), None, strict)
+        own, suspects = [best], dict[int, str]()  # Each with the text that echoes it.
+        # With one term gone, the model may echo the next.
+        while more := echoed(terms, own[0].text, language).difference(suspects):
+            suspects |= dict.fromkeys(more, own[0].text)
+            others = tuple(term for index, term in enumerate(terms) if index not in suspects)
+            without = replace(request, terms=others)
+            own = yield from self._searched(without, None, strict, skips_grid=lambda _: True)
         hidden = frozenset(
-            i for i in suspects if not is_called_for(terms[i], best.text, own[0].text, language)
+            index
+            for index, text in suspects.items()
+            if not is_called_for(terms[index], text, own[0].text, language)
         )
         if not hidden:
             return []
         own = [replace(output, places=locate(terms, output.text, language)) for output in own]
-        if hidden == suspects and all(map(passes, own)):  # That saves a grid.
+        if hidden == suspects.keys() and all(map(passes, own)):  # That saves a grid.
             return own
-        return (yield from self._searched(request, passes, strict, hidden))
+        missed = frozenset(i for i, place in enumerate(own[0].places) if not place)
+        return (yield from self._searched(request, passes, strict, hidden=hidden, missed=missed))
 
     def _checked(self, request: Request, masked: Masked, output: Output) -> Draft | None:
         if (
