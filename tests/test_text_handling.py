@@ -5,11 +5,13 @@ import random
 import re
 import unicodedata
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
 from leca import Glossary, LecaError, Term, Translator
 from leca.documents.requests import request_of
+from leca.engine.enforcement import Enforcement
 from leca.engine.halves import around
 from leca.engine.jobs import Output
 from leca.search.loop import Hypothesis
@@ -36,8 +38,16 @@ class Fake:
         self.pipeline, self.packer = real.pipeline, replace(real.packer, ties=ties)
         self.write, self.asked = write, []
 
-    def translate(self, jobs, enforce, options):
-        return [[self.output(job.request, job.symbols)] for job in jobs]
+    def complete(self, steps, options):
+        # No job asks for a search, so the steps end at once.
+        with patch.object(Enforcement, "steps", lambda sentence: self.answer(sentence._job)):
+            with pytest.raises(StopIteration) as stop:
+                next(steps)
+            return stop.value.value
+
+    def answer(self, job):
+        yield from ()
+        return [self.output(job.request, job.symbols)]
 
     def output(self, request, symbols):
         self.asked.append(request.text)
