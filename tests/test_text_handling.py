@@ -12,6 +12,7 @@ import pytest
 from leca import Glossary, LecaError, Term, Translator
 from leca.documents.requests import request_of
 from leca.engine.enforcement import Enforcement
+from leca.engine.engine import Engine
 from leca.engine.halves import around
 from leca.engine.jobs import Output
 from leca.search.loop import Hypothesis
@@ -41,9 +42,7 @@ class Fake:
     def complete(self, steps, options):
         # No job asks for a search, so the steps end at once.
         with patch.object(Enforcement, "steps", lambda sentence: self.answer(sentence._job)):
-            with pytest.raises(StopIteration) as stop:
-                next(steps)
-            return stop.value.value
+            return Engine.complete(self, steps, options)
 
     def answer(self, job):
         yield from ()
