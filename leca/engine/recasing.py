@@ -4,72 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-
-import torch
-from torch import Tensor
+from itertools import accumulate
 
 from case_nmt.casing import Case, recased
 from case_nmt.rules import detruecase
 from leca.engine.engine import Engine
 from leca.engine.jobs import Job
 from leca.errors import SentenceError
-from leca.search.beam import Choice
+from leca.search.lattice import Lattice
+from leca.search.loop import Hypothesis
 from leca.search.options import SearchOptions
-from leca.search.scorer import Wanted
 from leca.text.codec import Codec
-from leca.text.vocabulary import EOS, PAD
+from leca.text.vocabulary import EOS
 
 _LETTERS = re.compile(r"[^\W\d_]+")
-# Rows at the same step may have covered different words, so the beam is wide.
-_BEAM, _BATCH_SIZE = 16, 32
-_OPTIONS = SearchOptions(beam=_BEAM, lenpen=0.0, min_len=0)
+_OPTIONS = SearchOptions(beam=16, lenpen=0.0, min_len=0)
+_BATCH_SIZE = 32
 
 #: A word's possible forms, by their symbols.
 Forms = dict[tuple[int, ...], str]
-
-
-class _Lattice:
-    """A chooser whose hypotheses spell one form of each word in turn."""
-
-    def __init__(self, sentences: Sequence[Sequence[Forms]], device: torch.device) -> None:
-        arcs: list[list[tuple[int, int]]] = [[]]
-
-        def new_state(*leaving: tuple[int, int]) -> int:
-            arcs.append(list(leaving))
-            return len(arcs) - 1
-
-        starts = []
-        for words in sentences:
-            following = new_state((EOS, 0))
-            for forms in reversed(words):
-                firsts = []
-                for first, *rest in forms:
-                    state = following
-                    for symbol in reversed(rest):
-                        state = new_state((symbol, state))
-                    firsts.append((first, state))
-                following = new_state(*firsts)
-            starts.append([following])
-        width = max(map(len, arcs))
-        table = torch.tensor([row + [(PAD, 0)] * (width - len(row)) for row in arcs], device=device)
-        self._symbols, self._targets = table.unbind(2)
-        self._states = torch.tensor(starts, device=device)
-
-    def wanted(self) -> Wanted:
-        return Wanted(1, self._symbols[self._states])
-
-    def choose(self, symbols: Tensor, scores: Tensor, finished: Tensor) -> tuple[Choice, Choice]:
-        symbols, scores = symbols[:, :, 1:], scores[:, :, 1:]  # Only the named ones.
-        scores, best = scores.flatten(1).topk(min(_BEAM, scores[0].numel()))
-        chosen = Choice(best // symbols.size(2), symbols.flatten(1).gather(1, best), scores)
-        self._states = self._targets[self._states].flatten(1).gather(1, best)
-        return chosen.only(chosen.symbols != EOS), chosen.only(chosen.symbols == EOS)
-
-    def is_done(self, finished: Tensor, lead: Tensor) -> Tensor:
-        return lead >= 0  # Without a length penalty, scores only fall.
-
-    def keep(self, sentences: Tensor) -> None:
-        self._states = self._states[sentences]
 
 
 def _forms(word: str, codec: Codec) -> Forms:
@@ -99,31 +52,50 @@ def recase(engine: Engine, jobs: Sequence[Job], targets: Sequence[str]) -> list[
         if limit > engine.packer.longest_target:
             most = engine.packer.longest_target
             raise SentenceError(index, f"in capitals it has {limit} subwords; the limit is {most}")
-    order = sorted(range(len(texts)), key=limits.__getitem__)
-    for start in range(0, len(order), _BATCH_SIZE):
-        batch = order[start : start + _BATCH_SIZE]
-        lattice = _Lattice([words[index] for index in batch], engine.device)
-        sources = [[*jobs[index].symbols, EOS] for index in batch]
-        found = engine.run(
-            sources, lattice, [limits[i] for i in batch], [()] * len(batch), _OPTIONS
-        )
-        for index, hypotheses in zip(batch, found, strict=True):
-            text = _spelled(words[index], hypotheses[0].symbols)
-            texts[index] = _with_case_of(
-                texts[index], detruecase(text) if casing.method == "tc" else text
+    found: dict[int, Hypothesis] = {}
+
+    def search(guides: dict[int, list[float]]) -> None:
+        order = sorted(guides, key=limits.__getitem__)
+        for start in range(0, len(order), _BATCH_SIZE):
+            batch = order[start : start + _BATCH_SIZE]
+            lattice = Lattice([(words[i], guides[i]) for i in batch], _OPTIONS.beam, engine.device)
+            sources = [[*jobs[i].symbols, EOS] for i in batch]
+            results = engine.run(
+                sources, lattice, [limits[i] for i in batch], [()] * len(batch), _OPTIONS
             )
+            for index, (best, *_) in zip(batch, results, strict=True):
+                if index not in found or best.score > found[index].score:
+                    found[index] = best
+
+    # The first search has no guide, and so favours long forms. Its result guides the second.
+    search({index: [0.0] * (len(sentence) + 1) for index, sentence in enumerate(words)})
+    search({i: _guide(words[i], best) for i, best in found.items() if _is_uneven(words[i])})
+    for index, best in found.items():
+        path = _path(words[index], best)
+        text = " ".join(forms[ids] for forms, ids in zip(words[index], path, strict=True))
+        texts[index] = _with_case_of(
+            texts[index], detruecase(text) if casing.method == "tc" else text
+        )
     return texts
 
 
-def _spelled(words: Sequence[Forms], symbols: Sequence[int]) -> str:
-    chosen, start = [], 0
+def _is_uneven(words: Sequence[Forms]) -> bool:
+    return any(len(set(map(len, forms))) > 1 for forms in words)
+
+
+def _path(words: Sequence[Forms], hypothesis: Hypothesis) -> list[tuple[int, ...]]:
+    """The symbols of each word's chosen form."""
+    symbols, path, start = hypothesis.symbols, [], 0
     for forms in words:
-        fitting = max(
-            (ids for ids in forms if ids == tuple(symbols[start : start + len(ids)])), key=len
-        )
-        chosen.append(forms[fitting])
-        start += len(fitting)
-    return " ".join(chosen)
+        fitting = (ids for ids in forms if ids == tuple(symbols[start : start + len(ids)]))
+        path.append(max(fitting, key=len))
+        start += len(path[-1])
+    return path
+
+
+def _guide(words: Sequence[Forms], hypothesis: Hypothesis) -> list[float]:
+    ends = accumulate(map(len, _path(words, hypothesis)))
+    return [*(hypothesis.running_scores[end - 1] for end in ends), hypothesis.score]
 
 
 def _with_case_of(text: str, tokenized: str) -> str:
