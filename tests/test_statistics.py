@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from experiments.report import claims, findings, leca_tables
+from experiments.report import claims, leca_tables
 from experiments.report.pages import rebuilt
 from experiments.report.picture import draw
 from experiments.reproduce.results import Results
@@ -189,20 +189,12 @@ def test_the_published_tests_are_of_the_printed_scores(folder):
         assert gap == pytest.approx(first - second, abs=0.003)
 
 
-def test_the_findings_name_the_cells_that_are_missing(tmp_path):
-    for name, folder in (("cpu", tmp_path), ("pretrained", tmp_path / "pretrained")):
-        scale = make_scale(name)
-        folder.mkdir(exist_ok=True)
-        for cell in (cell for table in scale.tables or TABLES for cell in cells_of(table, scale)):
-            write(folder, "/".join(cell), {})
-    assert findings.not_run(Results(tmp_path)).startswith("Every cell")
-    (tmp_path / "case-en-fr/joint.json").unlink()
-    (tmp_path / "pretrained/leca-en-de/cs.json").unlink()
-    rows = findings.not_run(Results(tmp_path)).splitlines()[2:]
-    assert [row.replace("|", " ").split() for row in rows] == [
-        ["`pretrained`", "LeCA", "En→De", "CS"],
-        ["`cpu`", "case", "En→Fr", "JP"],
-    ]
+@pytest.mark.parametrize(("name", "folder"), [("cpu", "."), ("pretrained", "pretrained")])
+def test_every_cell_of_the_papers_tables_has_a_result(name, folder):
+    scale, results = make_scale(name), Results(ROOT / "results" / folder)
+    cells = {"/".join(cell) for table in scale.tables or TABLES for cell in cells_of(table, scale)}
+    assert cells
+    assert not {cell for cell in cells if not results.get(cell)}
 
 
 def test_the_pretrained_scale_is_reported_once_it_has_results(tmp_path):

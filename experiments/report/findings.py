@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from experiments.report.claims import leca_claims
 from experiments.report.leca_tables import terms_of
-from experiments.report.markdown import direction, markdown, shown
+from experiments.report.markdown import shown
 from experiments.report.published import published
 from experiments.reproduce.results import Results
-from experiments.reproduce.rows import TABLES, cells_of, label_of
-from experiments.reproduce.scales import Scale, make_scale
+from experiments.reproduce.rows import label_of
 
 _COLUMN = "leca-en-de"
-_PAPERS = {"leca": "LeCA", "case": "case"}
 
 
 def main_claims(results: Results) -> str:
@@ -40,25 +38,3 @@ def _against(results: Results, test_set: str, rival: str) -> str:
         return f"has not been tested against {label}"
     verb = "beats" if gap.low > 0 else "loses to" if gap.high < 0 else "is within noise of"
     return f"{verb} {label} ({gap} BLEU)"
-
-
-def not_run(results: Results) -> str:
-    rows = [
-        *_missing(make_scale("pretrained"), results.of_scale("pretrained")),
-        *_missing(make_scale("cpu"), results),
-    ]
-    if not rows:
-        return "Every cell of the CPU scale and the pretrained scale has been run."
-    return markdown(["scale", "paper", "direction", "rows not run"], rows)
-
-
-def _missing(scale: Scale, results: Results) -> list[list[str]]:
-    cells = (cell for table in scale.tables or TABLES for cell in cells_of(table, scale))
-    missing: dict[str, list[str]] = {}
-    for column, row in dict.fromkeys(cells):
-        if not results.get(f"{column}/{row}"):
-            missing.setdefault(column, []).append(label_of(column, row))
-    return [
-        [f"`{scale.name}`", _PAPERS[scale.columns[name].paper], direction(name), ", ".join(labels)]
-        for name, labels in missing.items()
-    ]

@@ -38,7 +38,6 @@ PAPER_TABLES: dict[str, Callable[[Results], str]] = {
     "together": leca_tables.together,
     "leca-findings": findings.main_claims,
     "news-findings": findings.on_news,
-    "not-run": findings.not_run,
 }
 _PRETRAINED_TITLES = {
     "leca-1": "BLEU",
