@@ -14,11 +14,11 @@ _LEAST_MASS = 1e-20
 
 
 def is_copyable(source: Tensor, sep: int, ties: bool) -> Tensor:
-    """Not padding, ``<sep>`` and the marks of ties, nor the source words that a term replaces."""
+    """Not padding, ``<sep>`` and the other marks, nor the source words that a term replaces."""
     copyable = source.ne(PAD) & source.ne(sep)
     if ties:
         marks = Marks.after(sep)
-        copyable &= (source < marks.tie) | (source > marks.tie_end)
+        copyable &= (source < marks.tie) | (source > marks.informal)
         copyable &= tie_roles(source, sep).ne(SOURCE_WORDS)
     return copyable
 

@@ -73,6 +73,8 @@ class ModelSettings:
     case: str = "none"
     #: Whether it has learned terms that stand beside their source words, and lemmas.
     ties: bool = False
+    #: Whether it has learned to address the reader informally after ``<informal>``.
+    formality: bool = False
 
     @classmethod
     def of(cls, config: Any) -> ModelSettings:
@@ -107,7 +109,7 @@ PUBLIC_SETTINGS = (
 )  # fmt: skip
 LECA_SETTINGS = (
     "reads_constraints", "pointer", "segments", "constraint_positions", "constraint_position_start",
-    "case", "ties",
+    "case", "ties", "formality",
 )  # fmt: skip
 
 

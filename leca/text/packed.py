@@ -6,6 +6,8 @@ A term with a known source word stands beside that word. Any other is appended, 
 
 ``<lemma>`` lets the model inflect the term, and ``<exact>`` does not. The article before either
 gives a noun's gender. Only a model with the setting ``ties`` has learned these marks.
+
+For a model with the setting ``formality``, ``<informal>`` before the sentence asks for *du*.
 """
 
 from __future__ import annotations

@@ -14,22 +14,25 @@ BOS, PAD, EOS, UNK = range(4)
 UNK_SYMBOL = FAIRSEQ_SYMBOLS[UNK]
 SEP_SYMBOL = "<sep>"
 # Appended to every dictionary as it loads. Stored models rely on this number and order.
-RESERVED_SYMBOLS = (SEP_SYMBOL, "<ca>", "<ab>", "<tie>", "<lemma>", "<exact>", "</tie>", "<spare>")
+RESERVED_SYMBOLS = (
+    SEP_SYMBOL, "<ca>", "<ab>", "<tie>", "<lemma>", "<exact>", "</tie>", "<informal>",
+)  # fmt: skip
 SPECIAL_SYMBOLS = frozenset(FAIRSEQ_SYMBOLS + RESERVED_SYMBOLS)
 
 
 class Marks(NamedTuple):
-    """The ids of the symbols that tie a term to its source words; see `leca.text.packed`."""
+    """The ids of the symbols that mark up a source; see `leca.text.packed`."""
 
     tie: int
     lemma: int
     exact: int
     tie_end: int
+    informal: int
 
     @classmethod
     def after(cls, sep: int) -> Marks:
         first = sep + RESERVED_SYMBOLS.index("<tie>")
-        return cls(*range(first, first + 4))
+        return cls(*range(first, first + len(cls._fields)))
 
 
 class Vocabulary:
