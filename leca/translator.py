@@ -25,7 +25,7 @@ from leca.loading import load_model, place_of
 from leca.search.options import SearchOptions
 from leca.terms.glossary import Glossary
 from leca.terms.presence import Place
-from leca.terms.term import Request, Term
+from leca.terms.term import FORMAL, INFORMAL, Request, Term
 from leca.text.words import Span
 
 # Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
@@ -107,6 +107,7 @@ class Translator:
         *,
         prefix: Sequence[str] | None = None,
         glossary: AnyGlossary | None = None,
+        formality: str = FORMAL,
         split: bool | None = None,
         bare: bool = False,
         enforce: str = "hard",
@@ -121,8 +122,10 @@ class Translator:
         A constraint is a phrase, a list of phrases of which any one will do, or a `Term`, which
         may name its source words and inflect. With `enforce` ``hard`` or ``grid`` every
         constraint is in the result; with ``soft`` the model decides.
+        `formality` is ``formal`` or ``informal``: whether to say *Sie* or *du*.
         `bare` turns off all handling of the text, and `split` then defaults to False.
         """
+        self.check_request(Request("", formality=formality))
         columns = {"texts": texts, "constraints": constraints, "avoid": avoid, "prefix": prefix}
         for name, lists in columns.items():
             if isinstance(lists, str) or not (lists is None or hasattr(lists, "__len__")):
@@ -132,7 +135,7 @@ class Translator:
         given = {name: lists for name, lists in columns.items() if lists is not None}
         names = ["text", *list(given)[1:]]
         rows = (dict(zip(names, row, strict=True)) for row in zip(*given.values(), strict=True))
-        requests = each_sentence(lambda row: Request.of(**row), rows)
+        requests = each_sentence(lambda row: Request.of(**row, formality=formality), rows)
         if isinstance(glossary, Mapping):
             glossary = Glossary.of(glossary)
         elif isinstance(glossary, str | PathLike):
@@ -219,6 +222,8 @@ class Translator:
         split: bool | None,
         bare: bool,
     ) -> Steps[Translation]:
+        if request.formality == INFORMAL and not self._engine.packer.formality:
+            raise LecaError("this model has not learned the informal address")
         split = not bare if split is None else split
         paragraph = Paragraph.of(request, self.languages, glossary, split, bare)
         texts = Texts(self._engine.packer, enforce, _limited(options), bare)

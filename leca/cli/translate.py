@@ -4,7 +4,8 @@ A line is a sentence, then any constraints, between tabs. With --input-format js
 {"text": "...", "constraints": ["Hund", ["Haus", "Hauses"]], "avoid": ["Hundehaus"]},
 where an inner list means any one of these. A constraint may also name the words that it is for,
 and be a dictionary form: {"source": "dog", "target": "Köter", "inflect": true}.
-"prefix" fixes how the translation begins. With --input-format text, a tab is just text.
+"prefix" fixes how the translation begins, and "formality" overrides --formality.
+With --input-format text, a tab is just text.
 """
 
 from __future__ import annotations
@@ -38,7 +39,7 @@ from leca.documents.requests import LINE_FORMATS, as_they_come, id_of, request_o
 from leca.errors import InputError, LecaError, Result
 from leca.loading import load_languages
 from leca.search.options import SearchOptions
-from leca.terms.term import Request
+from leca.terms.term import FORMAL, FORMALITIES, Request
 from leca.text.files import STDIN, read_lines
 from leca.text.words import counted
 
@@ -65,6 +66,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="default: by FILE's extension, or else tsv, unless the tabs look like text",
     )
     add("--json", action="store_true", help="print an object for each line, with each term's fate")
+    add("--formality", choices=FORMALITIES, default=FORMAL, help="Sie (the default) or du")
     add_decoding(parser)
     add(
         "--split",
@@ -96,7 +98,7 @@ def _translate_lines(
     name, shows_bar = path or STDIN, _shows_bar(path)
     most = max(_LINES_WITH_A_BAR if shows_bar else _LINES_AT_ONCE, args.batch_size)
     languages = load_languages(args.model, args.source_lang, args.target_lang)
-    parse = partial(request_of, form=form, languages=languages)
+    parse = partial(request_of, form=form, languages=languages, formality=args.formality)
     # A file's bad line, or a bad glossary, is reported before the model takes seconds to load.
     file = path if path and (path.is_file() or not path.exists()) else None
     total = file and _check_lines(file, len if args.json else parse)
@@ -104,6 +106,7 @@ def _translate_lines(
     from tqdm import tqdm
 
     translator = load_translator(args)
+    translator.check_request(Request("", formality=args.formality))
     handling = {"glossary": glossary, "split": args.split, "bare": args.bare}
     if file and not args.json:
         _check_lines(file, lambda line: translator.check_request(parse(line), **handling))

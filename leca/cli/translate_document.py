@@ -38,10 +38,11 @@ def translate_document(args: Namespace, path: Path | None, format_: str) -> None
         from tqdm import tqdm
 
         translator, options = load_translator(args), search_options(args)
+        translator.check_request(Request("", formality=args.formality))
         with tqdm(total=len(texts), unit=" segments", leave=False, disable=None) as bar:
             for start in range(0, len(texts), _SEGMENTS_AT_ONCE):
                 group = texts[start : start + _SEGMENTS_AT_ONCE]
-                requests = list(map(Request, group))
+                requests = [Request(text, formality=args.formality) for text in group]
                 results = translator.try_requests(requests, args.enforce, options, glossary, True)
                 for text, result in zip(group, results, strict=True):
                     if isinstance(result, LecaError):

@@ -140,9 +140,8 @@ def cut_up(request: Request, spans: Iterable[Span]) -> list[Passage]:
     parts = []
     for (start, end), held in zip(merged, map(sorted, indices), strict=True):
         terms = tuple(_shifted(request.terms[index], -start) for index in held)
-        parts.append(
-            Passage(start, end, Request(request.text[start:end], terms, request.avoid), held)
-        )
+        part = replace(request, text=request.text[start:end], terms=terms, prefix="")
+        parts.append(Passage(start, end, part, held))
     return parts
 
 

@@ -12,31 +12,33 @@ from dataclasses import replace
 
 from leca.errors import LecaError
 from leca.terms.lemmas import has_lemmatiser, is_listed
-from leca.terms.term import Request, refuse_long
+from leca.terms.term import FORMAL, Request, refuse_long
 
 LINE_FORMATS = ("tsv", "text", "jsonl")
-_JSON_KEYS = ("id", "text", "constraints", "avoid", "prefix")
+_JSON_KEYS = ("id", "text", "constraints", "avoid", "prefix", "formality")
 _GATHER_SECONDS = 0.02
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 _SENTENCE = re.compile(r"\w\s\S+\s.*[.!?。！？]\W*$|\w{3}[。！？]\W*$")
 
 
-def request_of(line: str, form: str | None, languages: tuple[str, str]) -> Request:
+def request_of(
+    line: str, form: str | None, languages: tuple[str, str], formality: str = FORMAL
+) -> Request:
     """`form` is one of `LINE_FORMATS`. Without one it is tsv, unless the tabs look like text."""
     refuse_long(line)
     if form == "jsonl":
-        return request_of_json(line)
+        return request_of_json(line, formality)
     text, *fields = line.split("\t")
     # After an indent or an item's number comes the sentence itself.
     if form == "text" or (form is None and not _LETTERS.search(text)):
-        return Request(line)
+        return Request(line, formality=formality)
     for field in fields if form is None else ():
         if _is_more_text(field.strip(), text.strip(), languages):
             raise LecaError(
                 f"{field.strip()[:40]!r}, after a tab, looks like text to translate and not like a "
                 "term. Give --input-format text if it is, or --input-format tsv if it is a term"
             )
-    return Request.from_tabs(line)
+    return replace(Request.from_tabs(line), formality=formality)
 
 
 def _is_more_text(field: str, text: str, languages: tuple[str, str]) -> bool:
@@ -72,7 +74,8 @@ def _checked_id(id_: object) -> object:
     return id_
 
 
-def request_of_json(line: str) -> Request:
+def request_of_json(line: str, formality: str = FORMAL) -> Request:
+    """`formality` holds unless the line has its own."""
     if not line.strip():
         return Request("")
     try:
@@ -85,6 +88,7 @@ def request_of_json(line: str) -> Request:
     if unknown := sorted(fields.keys() - set(_JSON_KEYS)):
         raise LecaError(f"unknown key {unknown[0]!r}; the keys are {', '.join(_JSON_KEYS)}")
     given = {key: fields[key] for key in _JSON_KEYS[2:] if fields.get(key) is not None}
+    given.setdefault("formality", formality)
     return replace(Request.of(fields["text"], **given), id=_checked_id(fields.get("id")))
 
 

@@ -52,6 +52,7 @@ class Engine:
             longest_source=min(s.max_source_positions for s in settings),
             longest_target=min(s.max_target_positions for s in settings) - 1,
             added_characters="".join(piece for piece in added if len(piece) == 1),
+            formality=all(s.formality for s in settings),
         )
         is_untrained = networks[0].unlock is not None
         self._lacking = LackingLetter(pipeline.target, len(added) * is_untrained)

@@ -11,7 +11,7 @@ from leca.terms.gender import article_of
 from leca.terms.german import feminine_plural
 from leca.terms.lemmas import has_lemmatiser
 from leca.terms.presence import Place
-from leca.terms.term import Request, Term
+from leca.terms.term import INFORMAL, Request, Term
 from leca.terms.ties import with_spans
 from leca.text.packed import Shown, mark_ties, pack
 from leca.text.pipeline import Pipeline
@@ -68,6 +68,8 @@ class Packer:
     longest_target: int
     #: The characters for which a public model had no symbol.
     added_characters: str = ""
+    #: Whether it has learned the mark that asks for the informal address.
+    formality: bool = False
 
     def job(self, request: Request, source: list[int] | None = None) -> Job:
         """Refuse what the model cannot take. `source` is for a text that is cut already."""
@@ -110,6 +112,7 @@ class Packer:
         The terms whose indices are in `replaced` take the place of their source words.
         """
         pipeline, text, source = self.pipeline, job.request.text, job.symbols
+        opening = [pipeline.source.vocabulary.marks.informal] * (job.request.formality == INFORMAL)
         visible = [
             (term, spelling, index in replaced)
             for index, (term, spelling) in enumerate(zip(job.request.terms, spellings, strict=True))
@@ -118,7 +121,8 @@ class Packer:
         if self.ties:
             shown = [self._shown(*arguments) for arguments in visible]
             marked, appended = mark_ties(text, shown, pipeline.source)
-            return pack(marked if any(t.span for t in shown) else source, appended, pipeline.sep)
+            source = marked if any(term.span for term in shown) else source
+            return pack(opening + source, appended, pipeline.sep)
         # Without ties, replacing is code-switching, and a model tends to copy foreign words.
         switches = [(t.span, spelling) for t, spelling, replaces in visible if replaces and t.span]
         for (start, end), spelling in sorted(switches, reverse=True):
@@ -126,7 +130,7 @@ class Packer:
         if switches:
             source = pipeline.source.encode(text.strip())
         appended = [pipeline.target.encode_term(spelling) for _, spelling, _ in visible]
-        return pack(source, appended if self.reads_constraints else (), pipeline.sep)
+        return pack(opening + source, appended if self.reads_constraints else (), pipeline.sep)
 
     def _shown(self, term: Term, spelling: str, replaces: bool) -> Shown:
         target = self.pipeline.target

@@ -19,7 +19,7 @@ Fields = dict[str, Any]
 _LIBRETRANSLATE = ("q", "source", "target", "format", "alternatives", "api_key")
 #: In a form, the values of these are JSON.
 _STRUCTURED = ("constraints", "avoid", "glossary", "details")
-_OURS = (*_STRUCTURED, "prefix")
+_OURS = (*_STRUCTURED, "prefix", "formality")
 
 
 async def read_fields(request: Request) -> Fields:

@@ -21,7 +21,7 @@ from leca.server.glossaries import FILE_OPTIONS, combined, entry_fields
 from leca.server.texts import HtmlText, PlainText
 from leca.terms.glossary import Glossary, GlossaryOptions
 from leca.terms.lemmas import is_listed
-from leca.terms.term import Request, Term
+from leca.terms.term import FORMAL, Request, Term
 from leca.text.words import words_of
 
 if TYPE_CHECKING:
@@ -148,6 +148,8 @@ class Service:
             raise LecaError(f"format must be text or html, not {kind!r}")
         if kind == "html" and whole:
             raise LecaError(f"{whole[0]} cannot be used with HTML")
+        formality = fields.get("formality", FORMAL)
+        self._translator.check_request(Request("", formality=formality))
         columns = [sources]
         for name, default in (("constraints", ()), ("avoid", ()), ("prefix", "")):
             given = fields.get(name, [default] * len(sources) if is_list else default)
@@ -158,7 +160,7 @@ class Service:
         def text_of(row: tuple[Any, ...]) -> PlainText | HtmlText:
             text, terms, avoid, prefix = row
             terms = list(map(_with_span, terms)) if isinstance(terms, list) else terms
-            request = Request.of(text, terms, avoid, prefix)
+            request = Request.of(text, terms, avoid, prefix, formality)
             if kind == "html":
                 return HtmlText(request, self.languages[1])
             return PlainText(request, bool(request.terms or request.prefix or "details" in whole))

@@ -13,6 +13,8 @@ from leca.text.words import Span, first_present, is_unspaced
 
 MAX_TERMS = 50
 LONGEST_PHRASE, LONGEST_TEXT = 2000, 1_000_000
+#: How a translation addresses its reader: *Sie* or *du*. The first is the default.
+FORMAL, INFORMAL = FORMALITIES = "formal", "informal"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _KEYS = ("source", "target", "inflect")
 
@@ -88,8 +90,11 @@ class Request:
     id: object = field(default=None, compare=False)
     #: How the translation must begin. It may end in mid-word.
     prefix: str = ""
+    formality: str = FORMAL
 
     def __post_init__(self) -> None:
+        if self.formality not in FORMALITIES:
+            raise LecaError(f"formality must be {' or '.join(FORMALITIES)}, not {self.formality!r}")
         for text in (self.text, self.prefix):
             refuse_long(text)
             if not text.isascii() and _SURROGATE.search(text):
@@ -102,7 +107,12 @@ class Request:
 
     @classmethod
     def of(
-        cls, text: object, constraints: object = (), avoid: object = (), prefix: object = ""
+        cls,
+        text: object,
+        constraints: object = (),
+        avoid: object = (),
+        prefix: object = "",
+        formality: str = FORMAL,
     ) -> Request:
         """Check and tidy values that came from a user. Blank terms are left out."""
         if not isinstance(text, str):
@@ -111,7 +121,8 @@ class Request:
             raise LecaError(f"the prefix must be a string, not {prefix!r}")
         terms = map(Term.of, _as_list(constraints, "the constraints"))
         avoided = map(_composed, _phrases(avoid, "the terms to avoid"))
-        request = cls(text, tuple(t for t in terms if t.spellings), tuple(avoided), prefix=prefix)
+        required = tuple(term for term in terms if term.spellings)
+        request = cls(text, required, tuple(avoided), prefix=prefix, formality=formality)
         for kind, count in (
             ("constraints", len(request.terms)),
             ("terms to avoid", len(request.avoid)),
