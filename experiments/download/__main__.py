@@ -25,7 +25,7 @@ def download(name: str, folder: Path, fetcher: Fetcher) -> None:
                 lengths[file] += sum(1 for line in lines if stream.write(line + "\n"))
         for file, length in lengths.items():
             english = f"{file.partition('.')[0]}.en"
-            if not length or length != lengths[english]:
+            if not length or length != lengths.get(english, length):
                 shutil.rmtree(fetcher.cache, ignore_errors=True)  # No telling which part is bad.
                 raise LecaError(f"{file} has {length} lines, and {english} has {lengths[english]}")
 

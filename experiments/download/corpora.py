@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from experiments.download.fetching import Fetcher
+from experiments.download.software import software_text
 from leca.errors import LecaError
 
 #: Each file's name and lines. A name that comes again is appended to.
@@ -125,6 +126,8 @@ CORPORA: dict[str, Callable[[Fetcher], Files]] = {
     "ntrex": _ntrex,
     "news-terms": _news_terms,
     "wmt25-terms": _wmt25_terms,
+    "software-en-de": lambda _: software_text("de"),
+    "software-en-fr": lambda _: software_text("fr"),
     "wmt-news-en-de": partial(_news, "de", (*_EARLY_YEARS, "15", "16", "18")),
     "wmt-news-en-fr": partial(_news, "fr", _EARLY_YEARS),
     "wmt14-en-de": partial(_wmt, "de", _WMT14, _NEWSTEST),
@@ -135,7 +138,7 @@ CORPORA: dict[str, Callable[[Fetcher], Files]] = {
     ),
 }
 GROUPS = {
-    "cpu": [name for name in CORPORA if not name.startswith("wmt")],
+    "cpu": ["multi30k", "tatoeba-en-de", "tatoeba-en-zh", "ntrex", "news-terms"],
     "pretrained": ["wmt-news-en-de", "news-terms"],
     "paper": [name for name in CORPORA if name.startswith("wmt1")] + ["news-terms"],
     "models": ["wmt-news-en-de", "wmt-news-en-fr", "tatoeba-en-de", "news-terms", "wmt25-terms"],
