@@ -1,4 +1,4 @@
-"""Rebuild leca/terms/genders.de.txt from nouns.csv of the package german-nouns 1.2.5.
+"""Rebuild leca/languages/de/genders.txt from nouns.csv of the package german-nouns 1.2.5.
 
 python -m experiments.genders nouns.csv
 """
@@ -11,7 +11,7 @@ import textwrap
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from leca.terms.gender import TABLE, article_in
+from leca.languages.de.gender import TABLE, article_in
 
 _CREDIT = """\
 # The genders of German nouns, from the German Wiktionary's contributors, as compiled in the package

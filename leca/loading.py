@@ -35,6 +35,8 @@ from leca.text.pipeline import Pipeline, stored_languages
 if TYPE_CHECKING:
     from leca.nn.stored_model import StoredModel
 
+_BUNDLED_LANGUAGES = ("en", "de")
+
 
 def is_public(name: ModelName) -> bool:
     return isinstance(name, str) and name.startswith(PUBLIC)
@@ -143,5 +145,5 @@ def _base_of(adapter: Path) -> Iterator[convert.PublicModel]:
     except LecaError as error:
         if adapter.parent != ADAPTERS_FOLDER:
             raise InputError(adapter, None, f"needs its base model, but {error}") from None
-        way_out = f"; --model {BUNDLED} needs no download" * (languages == ("en", "de"))
+        way_out = f"; --model {BUNDLED} needs no download" * (languages == _BUNDLED_LANGUAGES)
         raise LecaError(f"{adapter.name} needs its base model, but {error}{way_out}") from None

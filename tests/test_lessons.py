@@ -9,7 +9,7 @@ import pytest
 
 from leca.data.lessons import Lessons
 from leca.data.lessons.alignment import align
-from leca.terms.gender import article_of
+from leca.languages import language_of
 from leca.text.packed import Shown, mark_ties
 from leca.text.pipeline import Pipeline
 
@@ -177,5 +177,5 @@ def test_ties_leave_the_sentence_as_it_is(pipeline):
     ],
 )
 def test_the_gender_of_a_noun(term, article):
-    assert article_of(term, "de-CH") == article
-    assert article_of(term, "fr") is None
+    assert language_of("de-CH").article_of(term) == article
+    assert language_of("fr").article_of(term) is None

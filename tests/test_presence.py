@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from leca import LecaError, Term
 from leca.engine.letters import with_listed_letters
+from leca.languages import language_of
 from leca.terms.avoided import avoided_in
-from leca.terms.forms import likely_forms
 from leca.terms.presence import Place, assigned, locate
 from leca.terms.term import Request
 from leca.terms.ties import with_spans
@@ -159,7 +159,7 @@ def test_as_many_terms_get_a_word_as_any_assignment_could_give(words):
     ],
 )
 def test_the_grid_aims_at_a_few_forms_that_all_count(language, lemma, wanted):
-    forms = likely_forms(lemma, language)
+    forms = language_of(language).likely_forms(lemma)
     assert wanted | {lemma} <= set(forms)
     assert len(forms) <= 20
     assert [form for form in forms if not form_in(f"Das {form}.", lemma, language)] == []

@@ -98,3 +98,18 @@ def test_user_dir_prints_the_package():
 def test_the_docs_tables_are_those_of_the_result_files(page):
     text = page.read_text(encoding="utf-8")
     assert text == rebuilt(text, ROOT / "results"), "run: bash scripts/report.sh"
+
+
+def test_only_the_languages_folder_tells_languages_apart():
+    named = set()
+    for path in set(ROOT.glob("leca/**/*.py")) - set(ROOT.glob("leca/languages/**/*.py")):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Compare):
+                parts = [part for side in ast.iter_child_nodes(node) for part in ast.walk(side)]
+            elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "language_of":
+                parts = node.args
+            else:
+                parts = node.keys if isinstance(node, ast.Dict) else []
+            if any(getattr(part, "value", None) in ("en", "de", "fr") for part in parts):
+                named.add(path.name)
+    assert named <= {"letters.py"}  # It lists what T5's vocabulary lacks.

@@ -10,9 +10,9 @@ import unicodedata
 import pytest
 
 from leca import Term, Translator
+from leca.languages import language_of
 from leca.loading import place_of
 from leca.paths import ADAPTERS_FOLDER
-from leca.terms.lemmas import is_listed
 from tests.commands import ROOT
 
 
@@ -77,7 +77,9 @@ def test_an_avoided_word_gives_way_to_real_words(en_de, source, avoided):
     plain, result = en_de.translate([source, source], avoid=[[], [avoided]])
     assert word in plain.text.lower()
     assert word not in result.text.lower()
-    assert all(is_listed(other, "de") for other in re.findall(r"\w+", result.text)), result.text
+    assert all(language_of("de").is_listed(other) for other in re.findall(r"\w+", result.text)), (
+        result.text
+    )
 
 
 def test_a_translation_goes_on_past_t5s_114_tokens(en_de):

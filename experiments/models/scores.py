@@ -21,10 +21,10 @@ from leca.engine.echoes import echoed
 from leca.errors import BAD_INPUT_STATUS, LecaError
 from leca.evaluation.scores import score
 from leca.evaluation.significance import bleu_differences
+from leca.languages import language_of
 from leca.paths import SETTINGS_FILE, model_path
 from leca.terms.glossary import Glossary
 from leca.terms.glossary.entries import tidied
-from leca.terms.lemmas import lemma_of
 from leca.terms.term import Request, Term
 from leca.terms.ties import with_spans
 from leca.text.files import read_lines, read_parallel
@@ -126,7 +126,9 @@ class Scoring:
         results = self._translator.translate_requests(requests)
 
         def lemmas(text: str) -> str:
-            return re.sub(r"\w+", lambda word: lemma_of(word[0], self.language), text).lower()
+            return re.sub(
+                r"\w+", lambda word: language_of(self.language).lemma_of(word[0]), text
+            ).lower()
 
         found = [
             term.lower() in result.text.lower() or lemmas(term) in lemmas(result.text)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from leca.errors import LecaError
-from leca.terms.lemmas import has_lemmatiser, is_listed
+from leca.languages import language_of
 from leca.terms.term import FORMAL, Request, refuse_long
 
 LINE_FORMATS = ("tsv", "text", "jsonl")
@@ -48,14 +48,16 @@ def _is_more_text(field: str, text: str, languages: tuple[str, str]) -> bool:
     words, follows_sentence = _LETTERS.findall(field), bool(_SENTENCE.search(text[-200:]))
     if text.endswith(":") and not text[:-1].strip().count(" ") and field[-1] in ".!?":
         return True
-    if not all(map(has_lemmatiser, languages)):
+    if not all(language_of(code).has_dictionary for code in languages):
         return bool(_SENTENCE.search(field[-200:]))
     if not words:
         return not follows_sentence and len(_LETTERS.findall(text)) < 4
     if not follows_sentence or len(words) > 1:
         source, target = languages
-        known = sum(is_listed(word, source) for word in words)
-        return known > len(words) / 2 and known > sum(is_listed(word, target) for word in words)
+        known = sum(language_of(source).is_listed(word) for word in words)
+        return known > len(words) / 2 and known > sum(
+            language_of(target).is_listed(word) for word in words
+        )
     return False
 
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from functools import cache
 
+from leca.languages import Language, language_of
 from leca.terms.protected import BLANK, Protected, blanked, protected_spans, tag_pairs
 from leca.text.edits import Edited
-from leca.text.words import Span, base_language
+from leca.text.words import Span
 
 _CLOSERS = f"\"'”’»«“)\\]）」』*{BLANK}"
 #: No sentence runs across a line break, a tab, or the spaces that make a column.
@@ -24,15 +24,6 @@ _END = re.compile(
 )
 _NEXT_WORD = re.compile(rf"[\s{BLANK}]*[\"'“‘„‚«»¿¡(\[*{BLANK}]*(\w)")
 _LAST_WORD = re.compile(r"[\w.]*$")
-#: Languages that write an ordinal number with a dot.
-_DOTTED_ORDINALS = {"cs", "da", "de", "et", "fi", "hr", "hu", "lv", "no", "pl", "sk", "sl", "tr"}
-#: Moses's lists lack these, since a lowercase word follows them.
-_BEFORE_LOWERCASE = {"approx", "ca", "cf", "etc", "excl", "incl", "max", "min", "resp"}
-#: With a capital these open an English sentence, even after "U.S." or "p.m.".
-_OPENER = re.compile(
-    r"(?:The|This|That|These|Those|There|Then|He|She|It|We|They|You|His|Her|Our|Their|But|However"
-    r"|If|When|Please)[ ,'’]"
-)
 _LOOK_BACK = 30
 
 _BLOCK_TAG = re.compile(
@@ -46,16 +37,7 @@ _LIST_MARK = re.compile(
 _WORD = re.compile(r"[^\W\d_]{2}|[^\W\d\0-\u024f]")
 
 
-@cache
-def _abbreviations(language: str) -> frozenset[str]:
-    """Moses's list for the language, or its English one."""
-    from sacremoses.corpus import NonbreakingPrefixes
-
-    words = NonbreakingPrefixes().words(language)
-    return frozenset(word for word in words if "#NUMERIC_ONLY#" not in word)
-
-
-def _ends_sentence(text: str, start: int, end: re.Match[str], language: str, lower: bool) -> bool:
+def _ends_sentence(text: str, start: int, end: re.Match[str], rules: Language, lower: bool) -> bool:
     """`start` is the sentence's. With `lower`, the whole text was typed in lowercase."""
     if end["wide"]:
         return True
@@ -67,16 +49,16 @@ def _ends_sentence(text: str, start: int, end: re.Match[str], language: str, low
     word = _LAST_WORD.findall(text[max(0, end.start() - _LOOK_BACK) : end.start()])[0]
     if word.isdecimal():  # An item's number, or an ordinal.
         is_first_word = not text[start : end.start() - len(word)][:_LOOK_BACK].strip()
-        return not (is_first_word or (len(word) < 3 and language in _DOTTED_ORDINALS))
-    is_short = len(word.rpartition(".")[2]) == 1 and word not in ("e.g", "i.e", "v")
-    if is_short and language == "en" and _OPENER.match(text, end.end() + 1):
+        return not (is_first_word or (len(word) < 3 and rules.has_dotted_ordinals))
+    is_short = len(word.rpartition(".")[2]) == 1 and word not in rules.inner_abbreviations
+    if is_short and rules.opener and rules.opener.match(text, end.end() + 1):
         return True
     dotted = "." in word and len(word.rpartition(".")[2]) == 1 and word[-1].isalpha()  # U.S.
     numbered = following[1].isdecimal() and len(word) <= 4  # No. 5, Fig. 2, Jan. 3
-    if dotted or numbered or (following[1].islower() and word in _BEFORE_LOWERCASE):
+    if dotted or numbered or (following[1].islower() and word in rules.lowercase_abbreviations):
         return False
     # A text in capitals or in lowercase has "Mr" as MR or mr.
-    return _abbreviations(language).isdisjoint(
+    return rules.abbreviations.isdisjoint(
         [word, word.title()] if lower or word.isupper() else [word]
     )
 
@@ -90,12 +72,12 @@ def sentence_spans(
         (s.start, s.end, (BLANK if s.kind in ("tag", "emoji") else "X") * len(s.text))
         for s in protected_spans(text)
     )
-    shape, language = Edited(text, shapes).text, base_language(language)
+    shape, rules = Edited(text, shapes).text, language_of(language)
     inside = {place for first, last in whole for place in range(first + 1, last)}
     lower, cuts = text.islower(), [0]
     for end in _END.finditer(shape):
         may_end = not (only_at_breaks or end.end() in inside or end.end() == len(text))
-        if not end.lastgroup or (may_end and _ends_sentence(shape, cuts[-1], end, language, lower)):
+        if not end.lastgroup or (may_end and _ends_sentence(shape, cuts[-1], end, rules, lower)):
             cuts.append(end.end())
     spans = (stripped(text, *span) for span in zip(cuts, [*cuts[1:], len(text)], strict=True))
     return [(start, end) for start, end in spans if start < end]
@@ -149,7 +131,7 @@ def _bare(text: str, start: int, end: int, spans: Sequence[Protected], language:
         opens = first <= last and spans[first].start == start
         closes = first <= last and spans[last].end == end
         mark = _LIST_MARK.match(text, start, end)
-        if mark and not (mark[1] and base_language(language) in _DOTTED_ORDINALS):
+        if mark and not (mark[1] and language_of(language).has_dotted_ordinals):
             start = mark.end()
         elif opens and closes and pairs.get(first) == last:
             start, end, first, last = spans[first].end, spans[last].start, first + 1, last - 1

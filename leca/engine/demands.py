@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from leca.engine.spelling import forms_of, pattern_of, patterns_in, spellable
+from leca.languages import language_of
 from leca.search.automaton import Pattern
-from leca.terms.forms import likely_forms
 from leca.terms.term import Request, Term
 from leca.text.codec import Codec
 from leca.text.words import first_present
@@ -73,7 +73,11 @@ class Demands:
     def _ban_on(self, phrase: str) -> list[Pattern]:
         """Its likely forms and cases. What the model cannot spell, it cannot say."""
         codec = self._codec
-        forms = [*likely_forms(phrase, codec.language), phrase.lower(), phrase.capitalize()]
+        forms = [
+            *language_of(codec.language).likely_forms(phrase),
+            phrase.lower(),
+            phrase.capitalize(),
+        ]
         required = "\n".join(form for term in self._terms for form in forms_of(term, codec))
         if not codec.keeps_case:
             forms, required = [form.lower() for form in forms], required.lower()

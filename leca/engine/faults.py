@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from leca.engine.jobs import Output
-from leca.terms.lemmas import is_listed
+from leca.languages import language_of
 from leca.terms.numbers import Number, large_number_words, number_changes
 from leca.terms.protected import BLANK, protected_spans, span_changes
 from leca.terms.term import Request
@@ -83,7 +83,10 @@ def is_untranslated(request: Request, output: Output, languages: tuple[str, str]
         return False
     source, target = languages
     own = set(words) - set(_LOWERCASE.findall(given_text(request)))
-    return sum(is_listed(w, source) and not is_listed(w, target) for w in own) >= _UNTRANSLATED
+    return (
+        sum(language_of(source).is_listed(w) and not language_of(target).is_listed(w) for w in own)
+        >= _UNTRANSLATED
+    )
 
 
 def breaks_off(request: Request, output: Output, codec: Codec) -> bool:

@@ -6,10 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from leca.errors import LecaError
+from leca.languages import language_of
 from leca.search.loop import Hypothesis
-from leca.terms.gender import article_of
-from leca.terms.german import feminine_plural
-from leca.terms.lemmas import has_lemmatiser
 from leca.terms.presence import Place
 from leca.terms.term import INFORMAL, Request, Term
 from leca.terms.ties import with_spans
@@ -134,15 +132,19 @@ class Packer:
 
     def _shown(self, term: Term, spelling: str, replaces: bool) -> Shown:
         target = self.pipeline.target
-        article = None if term.is_plain else article_of(spelling, target.language)
+        article = None if term.is_plain else language_of(target.language).article_of(spelling)
         # The model tends to copy a noun that already looks like a plural, as "Karre" does.
-        if term.plural and article and (plural := feminine_plural(spelling)):
+        if (
+            term.plural
+            and article
+            and (plural := language_of(target.language).plural_hint(spelling))
+        ):
             spelling, article = plural, None
         attached = target.encode_phrase(target.tokenizer.tokenize(spelling), attached=True)
         return Shown(
             target.encode_term(spelling),
             term.span,
-            term.inflect and has_lemmatiser(target.language),
+            term.inflect and language_of(target.language).has_dictionary,
             target.encode_term(article) if article else (),
             replaces,
             attached if target.spells(attached, spelling) else (),

@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
-from leca.terms.lemmas import has_lemmatiser, is_listed
+from leca.languages import language_of
 from leca.text.codec import Codec
 from leca.text.words import base_language
 
@@ -53,9 +53,9 @@ def with_listed_letters(text: str, added: str, given: str, language: str) -> str
         before, written, after = match.groups()
         # A sign that the source has, as in "Haus</b>" or "m²", is wrong only before a word's rest.
         is_sign = written in given and not written.isalpha()
-        if match[0] in given or not (before or after) or not has_lemmatiser(language):
+        if match[0] in given or not (before or after) or not language_of(language).has_dictionary:
             return match[0]
-        if is_sign and (before or is_listed(after, language)):
+        if is_sign and (before or language_of(language).is_listed(after)):
             return match[0]
         upper = (before + after).isupper() or not (before or written.islower())
         # Of equally good words the first wins, so the model's own letter goes first.
@@ -72,4 +72,4 @@ def _listed_length(word: str, place: int, language: str) -> int:
     """The length of the longest listed start of `word` that covers `place`. Compounds have one."""
     shortest = max(place + 1, min(len(word), _SHORTEST_PART))
     ends = range(len(word), shortest - 1, -1)
-    return next((end for end in ends if is_listed(word[:end], language)), 0)
+    return next((end for end in ends if language_of(language).is_listed(word[:end])), 0)

@@ -16,14 +16,15 @@ from leca.documents.paragraphs import free_spans, rewritten
 from leca.engine.faults import given_text
 from leca.engine.literals import literals
 from leca.engine.tags import worded_pairs
-from leca.terms.lemmas import has_lemmatiser, listed_lemma
+from leca.languages import language_of
+from leca.languages.base import ACRONYM_LETTERS
 from leca.terms.numbers import Number, as_written_in
-from leca.terms.presence import WORD, Place
+from leca.terms.presence import Place
 from leca.terms.protected import BLANK, blanked, protected_spans, tag_pairs
 from leca.terms.term import Request, Term
 from leca.text.cleaning import cleaned
 from leca.text.edits import Edit, Edited
-from leca.text.words import Span, is_unspaced_script
+from leca.text.words import WORD, Span, is_unspaced_script
 
 _ACRONYMS = ("QX", "ZY", "KV", "WJ", "YQ", "XJ", "VZ", "JQ", "ZK", "QW", "XV", "JZ")
 _NUMBERED = tuple(f"X{number}" for number in range(1, 16))
@@ -36,7 +37,6 @@ _TAGS = ("b", "i", "u", "a", "g", "em", "ph", "span")
 _JOINT = re.compile(r"[-/:.=_x×@]{0,2}")
 _ODD_SPACE = re.compile(r"\s\s+|[^\S ]")
 _FULL_STOP = re.compile(r"(\w{4}|\b[A-Z]{2}|>)\.$")
-_ACRONYM_LETTERS = 3
 
 
 class StandIn(NamedTuple):
@@ -249,10 +249,10 @@ def _in_own_case(text: str, language: str) -> str:
 
     def own_case(word: str) -> str:
         forms = [form for form in (word.lower(), word.capitalize()) if len(form) == len(word)]
-        if word == "I" or (len(words) == 1 and len(word) <= _ACRONYM_LETTERS):
+        if word == "I" or (len(words) == 1 and len(word) <= ACRONYM_LETTERS):
             return word
-        listed = (form for form in forms if listed_lemma(form, language))
-        is_word = not has_lemmatiser(language) or len(word) > 2 * _ACRONYM_LETTERS
+        listed = (form for form in forms if language_of(language).listed_lemma(form))
+        is_word = not language_of(language).has_dictionary or len(word) > 2 * ACRONYM_LETTERS
         return next(listed, forms[0] if forms and is_word else word)
 
     forms = [own_case(word[0]) for word in words]

@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import chain, islice, zip_longest
 
 from leca.errors import LecaError
+from leca.languages import language_of
 from leca.search.automaton import MARKER_AFTER, MARKER_BEFORE, Edges, Pattern, Spelling
-from leca.terms.forms import likely_forms
 from leca.terms.term import Term, capitalised
 from leca.text.codec import Codec
 from leca.text.vocabulary import BOS, EOS, UNK
@@ -56,7 +56,11 @@ def symbol_edges(codec: Codec, size: int) -> list[Edges]:
 
 def forms_of(term: Term, codec: Codec) -> list[str]:
     """What the grid aims at: a term's spellings, and a bounded number of their inflected forms."""
-    forms = [likely_forms(s, codec.language) for s in term.spellings] if term.inflect else []
+    forms = (
+        [language_of(codec.language).likely_forms(s) for s in term.spellings]
+        if term.inflect
+        else []
+    )
     inflected = list(islice(filter(None, chain(*zip_longest(*forms))), _MOST_INFLECTED))
     if term.capitalise:
         inflected += [capitalised(form) for form in inflected]

@@ -14,13 +14,13 @@ from fastapi import HTTPException
 
 from leca.documents.paragraphs import sentences_of
 from leca.errors import LecaError, SentenceError, each_sentence
+from leca.languages import language_of
 from leca.search.options import SearchOptions
 from leca.server.batching import Batcher
 from leca.server.fields import Fields
 from leca.server.glossaries import FILE_OPTIONS, combined, entry_fields
 from leca.server.texts import HtmlText, PlainText
 from leca.terms.glossary import Glossary, GlossaryOptions
-from leca.terms.lemmas import is_listed
 from leca.terms.term import FORMAL, Request, Term
 from leca.text.words import words_of
 
@@ -217,5 +217,5 @@ def _is_language(given: object, language: str) -> bool:
 def _detected(text: str, language: str) -> dict[str, Any]:
     """The confidence is the percentage of words that the language's word list has."""
     words = list(filter(str.isalpha, words_of(text)))[:_WORDS_LOOKED_UP]
-    listed = sum(is_listed(word, language) for word in words)
+    listed = sum(language_of(language).is_listed(word) for word in words)
     return {"language": language, "confidence": round(100 * listed / max(1, len(words)), 1)}

@@ -6,9 +6,10 @@ import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from leca.terms.lemmas import has_lemmatiser, is_listed, listed_lemma
-from leca.terms.presence import WORD, Place, caseless_places, places_of
+from leca.languages import language_of
+from leca.terms.presence import Place, caseless_places, places_of
 from leca.terms.term import Request
+from leca.text.words import WORD
 
 _SHORTEST_DODGED, _LIKENESS = 3, 0.7
 
@@ -36,20 +37,20 @@ def newly_untranslated(text: str, earlier: str, request: Request, language: str)
     source = set(WORD.findall(request.text.lower()))
     required = (spelling for term in request.terms for spelling in term.spellings)
     source.difference_update(WORD.findall(" ".join([earlier, *required]).lower()))
-    words = WORD.findall(text) if has_lemmatiser(language) else []
+    words = WORD.findall(text) if language_of(language).has_dictionary else []
     copied = (word for word in words if word.isalpha() and word.lower() in source)
-    return [word for word in copied if not listed_lemma(word, language)]
+    return [word for word in copied if not language_of(language).listed_lemma(word)]
 
 
 def _dodges(phrase: str, text: str, source: str, language: str) -> Iterator[Place]:
     """A model that may not say ``Wasser`` tries ``Waser`` and ``trinkewasser`` before a synonym."""
     banned = phrase.lower()
-    if not has_lemmatiser(language) or len(banned) < _SHORTEST_DODGED:
+    if not language_of(language).has_dictionary or len(banned) < _SHORTEST_DODGED:
         return
     for match in WORD.finditer(text):
         word = match[0].lower()
         glued = word.startswith(banned) or word.endswith(banned)
         alike = word[0] == banned[0] and SequenceMatcher(None, word, banned).ratio() >= _LIKENESS
-        is_made_up = (glued or alike) and not is_listed(match[0], language)
+        is_made_up = (glued or alike) and not language_of(language).is_listed(match[0])
         if (is_made_up or word == banned + "e") and match[0] not in source:  # Türe, for Tür
             yield Place(match.start(), match.end(), match[0])

@@ -11,13 +11,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from leca.languages import language_of
 from leca.terms.protected import blanked, protected_spans
-from leca.text.words import base_language, is_unspaced
-
-if TYPE_CHECKING:
-    from babel import Locale
+from leca.text.words import is_unspaced
 
 _DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"\d{1,3}(?:[ \xa0\u202f'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*")
@@ -99,8 +97,8 @@ def number_changes(source: str, translation: str, languages: tuple[str, str]) ->
 
 def as_written_in(number: Number, languages: tuple[str, str], text: str) -> str:
     """`number`, which stands in the source `text`, for a translation."""
-    source, target = map(_locale, languages)
-    if target is None or source is None:
+    source, target = map(language_of, languages)
+    if target.locale is None or source.locale is None:
         return number.text
     if not number.text[0].isdecimal():  # Its sign.
         return number.text[0] + as_written_in(
@@ -111,15 +109,15 @@ def as_written_in(number: Number, languages: tuple[str, str], text: str) -> str:
     if number.scale > 1:
         value = Decimal(number.values[0])
         return numbers.format_compact_decimal(
-            value, format_type="long", locale=target, fraction_digits=9
+            value, format_type="long", locale=target.locale, fraction_digits=9
         )
     if number.text.isdecimal():
-        is_time = _HALF_OF_DAY.match(text, number.end) and target.language != "en"
+        is_time = _HALF_OF_DAY.match(text, number.end) and not target.has_twelve_hours
         return number.readings[1] if is_time and number.readings[1:] else number.text
-    mark = _decimal_mark(languages[0])
+    mark = source.decimal_mark
     if not _READINGS[mark].fullmatch(number.text):
         return number.text
-    group, decimal = numbers.get_group_symbol(target), _decimal_mark(languages[1])
+    group, decimal = target.group_mark, target.decimal_mark
     return re.sub(r"\D", lambda sign: decimal if sign[0] == mark else group, number.text)
 
 
@@ -129,7 +127,7 @@ def large_number_words(text: str, language: str) -> int:
 
 
 def _numbers(text: str, language: str) -> Iterator[Number]:
-    mark = _decimal_mark(language)
+    mark = language_of(language).decimal_mark
     own, foreign = _READINGS[mark], _READINGS[",."[mark == ","]]
     for match in _NUMBER.finditer(text):
         reading = own.fullmatch(match[0]) or foreign.fullmatch(match[0])
@@ -213,27 +211,9 @@ def _written_out(text: str, language: str) -> Iterator[Number]:
 
 
 @cache
-def _locale(language: str) -> Locale | None:
-    from babel import Locale, UnknownLocaleError
-
-    for code in (language.replace("-", "_"), base_language(language)):
-        with suppress(ValueError, UnknownLocaleError):
-            return Locale.parse(code)
-    return None
-
-
-@cache
-def _decimal_mark(language: str) -> str:
-    from babel.numbers import get_decimal_symbol
-
-    locale = _locale(language)
-    return "," if locale and get_decimal_symbol(locale) == "," else "."
-
-
-@cache
 def _scale_words(language: str) -> tuple[re.Pattern[str], dict[str, int]]:
     """What finds a word such as "million" or "Mrd." after a number, and what each stands for."""
-    locale, scales = _locale(language), {}
+    locale, scales = language_of(language).locale, {}
     for length in locale.compact_decimal_formats.values() if locale else ():
         for patterns in length.values():
             for power, pattern in patterns.items():
@@ -250,7 +230,7 @@ def _number_words(language: str) -> tuple[re.Pattern[str], dict[str, int]]:
     """What finds a small number in words, also in "dreimal", and the value of each."""
     from unicode_rbnf import FormatPurpose, RbnfEngine
 
-    locale, values = _locale(language), {}
+    locale, values = language_of(language).locale, {}
     with suppress(ValueError):  # The language has no rules, or none for ordinals.
         engine = RbnfEngine.for_language(locale.language if locale else "")
         for purpose in (FormatPurpose.CARDINAL, FormatPurpose.ORDINAL):

@@ -10,13 +10,10 @@ from typing import NamedTuple
 
 import regex
 
-from leca.terms import german
-from leca.terms.forms import is_form, lemmas_of
-from leca.terms.lemmas import has_lemmatiser, listed_lemma
+from leca.languages import language_of
 from leca.terms.term import Term
-from leca.text.words import Span, base_language, is_unspaced, occurrences
+from leca.text.words import WORD, Span, is_unspaced, occurrences
 
-WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+")
 _SENTENCE_BREAK = re.compile(r"[.!?:…\n„“\"«»]")
 
 
@@ -123,26 +120,25 @@ def inflected_places(
     phrase: str, text: str, language: str, any_case: bool = False
 ) -> Iterator[Place]:
     """Where `phrase` stands in any form, word by word. One such as ``C++`` has no forms."""
-    lemmas, gaps = WORD.findall(phrase), _gaps(phrase)
-    if not has_lemmatiser(language) or gaps[0] or gaps[-1]:
+    lemmas, gaps, rules = WORD.findall(phrase), _gaps(phrase), language_of(language)
+    if not rules.has_dictionary or gaps[0] or gaps[-1]:
         return
-    words, is_german = list(WORD.finditer(text)), base_language(language) == "de"
+    words = list(WORD.finditer(text))
 
     def readings(word: regex.Match[str]) -> list[str]:
         """The word as it is, and in other cases where its own tells nothing."""
         written = word[0]
         # In German, "waren" is no form of "Ware".
-        if any_case and not (is_german and listed_lemma(written, language)):
+        if any_case and not (rules.capitalises_nouns and rules.listed_lemma(written)):
             return [written, written.lower(), written.capitalize()]
         is_first = written.istitle() and _opens_sentence(text, word.start())
         return [written, written.lower()] if is_first else [written]
 
     def fits(word: regex.Match[str], lemma: str) -> bool:
         # A phrase has its adjectives in one of their forms, and any other will do.
-        agreeing = lemmas_of(lemma, language) if len(lemmas) > 1 and lemma.islower() else ()
+        agreeing = rules.lemmas_of(lemma) if len(lemmas) > 1 and lemma.islower() else ()
         return any(
-            is_form(reading, lemma, language)
-            or not lemmas_of(reading, language).isdisjoint(agreeing)
+            rules.is_form(reading, lemma) or not rules.lemmas_of(reading).isdisjoint(agreeing)
             for reading in readings(word)
         )
 
@@ -151,20 +147,17 @@ def inflected_places(
         start, end = window[0].start(), window[-1].end()
         if all(map(fits, window, lemmas)) and _gaps(text[start:end]) == gaps:
             yield Place(start, end, text[start:end])
-    if not is_german:
-        return
-    *others, last = phrase.split()
     if len(lemmas) == 1 and phrase[0].isupper():
         for word in words:
             hyphen = text.startswith("-", word.end())
-            for start, end in german.parts_of_compound(word[0], phrase, hyphen):
+            for start, end in rules.parts_of_compound(word[0], phrase, hyphen):
                 yield Place(word.start() + start, word.start() + end, word[0])
-    elif german.is_verb(last):
-        # A verb leaves the rest of its phrase, and "sich" changes with the person.
-        rest = " ".join(word for word in others if word != "sich")
+    elif split := rules.split_verb(phrase):
+        rest, last = split
         for word in words if not rest or any(caseless_places(rest, text, language)) else ():
-            forms = (german.verb_form(r, last, text[word.end() :]) for r in readings(word))
-            if form := word[0] if others and fits(word, last) else next(filter(None, forms), None):
+            forms = (rules.verb_form(r, last, text[word.end() :]) for r in readings(word))
+            is_whole = last != phrase and fits(word, last)
+            if form := word[0] if is_whole else next(filter(None, forms), None):
                 form = word[0] + form[len(word[0]) :]
                 yield Place(word.start(), word.end(), f"{rest} … {form}" if rest else form)
 

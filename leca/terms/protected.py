@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -69,6 +70,7 @@ _TELLTALE = re.compile(
 )
 #: A placeholder that takes the next argument, whichever that is.
 _UNNUMBERED = re.compile(r"%[^$(%]*(?:[diouxXeEfFgGaAcspnr@]|<PRI\w+>)|\{(?:[:!].*)?\}")
+_LONGEST_REMEMBERED = 2000
 _TAG_NAME = re.compile(r"<(/?)([\w:.-]+)")
 
 
@@ -102,9 +104,16 @@ def protected_spans(text: str) -> list[Protected]:
     """From left to right. ``100% sure`` and ``a < b`` have none."""
     if not _TELLTALE.search(text):
         return []
-    return [
-        Protected(m.start(), m.end(), m[0], m.lastgroup or "") for m in _PROTECTED.finditer(text)
-    ]
+    return list(_remembered(text) if len(text) <= _LONGEST_REMEMBERED else _parsed(text))
+
+
+def _parsed(text: str) -> tuple[Protected, ...]:
+    found = _PROTECTED.finditer(text)
+    return tuple(Protected(m.start(), m.end(), m[0], m.lastgroup or "") for m in found)
+
+
+#: Splitting, matching, masking and every check ask about the same sentence.
+_remembered = lru_cache(2**12)(_parsed)
 
 
 def blanked(text: str, spans: Iterable[Protected]) -> str:

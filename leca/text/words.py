@@ -7,13 +7,17 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+import regex
+
 #: A start and an end, in characters.
 Span = tuple[int, int]
 
 HAN = "\u2e80-\u2fdf\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HAN = re.compile(f"[{HAN}]")
-# With kana, Thai, Lao, Burmese and Khmer.
-_UNSPACED_SCRIPT = re.compile(f"[{HAN}\u3040-\u30ff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
+#: The scripts without spaces between words: with kana, Thai, Lao, Burmese and Khmer.
+UNSPACED = f"{HAN}\u3040-\u30ff\uff66-\uff9f\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED_SCRIPT = re.compile(f"[{UNSPACED}]")
+WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+")
 
 
 def is_han(character: str) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from leca.data.lessons.alignment import Alignment, align
 from leca.data.lessons.made_up_words import WordMaker
 from leca.data.lessons.pair import Link, Pair, Side
-from leca.terms.lemmas import lemma_of
+from leca.languages import language_of
 from leca.text.pipeline import Pipeline
 
 #: A longer pair is not aligned, since that costs the product of its lengths.
@@ -29,7 +29,7 @@ class Corpus:
         ]
         counts = [Counter(word for text in side for word in text.words) for side in sides]
         self._lemmas = [
-            {word: lemma_of(word, language) for word in words}
+            {word: language_of(language).lemma_of(word) for word in words}
             for words, language in zip(counts, self.languages, strict=True)
         ]
         self._pairs = list(map(_linked, *sides, self._alignments(*sides)))

@@ -8,10 +8,8 @@ from dataclasses import dataclass
 
 from leca.data.lessons.corpus import Corpus
 from leca.data.lessons.pair import Link, Pair
-from leca.terms.gender import article_of
-from leca.terms.german import PARTICLES
+from leca.languages import language_of
 from leca.terms.term import MAX_TERMS
-from leca.text.words import base_language
 
 #: The shares of pairs without terms, with appended ones, with tied ones and with both.
 _KINDS = {(False, False): 0.15, (True, False): 0.4, (False, True): 0.35, (True, True): 0.1}
@@ -95,7 +93,7 @@ def _appended(
             pair.replace(link, word if as_name else corpus.maker(0, rng).synonym_of("word"), word)
     elif lemmas and not is_name and rng.random() < 0.08:
         lemma = corpus.lemma(word)
-        return Drawn(lemma, None, True, article_of(lemma, corpus.languages[1]))
+        return Drawn(lemma, None, True, language_of(corpus.languages[1]).article_of(lemma))
     return Drawn(word)
 
 
@@ -161,7 +159,7 @@ def _tied(pair: Pair, link: Link, corpus: Corpus, rng: random.Random) -> Drawn:
     elif pair.target.opens_sentence(place) and corpus.lemma(target).islower():
         term.text = target.lower()
     if rng.random() < 0.9:
-        term.article = article_of(term.text, corpus.languages[1])
+        term.article = language_of(corpus.languages[1]).article_of(term.text)
     if term.source == link.source and len(link.target) == 1 and target.isalpha():
         _surprise(term, pair, link, corpus, rng)
     return term
@@ -222,9 +220,12 @@ def _parts(compound: str, corpus: Corpus) -> tuple[str, str] | None:
 def _with_particle(lemma: str, pair: Pair, place: int, corpus: Corpus) -> str:
     """``anlegen`` for ``legt … an``: a German verb leaves its particle at the clause's end."""
     target = pair.target
-    if base_language(corpus.languages[1]) == "de" and lemma.islower():
+    if lemma.islower():
         ends = (i for i in range(place + 1, len(target.words)) if target.gaps[i] not in (" ", "-"))
         particle = target.words[next(ends, len(target.words)) - 1]
-        if particle in PARTICLES and particle + lemma in corpus.forms:
+        if (
+            language_of(corpus.languages[1]).is_particle(particle)
+            and particle + lemma in corpus.forms
+        ):
             return particle + lemma
     return lemma

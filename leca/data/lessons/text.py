@@ -7,12 +7,10 @@ import re
 
 from leca.data.lessons.corpus import Corpus
 from leca.data.lessons.pair import Link, Pair, Side
-from leca.text.words import base_language
+from leca.languages import language_of
 
 _FINAL_MARK = re.compile(r"\s*[.!?。！？]$")
 _ENGLISH_NUMBER = re.compile("two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty")
-#: Between thousands and before decimals, where a language differs from English.
-_SEPARATORS = {"de": ".,", "fr": " ,"}
 _TAG_NAMES = ("b", "i", "u", "em", "strong", "span", "code", "a", "g", "ph")
 _QUOTES = ('""', '""', '""', "''", "()", "[]")
 _LONGEST_HEADING = 6
@@ -76,7 +74,10 @@ def _number(digits: int, corpus: Corpus, rng: random.Random) -> tuple[str, str]:
         return number, number
     value = rng.randrange(2, 10 ** rng.randint(1, 4)) * 10 ** rng.choice([0, 0, 0, 1, 2, 3])
     number = rng.choice([f"{value}", f"{value}", f"{value:,}", f"{value / 100:,.2f}"])
-    separators = (_SEPARATORS.get(base_language(code), ",.") for code in corpus.languages)
+    separators = (
+        rules.group_mark.replace("\u202f", " ") + rules.decimal_mark
+        for rules in map(language_of, corpus.languages)
+    )
     source, target = (number.translate(str.maketrans(",.", marks)) for marks in separators)
     return source, target
 

@@ -9,9 +9,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from leca.errors import LecaError
+from leca.languages import language_of
 
 _CODE = re.compile(r"[a-z]{2,3}([-_][a-z0-9]{2,4}){0,2}", re.I)
 _VARIANTS = {"simplified": "cn", "hans": "cn", "traditional": "tw", "hant": "tw", "uk": "gb"}
+
 #: The code page in which Windows saves a language's text, where that is not cp1252.
 _CODE_PAGES = {
     code: page
@@ -47,7 +49,7 @@ class Language(NamedTuple):
 
     def misfits(self, terms: Iterable[str]) -> int:
         """How many of `terms` have letters that this language lacks."""
-        page = "ascii" if self.code == "en" else self.code_page
+        page = "ascii" if language_of(self.code).is_ascii else self.code_page
         if self.code == "zh":
             return sum(not any(letter > "\u2e7f" for letter in term) for term in terms)
         words = ("".join(filter(str.isalpha, term)) for term in terms)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,17 +13,15 @@ import regex
 
 from leca.collector import collector_paused
 from leca.errors import LecaError
-from leca.terms.forms import lemmas_of
+from leca.languages import Language, language_of
 from leca.terms.glossary.entries import Entry, Gathered, tidied
 from leca.terms.glossary.options import GlossaryOptions
 from leca.terms.glossary.reading import read_glossary
-from leca.terms.lemmas import is_listed
 from leca.terms.protected import protected_spans
 from leca.terms.term import Request, Term
-from leca.text.words import base_language, common_length, first_present, is_unspaced
+from leca.text.words import UNSPACED, common_length, first_present, is_unspaced
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー"
-_LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+"
+_LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+"
 #: With any soft hyphens and other invisible characters inside it.
 _SPACED_WORD = regex.compile(rf"{_LETTERS}(?:\p{{Cf}}+{_LETTERS})*", regex.V1)
 #: A word, or any one other character. A match begins and ends with these.
@@ -32,17 +29,6 @@ _TOKEN = regex.compile(rf"{_SPACED_WORD.pattern}|\S\p{{M}}*", regex.V1)
 _SPACED_TOKEN = regex.compile(rf" ?(?:{_TOKEN.pattern})", regex.V1)
 #: Lowercasing İ would add a character.
 _ALIKE = str.maketrans("’‘‐‑İ", "''--I")
-#: Up to this length, a word in capitals is likelier an acronym (WHO, US) than a shouted word.
-_ACRONYM_LETTERS = 4
-_ENGLISH_PLURAL = re.compile(r"(s|men|children|[ml]ice|feet|teeth|geese|oxen|a|ae|i)$")
-#: What makes another word of the one that it is hyphenated to, as a single letter does too.
-_ENGLISH_AFFIX = re.compile(
-    "anti|by|co|de|down|ex|in|non|of|off|on|out|over|pre|re|semi|sub|to|un|under|up|vice"
-)
-#: The dictionary lists these as forms of "he", "this" and so on, but they translate differently.
-_UNINFLECTED = re.compile("an|her|him|me|more|most|them|these|those|us|whom|worse|worst")
-#: After these, 's is a verb and not the possessive.
-_CONTRACTED = re.compile("he|here|how|it|let|she|that|there|what|where|who")
 _DEFAULTS = GlossaryOptions()
 
 
@@ -121,9 +107,9 @@ class Glossary:
         None begins or ends inside a protected span, such as a tag or an address.
         `language` is the text's, for a glossary that does not know its own.
         """
-        language = base_language(self.language or language)
+        rules = language_of(self.language or language)
         tokens, shouted = list(_tokens(text)), text.isupper()
-        keys = [self._keys(token.text, language) for token in tokens]
+        keys = [self._keys(token.text, rules) for token in tokens]
         protected = protected_spans(text)
         inner = {place for span in protected for place in range(span.start + 1, span.end)}
         found = []
@@ -134,9 +120,9 @@ class Glossary:
                 nodes = [n[gap + key] for n in nodes for key in keys[last] if gap + key in n]
                 entries = [entry for node in nodes for entry in node.get("", ())]
                 is_whole = entries and tokens[last].end not in inner
-                if is_whole and not _is_inside_word(tokens, first, last, language):
+                if is_whole and not _is_inside_word(tokens, first, last, rules):
                     words = [token.text for token in tokens[first : last + 1]]
-                    if entry := _best_entry(entries, words, shouted, language):
+                    if entry := _best_entry(entries, words, shouted, rules):
                         found.append(Match(tokens[first].start, tokens[last].end, entry))
                 last += 1
         kept: list[Match] = []
@@ -147,14 +133,13 @@ class Glossary:
                 kept.append(match)
         return sorted(kept[: self.options.most_terms])
 
-    def _keys(self, word: str, language: str) -> list[str]:
+    def _keys(self, word: str, rules: Language) -> list[str]:
         """The lowercased words of which `word` may be a form."""
         keys = {word.lower()}
-        is_plural = self.options.plurals and _ENGLISH_PLURAL.search(word.lower())
-        is_fixed = language == "en" and _UNINFLECTED.fullmatch(word.lower())
-        if (is_plural or not self.options.exact) and not is_fixed:
+        is_plural = self.options.plurals and rules.is_plural(word)
+        if (is_plural or not self.options.exact) and word.lower() not in rules.uninflected:
             for reading in (word, word.lower()):
-                keys.update(map(str.lower, lemmas_of(reading, language, homographs=False)))
+                keys.update(map(str.lower, rules.lemmas_of(reading, homographs=False)))
         return sorted(keys)
 
     def applied(self, request: Request, languages: tuple[str, str]) -> Request:
@@ -186,8 +171,7 @@ class Glossary:
 
 def _is_plural(source: str, entry: Entry, language: str) -> bool:
     is_inflected = source.split()[-1].lower() != entry.source.split()[-1].lower()
-    is_english = base_language(language) == "en"
-    return is_inflected and is_english and _ENGLISH_PLURAL.search(source.lower()) is not None
+    return is_inflected and bool(language_of(language).is_plural(source))
 
 
 def _is_kept(entry: Entry) -> bool:
@@ -213,7 +197,7 @@ def _tokens(text: str) -> Iterator[_Token]:
             end = match.end()
 
 
-def _is_inside_word(tokens: Sequence[_Token], first: int, last: int, language: str) -> bool:
+def _is_inside_word(tokens: Sequence[_Token], first: int, last: int, rules: Language) -> bool:
     """Whether punctuation ties the tokens from `first` to `last` into another word."""
     for edge, step in ((first, -1), (last, 1)):
         attached = []  # The next two tokens outwards, as far as no space parts them.
@@ -224,25 +208,16 @@ def _is_inside_word(tokens: Sequence[_Token], first: int, last: int, language: s
         word, (joint, other) = tokens[edge].text.lower(), [*attached, "", ""][:2]
         if not word[0].isalnum() and _SPACED_WORD.match(joint):  # .NET, in ASP.NET
             return True
-        if not _SPACED_WORD.match(other):
-            continue
-        if joint == "-" and len(other) == 1 and other.isalpha():  # mail, in e-mail
-            return True
-        if language == "en" and joint == "-":
-            whole = word + other if step > 0 else other + word
-            if _ENGLISH_AFFIX.fullmatch(other) or (other.isalpha() and is_listed(whole, "en")):
-                return True
-        is_possessive = step > 0 and other == "s" and not _CONTRACTED.fullmatch(word)
-        if language == "en" and joint == "'" and not is_possessive:
+        if _SPACED_WORD.match(other) and rules.joins_into_word(word, joint, other, step > 0):
             return True
     return False
 
 
 def _best_entry(
-    entries: Sequence[Entry], words: Sequence[str], shouted: bool, language: str
+    entries: Sequence[Entry], words: Sequence[str], shouted: bool, rules: Language
 ) -> Entry | None:
     """The entry that fits `words` with the fewest of them inflected, then the most capitals."""
-    capitals_fit = shouted or len(" ".join(words)) > _ACRONYM_LETTERS
+    capitals_fit = shouted or len(words) > 1 or not rules.is_acronym(words[0].removesuffix("s"))
     ranked = []
     for entry in entries:
         lemmas = map(str.lstrip, _tokens_of_entry(_alike(entry.source)))
@@ -250,7 +225,7 @@ def _best_entry(
         inflected = [word.lower() for lemma, word in pairs if lemma.lower() != word.lower()]
         # "drove" is no drive, if the target's capital shows that the noun is meant.
         is_noun = all(target.split()[-1][0].isupper() for target in entry.targets or entry.avoid)
-        if is_noun and language == "en" and not all(map(_ENGLISH_PLURAL.search, inflected)):
+        if is_noun and False in map(rules.is_plural, inflected):
             continue
         if inflected and _is_kept(entry):  # "Name = Name" does not say to keep "Names".
             continue

@@ -6,20 +6,13 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from leca.text.words import base_language
-
 #: Lowercase nouns under ``[der]``, ``[die]`` and ``[das]``, and other forms under ``[]``.
-TABLE = Path(__file__).with_name("genders.de.txt")
+TABLE = Path(__file__).with_name("genders.txt")
 _SHORTEST_HEAD, _LONGEST_HEAD, _SHORTEST_MODIFIER = 3, 40, 3
 
 
-def article_of(term: str, language: str) -> str | None:
-    """``der``, ``die`` or ``das`` for a singular noun, perhaps after lowercase words."""
-    *modifiers, noun = term.split() or [""]
-    noun = noun.rpartition("-")[2]
-    if base_language(language) != "de" or not noun.istitle() or not noun.isalpha():
-        return None
-    return article_in(_articles(), noun.lower()) if all(map(str.islower, modifiers)) else None
+def article_of(noun: str) -> str | None:
+    return article_in(_articles(), noun.lower())
 
 
 def article_in(articles: Mapping[str, str], noun: str) -> str | None:

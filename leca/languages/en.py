@@ -1,0 +1,91 @@
+"""English."""
+
+from __future__ import annotations
+
+import re
+from types import MappingProxyType
+
+from leca.languages.base import Language, any_word, word_set
+
+_PLURAL = re.compile(r"(s|men|children|[ml]ice|feet|teeth|geese|oxen|a|ae|i)$")
+#: What makes another word of the one that it is hyphenated to.
+_AFFIXES = word_set(
+    "anti by co de down ex in non of off on out over pre re semi sub to un under up vice"
+)
+#: After these, 's is a verb and not the possessive.
+_CONTRACTED = word_set("he here how it let she that there what where who")
+_NOT = r"(?:\s+not|n['’]t)"
+
+
+class English(Language):
+    endings = "ed/ ing/"
+    loose_endings = "s/ ses/s xes/x zes/z hes/h oes/o ies/y ed/e ied/y ing/e"
+    second_lemmas = MappingProxyType(
+        {"won": "win", "felt": "feel", "thought": "think", "lives": "life", "leaves": "leaf"}
+    )
+    paradigms = (
+        "I me",
+        "he him",
+        "she her",
+        "we us",
+        "they them",
+        "a an",
+        "this these",
+        "that those",
+    )
+    uninflected = word_set("an her him me more most them these those us whom worse worst")
+    pronouns = word_set(
+        "a an the this these that those i me my mine you your yours yourself yourselves he him his "
+        "she her hers it its we us our ours they them their theirs"
+    )
+    function_words = word_set(
+        "about above across after against along also although am among and any are around as at be "
+        "because been before behind being below beside between both but by can could d did do does "
+        "doing down during each either else even ever every for from get gets got had has have "
+        "having here herself himself how however if in into is itself just let ll m may might must "
+        "myself of off on once one ones onto or ourselves out over own per please re s shall "
+        "should since so some such t than themselves then there though through to too toward "
+        "towards under until up upon ve very via was were what when where whether which while who "
+        "whom whose why will with within would yet"
+    )
+    is_ascii = True
+
+    negation = any_word(
+        r"not|\w+n['’]t|cannot|dont|no|never|none|nobody|nothing|nowhere|neither|without"
+    )
+    no_negation = any_word(
+        r"not (?:only|just|least|until|to mention|unlike|un\w+|without)|(?:or|if|why) not(?! \w)"
+        r"|whether or not|no(?=\.? ?\d|-)|no (?:matter|doubt|wonder|sooner)"
+        r"|not? (?:\w+er|more|less) than|no(?=\s*(?:[,.!/]|$))|(?:nothing|none) (?:but|other|short)"
+        r"|without (?:a )?(?:doubt|delay|fail)|(?<=, )\w+n['’]t \w+(?=\?)|\w+n['’]t (?:wait|help)"
+        r"|(?:not|\w+n['’]t)(?=[^,.;]* until\b)"
+    )
+    implied_negation = any_word(
+        r"nor|non-?\w*|(?:un|dis|mis)\w{3,}|i(?:n|m|l|r)\w{4,}|\w{3,}(?:less|free)\w*|hardly|barely"
+        r"|scarcely|rarely|few|little|only|(?:fail|lack|avoid|prevent|refus|prohibit|forbid)\w*"
+        r"|den(?:y|ie[sd])|ban(?:s|ned)?|out of|off|stop\w*|except"
+    )
+    negators = ("not", "no", "never", "without")
+    prohibiting_verb = "must"
+    prohibition = any_word(rf"must(?:{_NOT}|\s+never)")
+    exemption = any_word(rf"need{_NOT}|no need|\w+{_NOT} (?:have|need|required|obliged) to")
+
+    lowercase_abbreviations = Language.lowercase_abbreviations | {"approx", "excl", "incl", "resp"}
+    inner_abbreviations = word_set("e.g i.e v")
+    opener = re.compile(
+        r"(?:The|This|That|These|Those|There|Then|He|She|It|We|They|You|His|Her|Our|Their|But"
+        r"|However|If|When|Please)[ ,'’]"
+    )
+
+    has_twelve_hours = True
+
+    def is_plural(self, word: str) -> bool:
+        return _PLURAL.search(word.lower()) is not None
+
+    def joins_into_word(self, word: str, joint: str, other: str, is_first: bool) -> bool:
+        if joint == "'":
+            return not (is_first and other == "s" and word not in _CONTRACTED)
+        whole = word + other if is_first else other + word
+        return super().joins_into_word(word, joint, other, is_first) or (
+            joint == "-" and (other in _AFFIXES or (other.isalpha() and self.is_listed(whole)))
+        )

@@ -1,0 +1,37 @@
+"""French."""
+
+from __future__ import annotations
+
+from leca.languages.base import Language, any_word, word_set
+
+
+class French(Language):
+    endings = "e/er é/er ez/er ent/er ée/er és/er ées/er ons/er ait/er ant/er"
+    loose_endings = "s/ e/ es/ x/ aux/al"
+    paradigms = (
+        *("je me moi", "tu te toi", "il ils", "elle elles", "le la les", "un une"),
+        *("mon ma mes", "ton ta tes", "son sa ses", "notre nos", "votre vos", "leur leurs"),
+        "ce cet cette ces",
+    )
+    pronouns = word_set(" ".join(paradigms) + " nous vous lui eux on se l j")
+    function_words = word_set(
+        "à a ai après as au aussi aux avait avant avec avez avoir avons c car ceci cela celle "
+        "celui ceux chez comme contre d dans de depuis des doit doivent donc dont du en entre es "
+        "est et étaient était été êtes être lorsque m mais n ne ont ou où par pas pendant peut "
+        "peuvent pour pouvez qu quand que quel quelle qui s sera si soit sommes sont sous suis sur "
+        "t très vers veuillez y"
+    )
+
+    negation = any_word(r"pas|non|jamais|aucune?s?|rien|sans|nul(?:le)?s?|ni|guère")
+    no_negation = any_word(r"(?:non|pas) seulement|sans doute|(?:un|le|les|des|premiers?) pas")
+    # "Ne" counts only with the words that are no negation by themselves, or "ne … pas" were two.
+    implied_negation = any_word(
+        r"n(?:e|['’]\w+)(?![^,.;:]*\b(?:pas|jamais|aucune?|rien|ni)\b)"
+        r"|i(?:n|mp|mm|ll|rr)(?!form|stall|t[ée]r(?!d)|dex|ser|sér|ort|diqu|cl[uo]|vit|iti)\w{3,}"
+        r"|d[ée]s(?:activ|a[cp])\w+|mal\w*|m[ée]con\w+|hors|rarement|sauf|peu|seule?(?:ment|s)?|uniquement"
+        r"|(?:manqu|échou|échec|évit|empêch|refus|absen|ignor|défense|cess|dépourvu|exclu)\w*|faute"
+    )
+    negators = ("pas", "non", "sans", "aucun", "aucune", "jamais")
+    prohibiting_verb = "devoir"
+    prohibition = any_word(r"(?:doi[st]|doivent|dev\w+|faut) (?:pas|jamais)|interdi\w+")
+    exemption = any_word(r"pas (?:besoin|obligée?s?|nécessaire|tenue?s?)")
