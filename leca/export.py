@@ -79,7 +79,7 @@ def export_ctranslate2(
             "exporting needs the ctranslate2 package: pip install ctranslate2"
         ) from None
     weights = Weights(stored.weights, torch.float32, torch.device("cpu"))
-    network = Network(settings, weights, pipeline.sep)
+    network = Network(settings, weights, pipeline.target)
 
     # CTranslate2 has no segments and no way to set positions, but it can sum several embeddings.
     tables = [network.encoder.embed(torch.arange(network.encoder.symbol_count))]
@@ -147,6 +147,8 @@ def _obstacle(settings: ModelSettings) -> str | None:
 def _missing_part(settings: ModelSettings) -> str | None:
     if settings.pointer:
         return "its pointer (train with --no-pointer)"
+    if settings.track_terms:
+        return "its tracking of terms"
     if predicts_labels(settings.case):
         return "its case prediction (the markers of --case lct and rct do export)"
     if settings.activation_fn not in _ACTIVATIONS:

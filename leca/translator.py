@@ -89,7 +89,7 @@ class Translator:
         stored, pipeline = load_model(model, source, target)
         weights = Weights(stored.weights, dtype, place)
         try:
-            network = Network(stored.settings, weights, pipeline.sep, usual=stored.usual_symbols)
+            network = Network(stored.settings, weights, pipeline.target, usual=stored.usual_symbols)
         except (KeyError, RuntimeError, ZeroDivisionError) as error:
             cause = f"its weights do not fit its settings ({error})"
             raise InputError(place_of(model, target), None, cause) from None

@@ -12,6 +12,7 @@ from leca.search.restrictions import padded
 from leca.tasks.case_criterion import CaseCrossEntropyConfig
 from leca.tasks.dictionary import LecaDictionary
 from leca.text.packed import pack
+from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import EOS, PAD
 
 CPU = torch.device("cpu")
@@ -27,6 +28,7 @@ T5 = {
     "decoder_prefix": "0",
     "ties": True,
 }
+TRACKING = {"track_terms": True}
 
 
 def untrained(data, arch="leca_transformer_tiny", seed=0, **settings):
@@ -35,8 +37,10 @@ def untrained(data, arch="leca_transformer_tiny", seed=0, **settings):
     args = Namespace(**{"dropout": 0.0, **settings})
     ARCH_CONFIG_REGISTRY[arch](args)
     torch.manual_seed(seed)
-    task = Namespace(source_dictionary=dictionary, target_dictionary=dictionary)
+    pipeline = Pipeline.load(data)
+    task = Namespace(source_dictionary=dictionary, target_dictionary=dictionary, pipeline=pipeline)
     model = LecaTransformer.build_model(args, task)
+    model.codec = pipeline.target
     if args.lora_rank:
         add_adapters(model, args.lora_rank)
     biases = [value for name, value in model.named_buffers() if "relative_bias" in name]

@@ -41,9 +41,10 @@ def test_the_joint_sums_to_one_and_factorises_as_named(data, method, pointer):
 
 @EACH_METHOD
 @EITHER_WAY
+@pytest.mark.parametrize("tracks", [False, True])
 @torch.inference_mode()
-def test_step_by_step_gives_the_teacher_forced_scores(data, method, pointer):
-    model = untrained(data, case=method, pointer=pointer)
+def test_step_by_step_gives_the_teacher_forced_scores(data, method, pointer, tracks):
+    model = untrained(data, case=method, pointer=pointer, track_terms=tracks)
     check_against_full_passes(model, network_of(model), 2e-4)
 
 

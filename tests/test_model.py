@@ -13,7 +13,7 @@ from leca.nn.positions import relative_positions
 from leca.tasks.criterion import LecaCrossEntropy
 from leca.tasks.optimizer import orthogonalized
 from leca.text.vocabulary import EOS, PAD
-from tests.models import T5, batch, criterion_of, log_probs, untrained
+from tests.models import T5, TRACKING, batch, criterion_of, log_probs, untrained
 
 
 def sinusoid(position, width):
@@ -78,7 +78,17 @@ def loss_and_gradients(kind, model, sample):
     )
 
 
-@pytest.mark.parametrize("settings", [{}, {"pointer": False}, T5, {**T5, "lora_rank": 3}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"pointer": False},
+        T5,
+        {**T5, "lora_rank": 3},
+        TRACKING,
+        {**TRACKING, **T5, "pointer": False},
+    ],
+)
 def test_our_criterion_equals_fairseqs(data, settings, monkeypatch):
     monkeypatch.setattr("leca.nn.loss._CPU_CHUNK_LOGITS", 1500)
     monkeypatch.setattr("leca.nn.loss._LEAST_ROWS", 1)
@@ -94,9 +104,10 @@ def test_our_criterion_equals_fairseqs(data, settings, monkeypatch):
 @pytest.mark.parametrize("kind", [LecaCrossEntropy, LabelSmoothedCrossEntropyCriterion])
 @pytest.mark.parametrize("precision", ["fp32", "fp16", "autocast"])
 @pytest.mark.parametrize("sharpness", [1, 30])
-def test_gradients_are_finite_with_padding(data, kind, precision, sharpness):
+@pytest.mark.parametrize("settings", [{}, TRACKING])
+def test_gradients_are_finite_with_padding(data, kind, precision, sharpness, settings):
     """Sharp attention leaves the gold token almost no copy mass, which is where fp16 overflows."""
-    model = untrained(data).train()
+    model = untrained(data, **settings).train()
     model.decoder.layers[-1].encoder_attn.q_proj.weight.data *= sharpness
     sample = batch(model, left_pad=True)
     expected = loss_and_gradients(kind, model, sample)[0]

@@ -20,7 +20,7 @@ from leca.text.packed import pack
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import EOS, PAD
 from tests.commands import refusal, run
-from tests.models import CPU, T5, batch, log_probs, untrained
+from tests.models import CPU, T5, TRACKING, batch, log_probs, untrained
 
 POST_NORM = {"encoder_normalize_before": False, "decoder_normalize_before": False}
 LEARNED = {"encoder_learned_pos": True, "decoder_learned_pos": True, "layernorm_embedding": True}
@@ -35,7 +35,7 @@ UNEQUAL = {
 
 def network_of(model, dtype=torch.float32, compile=False, usual=None):
     weights = Weights(model.state_dict(), dtype, CPU)
-    network = Network(ModelSettings.of(model.cfg), weights, model.encoder.sep, compile, usual)
+    network = Network(ModelSettings.of(model.cfg), weights, model.codec, compile, usual)
     assert network.is_compiled == compile
     return network
 
@@ -65,6 +65,9 @@ def check_against_full_passes(model, network, tolerance):
         scorer.select(kept, parents)
         inherited = history[torch.arange(len(source))[:, None], parents]
         symbols = torch.randint(4, network.symbol_count, (len(source), rows, 1))
+        # Half are the source's own, so that terms are begun and written.
+        copies = source.gather(1, torch.randint(source.size(1), symbols.shape[:2]))[..., None]
+        symbols = torch.where(torch.rand(symbols.shape) < 0.5, copies, symbols)
         symbols += symbols % network.vocabulary_size == PAD
         history = torch.cat([inherited, symbols], 2)
 
@@ -82,6 +85,9 @@ def check_against_full_passes(model, network, tolerance):
         {"ties": True, "lora_rank": 3, "source_prefix": "17", "decoder_prefix": "2 18"},
         T5,
         {**T5, "gated_ffn": True, "lora_rank": 3, "constraint_positions": "consecutive"},
+        TRACKING,
+        {**TRACKING, "pointer": False, "ties": True, "decoder_prefix": "2 20"},
+        {**TRACKING, **T5, "lora_rank": 3},
     ],
 )
 @both_paths
@@ -100,14 +106,15 @@ def test_without_onednn(data, monkeypatch):
 
 @both_paths
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.int8])
+@pytest.mark.parametrize("settings", [{}, TRACKING])
 @torch.inference_mode()
-def test_reduced_precision_stays_close(data, dtype, compile):
-    model = untrained(data)
+def test_reduced_precision_stays_close(data, dtype, compile, settings):
+    model = untrained(data, **settings)
     check_against_full_passes(model, network_of(model, dtype, compile), 0.15)
 
 
 @needs_kernels
-@pytest.mark.parametrize("settings", [{}, {"pointer": False}, T5])
+@pytest.mark.parametrize("settings", [{}, {"pointer": False}, T5, TRACKING, {**T5, **TRACKING}])
 @torch.inference_mode()
 def test_the_kernels_shortlist_is_that_of_the_whole_vocabulary(data, monkeypatch, settings):
     monkeypatch.setattr("leca.inference.output._BLOCK", 75)
@@ -130,11 +137,11 @@ def test_the_kernels_shortlist_is_that_of_the_whole_vocabulary(data, monkeypatch
         parents = live.float().multinomial(4, replacement=True)
         for scorer in scorers:
             scorer.select(None, parents)
-        last, live = torch.randint(4, size, (3, 4)), torch.rand(3, 4).argsort() > 0
+        last, live = torch.randint(15, 34, (3, 4)), torch.rand(3, 4).argsort() > 0
 
 
 @needs_kernels
-@pytest.mark.parametrize("settings", [{}, {"pointer": False}, T5])
+@pytest.mark.parametrize("settings", [{}, {"pointer": False}, T5, TRACKING, {**T5, **TRACKING}])
 @torch.inference_mode()
 def test_skipping_symbols_is_a_softmax_over_the_usual_and_the_needed(data, monkeypatch, settings):
     monkeypatch.setattr("leca.inference.output._BLOCK", 40)

@@ -63,7 +63,7 @@ def public(tmp_path_factory):
 
 def forced_log_probs(stored, pipeline, source, target):
     """Of each symbol of `target` and of the end token, from the inference network."""
-    network = Network(stored.settings, Weights(stored.weights, torch.float32, CPU), pipeline.sep)
+    network = Network(stored.settings, Weights(stored.weights, torch.float32, CPU), pipeline.target)
     scorer, found = make_scorer([network], torch.tensor([source])), []
     for last, following in zip([EOS, *target], [*target, EOS], strict=True):
         values, offset = scorer.step(torch.tensor([[last]]))
@@ -123,7 +123,7 @@ def check_against_transformers(public, name, pairs, folder):
         expected.append(logits[0].log_softmax(-1)[range(len(labels)), labels][forced:])
 
     previous, following = padded([[EOS, *t[:-1]] for t in targets], CPU), padded(targets, CPU)
-    network = Network(stored.settings, Weights(stored.weights, torch.float32, CPU), pipeline.sep)
+    network = Network(stored.settings, Weights(stored.weights, torch.float32, CPU), pipeline.target)
     scorer = make_scorer([network], padded(sources, CPU))
     steps = []
     for last in previous.t():

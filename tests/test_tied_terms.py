@@ -184,7 +184,7 @@ def test_the_translator_never_prints_unk():
     stored, pipeline = load_model("bundled")
     bias = 50 * (torch.arange(len(pipeline.target.vocabulary)) == UNK).float()
     weights = Weights(stored.weights | {OUTPUT_BIAS: bias}, torch.float32, torch.device("cpu"))
-    network = Network(replace(stored.settings, output_bias=True), weights, pipeline.sep)
+    network = Network(replace(stored.settings, output_bias=True), weights, pipeline.target)
     engine = Engine([network], pipeline)
     [[unbanned, *_]] = engine.run([[5, EOS]], Beam(1), [3], [[]], SearchOptions())
     assert UNK in unbanned.symbols

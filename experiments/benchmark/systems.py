@@ -46,7 +46,7 @@ class Setup:
         stored, pipeline = read_folder(self.model)
         device = torch.device(self.device)
         weights = Weights(stored.weights, dtype_of(precision, device), device)
-        engine = Engine([Network(stored.settings, weights, pipeline.sep)], pipeline)
+        engine = Engine([Network(stored.settings, weights, pipeline.target)], pipeline)
 
         def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
             options = replace(self.options, batch_size=batch_size, **changes)

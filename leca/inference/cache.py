@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from leca.inference.layers import Layer, padding_mask, with_positions
+from leca.inference.layers import KeyBias, Layer, padding_mask, with_positions
 
 _SPARE_STEPS = 6
 
@@ -107,7 +107,9 @@ class TorchDecoder:
         heads = layers[0].heads, layers[0].head_width
         self._cache = TreeCache(len(layers), len(is_token), *heads, encoded)
 
-    def step(self, x: Tensor, live: Tensor | None) -> tuple[Tensor, Tensor]:
+    def step(
+        self, x: Tensor, live: Tensor | None, bias: KeyBias | None = None
+    ) -> tuple[Tensor, Tensor]:
         """The new states, and the last layer's attention [sentences, heads, rows, source].
 
         All rows of `x` [sentences × rows, width] are worked on, `live` or not.
@@ -118,7 +120,10 @@ class TorchDecoder:
             past_mask = with_positions(past_mask, self._by_distance, self._cache.distances())
         for index, (layer, memory) in enumerate(zip(self._layers, self._memories, strict=True)):
             x, _ = layer.self_attention(x, past_mask, partial(self._cache.extend, index))
-            x, attention = layer.cross_attention(x, memory, self._source_mask)
+            mask = self._source_mask
+            if bias is not None:
+                mask = mask + bias.tables[index][bias.codes].permute(0, 3, 1, 2)
+            x, attention = layer.cross_attention(x, memory, mask)
             x = layer.feed_forward(x)
         return x, attention
 

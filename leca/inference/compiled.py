@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 
 from leca import compat
-from leca.inference.layers import NO_NORM, Layer, Norm
+from leca.inference.layers import NO_NORM, KeyBias, Layer, Norm
 from leca.inference.linear import Int8Linear, Linear, rounded_up
 from leca.inference.output import OutputLayer
 from leca.search.scorer import Shortlist, Wanted
@@ -57,6 +57,8 @@ class _Keys(NamedTuple):
     counts: Tensor
     slots: Tensor | None = None
     positions: Tensor | None = None
+    codes: Tensor | None = None
+    by_code: Tensor | None = None
 
 
 class _Input(NamedTuple):
@@ -178,7 +180,9 @@ class CompiledDecoder:
         #: [sentences, rows, steps]
         self._past = np.zeros((len(is_token), 1, 0), np.int64)
 
-    def step(self, x: Tensor, live: Tensor | None) -> tuple[Tensor, Tensor]:
+    def step(
+        self, x: Tensor, live: Tensor | None, bias: KeyBias | None = None
+    ) -> tuple[Tensor, Tensor]:
         """The new states, and the last layer's attention [sentences, heads, rows, source].
 
         Of `x` [sentences × rows, width], only the `live` rows are worked on (None: all).
@@ -188,10 +192,14 @@ class CompiledDecoder:
         slots, past = self._extend(rows.numpy())
         counts = torch.full_like(rows, steps + 1)
         own = _Keys(torch.arange(0, past.numel(), steps + 1), counts, past)
-        source = _Keys(self._firsts[rows // width], self._lengths[rows // width])
+        codes = None if bias is None else bias.codes.flatten(0, 1)[rows]
+        source = _Keys(self._firsts[rows // width], self._lengths[rows // width], codes=codes)
         weights = torch.zeros(len(rows), self._layers[-1].heads, self._source_length)
         stream = _Stream(x[rows], self._layers[0])
-        for layer, memory, encoded in zip(self._layers, self._memories, self._sources, strict=True):
+        for index, layer in enumerate(self._layers):
+            memory, encoded = self._memories[index], self._sources[index]
+            if bias is not None:
+                source = source._replace(by_code=bias.tables[index])
             qkv = stream.enter(layer.qkv, *layer.self_norms)
             kernels().remember(qkv, slots, memory)
             stream.attend(layer.self_out, qkv, layer.heads, memory, own, self._by_distance, None)
@@ -247,8 +255,12 @@ def shortlist(
     wanted: Wanted,
     penalties: Tensor,
     raised: Raised,
+    unranked: int = 0,
 ) -> Shortlist:
-    """From `state` [sentences × rows, width], with no table of all logits."""
+    """From `state` [sentences × rows, width], with no table of all logits.
+
+    The last `unranked` of the named symbols are neither among the best, nor the best word end.
+    """
     rows = live.flatten().nonzero()[:, 0]
     named = 0 if wanted.named is None else wanted.named.size(2)
     count = wanted.best + named + (wanted.waiting is not None)
@@ -265,7 +277,7 @@ def shortlist(
     word_ends: tuple[Tensor | None, ...] = None, None
     if wanted.waiting is not None and wanted.word_ends is not None:
         word_ends = penalties + wanted.word_ends, wanted.waiting[live]
-    sizes = wanted.best, named, raised.symbols.size(1)
+    sizes = wanted.best, named, unranked, raised.symbols.size(1)
     found = symbols, values, totals, *sizes, penalties, *word_ends
     x = _input_of(blocks[0].linear, output.input_for(state[rows]))
     for block in blocks:

@@ -5,7 +5,7 @@ Matrix products run in the chosen precision. The residual stream and attention s
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -51,6 +51,15 @@ class Norm(NamedTuple):
 
 
 NO_NORM = Norm()
+
+
+class KeyBias(NamedTuple):
+    """Tracking's bias of cross-attention."""
+
+    #: [sentences, rows, source]
+    codes: Tensor
+    #: For each layer, [codes, heads].
+    tables: Sequence[Tensor]
 
 
 class Weights:

@@ -33,6 +33,9 @@ from leca.nn.positions import (
 )
 from leca.nn.settings import UNLEARNED_BIAS, ModelSettings, ids_of
 from leca.nn.stored_model import OUTPUT_BIAS, OUTPUT_TABLE, SOURCE_TABLE, TARGET_TABLE
+from leca.nn.tracking import TermTracking
+from leca.text.codec import Codec
+from leca.text.tracking import Tracker
 from leca.text.vocabulary import PAD
 
 # A stray byte would break a character, so only the grid should reach for one.
@@ -106,16 +109,18 @@ class Network:
     """On a CPU it runs on the compiled kernels, if they are there and `compile` is left on.
 
     In int8 those may skip all but the `usual` symbols, if the output layer is the target table.
+    `codec` is the target's.
     """
 
     def __init__(
         self,
         settings: ModelSettings,
         weights: Weights,
-        sep: int,
+        codec: Codec,
         compile: bool = True,
         usual: Tensor | None = None,
     ) -> None:
+        sep = codec.vocabulary.sep
         self.settings, self.sep, self.device = settings, sep, weights.device
         self.is_int8 = weights.dtype == torch.int8
         # Beside int8 products, fp16 is exact enough.
@@ -163,6 +168,14 @@ class Network:
             gate = weights["decoder.gate.weight"][0]
             self.gate_on_context, self.gate_on_state = gate.tensor_split([self.encoder.width])
             self.gate_bias = weights["decoder.gate.bias"]
+        self.tracker, self.tracking = Tracker(codec), None
+        if settings.track_terms:
+            shape = settings.decoder_layers, settings.decoder_attention_heads, self.encoder.width
+            with torch.device("meta"):
+                tracking = TermTracking(*shape, settings.decoder_output_dim)
+            stored = {key: weights[f"decoder.tracking.{key}"] for key in tracking.state_dict()}
+            tracking.load_state_dict(stored, assign=True)
+            self.tracking = tracking.requires_grad_(False)
         layers = [
             *self.encoder.layers,
             *self.decoder.layers,

@@ -15,6 +15,7 @@ from leca.inference.cache import Buffer, TorchDecoder
 from leca.inference.case import CaseWeights
 from leca.inference.network import Network
 from leca.inference.output import UnusualLogits
+from leca.inference.tracking import TrackedBatch, tilt_in_place, tilted_shortlist
 from leca.nn.pointer import copy_weights, is_copyable
 from leca.nn.positions import prefixed
 from leca.search.dense import DenseScorer, Scores
@@ -41,7 +42,13 @@ class NetworkScorer(DenseScorer):
         self._words = decoder(
             network.decoder.layers, encoded, is_token, network.decoder.by_distance
         )
-        self._pointer = _Pointer(network, source, encoded) if network.settings.pointer else None
+        tokens = prefixed(source % network.vocabulary_size, [PAD] * len(network.encoder.prefix))
+        self._pointer = _Pointer(network, tokens, encoded) if network.settings.pointer else None
+        self._tracked = None
+        if (tracking := network.tracking) is not None:
+            terms = list(map(network.tracker.terms_in, tokens.tolist()))
+            if any(terms):
+                self._tracked = TrackedBatch(tracking, network.tracker, terms, tokens, encoded)
         self._cases, case = None, network.case
         if case is not None and case.layers:
             self._cases = decoder(case.layers, encoded, is_token, None)
@@ -65,17 +72,21 @@ class NetworkScorer(DenseScorer):
     def _state(self, last: Tensor, live: Tensor | None) -> Tensor:
         """What the output layer reads after `last`: [sentences × rows, width]."""
         decoder = self._network.decoder
+        bias = None
+        if self._tracked is not None:
+            bias = self._tracked.advance(last % self._network.vocabulary_size, live)
         starts = [torch.full_like(last, symbol) for symbol in decoder.prefix if self._step < 0]
         for symbols in starts or [last]:
             self._step += 1
             x = decoder.embed(symbols.flatten()).add_(decoder.positions[self._step])
-            x, self._attention = self._words.step(decoder.first_norm(x), live)
+            x, self._attention = self._words.step(decoder.first_norm(x), live, bias)
         return self._network.project_out(decoder.last_norm(x)).float()
 
     def _copied(self, state: Tensor) -> tuple[Tensor | None, Tensor | float]:
         if self._pointer is None:
             return None, 0.0
-        return self._pointer.copied(self._attention.mean(1), state)
+        is_due = True if self._tracked is None else self._tracked.state.is_due
+        return self._pointer.copied(self._attention.mean(1), state, is_due)
 
     def shortlist(self, last: Tensor, live: Tensor, wanted: Wanted, penalties: Tensor) -> Shortlist:
         network = self._network
@@ -85,9 +96,15 @@ class NetworkScorer(DenseScorer):
         copied, offset = self._copied(state)
         unusual = None if self._unusual is None else self._unusual(state)
         raised = compiled.Raised(self._raised, network.unlock, copied, unusual)
-        found = compiled.shortlist(network.output, state, live, wanted, penalties, raised)
-        found.log_probs.add_(offset)
-        return found
+
+        def found(wanted: Wanted, unranked: int = 0) -> Shortlist:
+            arguments = network.output, state, live, wanted, penalties, raised, unranked
+            symbols, log_probs = compiled.shortlist(*arguments)
+            return Shortlist(symbols, log_probs.add_(offset))
+
+        if self._tracked is None:
+            return found(wanted)
+        return tilted_shortlist(self._tracked.offer(state), wanted, penalties, found)
 
     def step(self, last: Tensor) -> Scores:
         network, state = self._network, self._state(last, None)
@@ -101,11 +118,17 @@ class NetworkScorer(DenseScorer):
         mixes_last = network.settings.case == "pre"
         if self._pointer is not None and copied is not None and not mixes_last:
             self._pointer.add(values[:, :, None], copied[:, :, None])
+        offer = None if self._tracked is None else self._tracked.offer(state)
+        if offer is not None and not mixes_last:
+            offset = offset - tilt_in_place(offer, values, offset)
         if network.case is None:
             return Scores(values, offset)
         joint, cases = self._with_case(network.case, values, state, last)
         if self._pointer is not None and copied is not None and mixes_last:
             self._pointer.add(joint, copied[:, :, None] + cases[..., None])
+        if offer is not None and mixes_last:
+            for words, case in zip(joint.unbind(2), cases.split(1, 2), strict=True):
+                words.sub_(tilt_in_place(offer, words, offset - case))
         return Scores(joint.flatten(2), offset)
 
     def _predicted(self, state: Tensor) -> Tensor:
@@ -131,8 +154,8 @@ class NetworkScorer(DenseScorer):
         return joint.unflatten(0, last.shape), cases.unflatten(0, last.shape)
 
     def select(self, sentences: Tensor | None, parents: Tensor) -> None:
-        for layers in filter(None, (self._words, self._cases)):
-            layers.select(sentences, parents)
+        for rows in filter(None, (self._words, self._cases, self._tracked)):
+            rows.select(sentences, parents)
         if sentences is not None:
             for part in (self._pointer, self._unusual):
                 if part is not None:
@@ -148,19 +171,20 @@ class _Pointer:
 
     def __init__(self, network: Network, source: Tensor, encoded: Tensor) -> None:
         self._network = network
-        source = prefixed(source % network.vocabulary_size, [PAD] * len(network.encoder.prefix))
         self.source = source
-        self._copyable = is_copyable(source, network.sep, network.settings.ties)
+        self._copyable = is_copyable(source, network.sep, network.settings.ties)[:, None]
         self._same_token = (source[:, :, None] == source[:, None]).float()
         # Add the bias at every source position: attention sums to 1, so the gate gets it once.
         shares = encoded @ network.gate_on_context + network.gate_bias
         self._gate_shares = shares.view(*source.shape, 1)
 
-    def copied(self, attention: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    def copied(
+        self, attention: Tensor, state: Tensor, is_due: Tensor | bool
+    ) -> tuple[Tensor, Tensor]:
         """``log(c·e^−logit)`` for the token at each source position, and ``log g``."""
         from_state = (state @ self._network.gate_on_state).view(*attention.shape[:2], 1)
         gate_logit = torch.baddbmm(from_state, attention, self._gate_shares)
-        copy = copy_weights(attention, self._copyable) @ self._same_token
+        copy = copy_weights(attention, self._copyable & is_due) @ self._same_token
         return copy.log_().sub_(gate_logit), functional.logsigmoid(gate_logit)
 
     def add(self, values: Tensor, copied: Tensor) -> None:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from fairseq.modules import FairseqDropout, MultiheadAttention
 from torch import Tensor, nn
+
+#: Gives a bias for the scores of attention: [batch, heads, queries, keys]. It is a function, so
+#: that ``--checkpoint-activations`` can compute it again, with its gradient.
+ScoreBias = Callable[[], Tensor] | None
 
 
 def use_fast_layers(model: nn.Module) -> None:
@@ -38,6 +43,8 @@ class FastDropout(FairseqDropout):
 class FastAttention(MultiheadAttention):
     """Plain matrix products. On a CPU, torch's fused attention is many times slower in bf16."""
 
+    score_bias: ScoreBias = None
+
     def forward(
         self,
         query: Tensor,
@@ -49,7 +56,8 @@ class FastAttention(MultiheadAttention):
     ) -> tuple[Tensor, Tensor | None]:
         by_head = options.get("need_head_weights", False)
         fused_is_faster = query.device.type != "cpu" and not by_head
-        fused_is_faster &= type(self.q_proj) is nn.Linear  # The fused form would skip an adapter.
+        # The fused form would skip an adapter, or the bias.
+        fused_is_faster &= type(self.q_proj) is nn.Linear and self.score_bias is None
         if fused_is_faster or options.get("incremental_state") is not None:
             stock: tuple[Tensor, Tensor | None] = super().forward(
                 query, key, value, key_padding_mask=key_padding_mask, attn_mask=attn_mask, **options
@@ -64,6 +72,8 @@ class FastAttention(MultiheadAttention):
 
         scores = split_heads(self.q_proj(query)) @ split_heads(self.k_proj(key)).transpose(1, 2)
         scores = scores.float().view(batch, self.num_heads, steps, -1) * self.scaling
+        if self.score_bias is not None:
+            scores = scores + self.score_bias()
         if attn_mask is not None:
             scores = scores + attn_mask
         if key_padding_mask is not None:

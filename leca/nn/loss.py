@@ -12,7 +12,7 @@ With one, p(v) = g·q(v) + (1 − g)·c(v) (equation 5), where c is 0 outside th
 
     Σ_v log p(v) = Σ_v log q(v) + V·log g + Σ_{v in S} [log p(v) − log q(v) − log g]
 
-That needs only Z, and the logits of y and of S.
+That needs only Z, and the logits of y and of S. Tracking's bonus goes to tokens of S too.
 """
 
 from __future__ import annotations
@@ -27,6 +27,7 @@ from torch.nn.functional import logsigmoid
 from leca.nn.adapters import AdaptedOutput
 from leca.nn.pointer import mix
 from leca.nn.positions import LEMMA, segment_ids, tie_roles
+from leca.nn.tracking import Offer
 from leca.text.vocabulary import EOS, PAD, Marks
 
 _CPU_CHUNK_LOGITS = 2**22  # Small enough to stay in the processor's cache between passes.
@@ -35,9 +36,12 @@ _LEAST_ROWS = 512
 
 @dataclass(frozen=True)
 class Pointing:
+    """What raises the tokens of the source: the pointer, tracking, or both."""
+
     source: Tensor  # [batch, source]
-    copy: Tensor  # [batch, steps, source]
-    gate_logit: Tensor  # [batch, steps, 1]
+    copy: Tensor | None  # [batch, steps, source]
+    gate_logit: Tensor | None  # [batch, steps, 1]
+    offer: Offer | None = None
 
 
 def smoothed_loss(
@@ -68,7 +72,7 @@ def smoothed_loss(
         if smoothing:
             row_sum = weight[: size - len(trained)].float().sum(0) + trained.float().sum(0)
             total = total + state.float() @ row_sum + (0 if bias is None else bias.float().sum())
-        if pointing is not None:
+        if pointing is not None and pointing.copy is not None and pointing.gate_logit is not None:
             same = pointing.source[:, :, None] == pointing.source[:, None]
             is_gold = pointing.source[:, None] == target[:, :, None]
             by_token = [
@@ -82,7 +86,16 @@ def smoothed_loss(
             gains = (mixed - log_probs - log_gate)[:, 1:] * first_of_its_kind
             total = total + size * log_gate[:, 0] + gains.sum(-1)
             log_probs = mixed
-    nll, share = -log_probs[:, 0], smoothing / (size - 1)
+        nll = -log_probs[:, 0]
+        if pointing is not None and (offer := pointing.offer) is not None:
+            of_source = log_probs.new_full((*target.shape, wanted.size(1) - 1), -torch.inf)
+            of_source[sentence, step] = log_probs[:, 1:]
+            tilt = offer.tilt(of_source.gather(2, offer.terms.places))
+            bonus, log_total = tilt.bonus[sentence, step], tilt.log_total[sentence, step, 0]
+            is_gold = offer.symbols[sentence, step] == wanted[:, :1]
+            nll = nll - (bonus * is_gold).sum(1) + log_total
+            total = total + bonus.sum(1) - size * log_total
+    share = smoothing / (size - 1)
     loss = (1 - smoothing - share) * nll - share * total
     return (loss if emphasis is None else loss * emphasis[sentence, step]).sum(), nll.sum()
 

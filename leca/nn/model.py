@@ -18,11 +18,13 @@ from leca.nn.encoder import LecaEncoder
 from leca.nn.fast_layers import use_fast_layers
 from leca.nn.settings import PUBLIC_SETTINGS, UNLEARNED_BIAS, ModelSettings
 from leca.nn.stored_model import OUTPUT_BIAS, TARGET_TABLE, VOCABULARY_TABLES
+from leca.text.tracking import Tracker
 from leca.text.vocabulary import BOS, RESERVED_SYMBOLS, UNK
 
 # sigmoid(12) leaves the copy distribution six millionths of the probability.
 _CLOSED_GATE_BIAS = 12.0
 _TRAINING_DEFAULTS = {"shuffle_segments": False, "lora_rank": 0}
+_NEED_CONSTRAINTS = ("ties", "track_terms", "formality")
 
 
 class LecaTransformer(TransformerModel):
@@ -59,6 +61,8 @@ class LecaTransformer(TransformerModel):
             action=switch,
             help="learn lemmas, and terms beside their source (default: with --sampler robust)",
         )
+        add("--track-terms", action=switch, help="tell the decoder which terms it has written")
+        add("--formality", action=switch, help="learn du and Sie apart (needs --sampler robust)")
         add(
             "--lora-rank",
             type=int,
@@ -80,15 +84,17 @@ class LecaTransformer(TransformerModel):
                 "`leca prepare`, or fairseq-preprocess with --joined-dictionary"
             )
         for flag in ("decoder_layerdrop", "no_cross_attention", "adaptive_softmax_cutoff"):
-            if args.pointer and getattr(args, flag, None):
-                raise LecaError(f"--{flag.replace('_', '-')} needs --no-pointer")
+            for switch in ("pointer", "track_terms"):
+                if getattr(args, switch, None) and getattr(args, flag, None):
+                    raise LecaError(f"--{flag} needs --no-{switch}".replace("_", "-"))
         longest = getattr(args, "max_source_positions", None) or ModelSettings.max_source_positions
         vars(args).setdefault("constraint_position_start", longest)
         for name, default in {**vars(ModelSettings()), **_TRAINING_DEFAULTS}.items():
-            if name in (*PUBLIC_SETTINGS, "case", "ties", *_TRAINING_DEFAULTS):
+            if name in (*PUBLIC_SETTINGS, "case", *_NEED_CONSTRAINTS, *_TRAINING_DEFAULTS):
                 vars(args).setdefault(name, default)
-        if args.ties and not args.reads_constraints:
-            raise LecaError("--ties needs a model that reads constraints")
+        for name in _NEED_CONSTRAINTS:
+            if getattr(args, name) and not args.reads_constraints:
+                raise LecaError(f"--{name.replace('_', '-')} needs a model that reads constraints")
         if args.lora_rank and predicts_labels(args.case):
             raise LecaError(
                 "a model that predicts case cannot have adapters; leave out --lora-rank"
@@ -97,6 +103,8 @@ class LecaTransformer(TransformerModel):
             raise LecaError("--adaptive-scaling needs --case pre, pos, syn or joint")
         model: LecaTransformer = super().build_model(args, task)
         model.flags = args  # What fairseq stores in a checkpoint. `cfg` is a copy.
+        if args.track_terms:
+            model.decoder.tracker = Tracker(task.pipeline.target)
         use_fast_layers(model)
         compat.mend_swish(model)
         return model

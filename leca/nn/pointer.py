@@ -24,8 +24,11 @@ def is_copyable(source: Tensor, sep: int, ties: bool) -> Tensor:
 
 
 def copy_weights(attention: Tensor, copyable: Tensor) -> Tensor:
-    """Attention [batch, steps, source] over the `copyable` positions, summing to 1."""
-    kept = attention.float() * copyable[:, None]
+    """Attention [batch, steps, source] over the `copyable` positions, summing to 1.
+
+    Those are [batch, steps, source] too, or the same for all steps.
+    """
+    kept = attention.float() * copyable
     return kept / kept.sum(-1, keepdim=True).clamp_min(_LEAST_MASS)
 
 

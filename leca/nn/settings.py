@@ -75,6 +75,8 @@ class ModelSettings:
     ties: bool = False
     #: Whether it has learned to address the reader informally after ``<informal>``.
     formality: bool = False
+    #: Whether the decoder knows which terms it has written; see `leca.nn.tracking`.
+    track_terms: bool = False
 
     @classmethod
     def of(cls, config: Any) -> ModelSettings:
@@ -109,7 +111,7 @@ PUBLIC_SETTINGS = (
 )  # fmt: skip
 LECA_SETTINGS = (
     "reads_constraints", "pointer", "segments", "constraint_positions", "constraint_position_start",
-    "case", "ties", "formality",
+    "case", "ties", "formality", "track_terms",
 )  # fmt: skip
 
 

@@ -14,7 +14,7 @@ from fairseq import utils
 from fairseq.modules.checkpoint_activations import checkpoint_wrapper
 from torch import Tensor, nn
 
-from leca.nn.fast_layers import FastDropout
+from leca.nn.fast_layers import FastDropout, ScoreBias
 from leca.nn.positions import relative_bias
 
 
@@ -47,6 +47,8 @@ class RelativeBias(nn.Module):
 
 
 class _Attention(nn.Module):
+    score_bias: ScoreBias = None
+
     def __init__(self, width: int, heads: int, head_width: int) -> None:
         super().__init__()
         self.heads, self.head_width = heads, head_width
@@ -64,6 +66,8 @@ class _Attention(nn.Module):
 
         scores = split_heads(self.q_proj(x)) @ split_heads(self.k_proj(memory)).mT
         scores = scores.view(batch, self.heads, steps, -1)
+        if self.score_bias is not None:
+            bias = bias + self.score_bias()
         weights = torch.add(bias, scores, alpha=self.head_width**-0.5).softmax(-1)
         values = split_heads(self.v_proj(memory))
         context = weights.flatten(0, 1).to(values.dtype) @ values

@@ -79,8 +79,8 @@ class LecaCrossEntropy(LabelSmoothedCrossEntropyCriterion):
         emphasis: Tensor | None,
     ) -> tuple[Tensor, dict[str, Any]]:
         pointing = None
-        if "copy" in extra:
-            pointing = Pointing(extra["source"], extra["copy"], extra["gate_logit"])
+        if "source" in extra:
+            pointing = Pointing(extra["source"], *map(extra.get, ("copy", "gate_logit", "offer")))
         output = decoder.output_projection
         loss, nll = smoothed_loss(state, output, tokens, self.eps, pointing, emphasis)
         return loss, {"nll_loss": nll.detach()}

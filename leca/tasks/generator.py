@@ -59,7 +59,7 @@ class Generator:
         halved = sample.is_cuda and sample.dtype == torch.float16
         dtype = sample.dtype if halved else PRECISIONS[self._precision]
         weights = Weights(model.state_dict(), dtype, sample.device)
-        return Network(ModelSettings.of(model.cfg), weights, self._pipeline.sep)
+        return Network(ModelSettings.of(model.cfg), weights, self._pipeline.target)
 
     def generate(
         self,

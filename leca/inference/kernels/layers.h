@@ -82,8 +82,10 @@ inline void remember(Product product, Array<int64_t> slots, Memory memory) {
 
 // Row r attends to counts[r] slots: those from firsts[r] on or, if there is a list, the ones that
 // it has from there on. A row stands at positions[r] or, without positions, at its last key.
+// With `codes` [rows, keys], a key's scores get the row of `by_code` [codes, heads] that it names.
 struct Keys {
-  Array<int64_t> firsts, counts, list, positions;
+  Array<int64_t> firsts, counts, list, positions, codes;
+  Array<float> by_code;
 };
 
 // VECTORS of a head's width are summed at once, in registers.
@@ -98,6 +100,7 @@ void attend_as(Product queries, int64_t heads, Memory memory, Keys keys, Array<f
     const int64_t first = keys.firsts[row], count = keys.counts[row], room = whole_vectors(count);
     require(first >= 0 && count > 0 && (!keys.list || first + count <= keys.list.size));
     require(!keys.positions || std::max(first + count, row + 1) <= keys.positions.size);
+    require(!keys.codes || count <= keys.codes.width);
     require(!attention || count <= attention.width / heads);
     queries.read(row, 0, width, query.data());
     weights.assign(heads * room, -INFINITY), slots.resize(count);
@@ -124,6 +127,12 @@ void attend_as(Product queries, int64_t heads, Memory memory, Keys keys, Array<f
         distance = std::clamp(distance, -farthest, farthest) + farthest;
         for (int64_t head = 0; head < heads; head++)
           weights[head * room + key] += by_distance.row(head)[distance];
+      }
+      if (keys.codes) {
+        const int64_t code = keys.codes.row(row)[key];
+        require(code >= 0 && code < keys.by_code.rows);
+        for (int64_t head = 0; head < heads; head++)
+          weights[head * room + key] += keys.by_code.row(code)[head];
       }
     }
     for (int64_t head = 0; head < heads; head++) {
@@ -157,6 +166,7 @@ inline void attend(Product queries, int64_t heads, Memory memory, Keys keys,
   require(heads > 0 && width % (heads * LANES) == 0);
   require(keys.firsts.size == rows && keys.counts.size == rows);
   require(!by_distance || (by_distance.rows == heads && by_distance.width % 2 == 1));
+  require(!keys.codes || (keys.codes.rows == rows && keys.by_code.width == heads));
   require(!attention || attention.rows == rows);
   const int64_t vectors = width / heads / LANES;
   auto kernel = memory.halved ? attend_as<true, 1> : attend_as<false, 1>;

@@ -56,11 +56,11 @@ void read(PyObject *from, Input &to) {
   read_fields(from, to.floats, to.bytes, to.scales, to.zero_point);
 }
 void read(PyObject *from, Keys &to) {
-  read_fields(from, to.firsts, to.counts, to.list, to.positions);
+  read_fields(from, to.firsts, to.counts, to.list, to.positions, to.codes, to.by_code);
 }
 void read(PyObject *from, Shortlist &to) {
-  read_fields(from, to.symbols, to.values, to.totals, to.best, to.named, to.raised, to.penalties,
-              to.word_end_bias, to.waiting);
+  read_fields(from, to.symbols, to.values, to.totals, to.best, to.named, to.unranked, to.raised,
+              to.penalties, to.word_end_bias, to.waiting);
 }
 
 template <typename... Fields> void read_fields(PyObject *tuple, Fields &...fields) {

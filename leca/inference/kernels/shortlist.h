@@ -8,12 +8,14 @@ struct Ranking {
   int64_t *symbols;
   float *values;
   int64_t size;
+  // The symbols that it leaves out.
+  const int64_t *left_out, *left_out_end;
 
   float least() const { return values[size - 1]; }
 
   // A symbol that is listed already can only rise.
   void offer(int64_t symbol, float value) {
-    if (!(value > least())) return;
+    if (!(value > least()) || std::find(left_out, left_out_end, symbol) != left_out_end) return;
     int64_t place = std::find(symbols, symbols + size - 1, symbol) - symbols;
     if (!(value > values[place])) return;
     for (; place > 0 && values[place - 1] < value; place--)
@@ -36,23 +38,27 @@ struct Ranking {
 
 // A row of `symbols` and `values` has the `best`, the `named`, any best word end, and then the
 // `raised`: the symbols that the pointer can copy. `totals` has its highest logit so far, and the
-// sum of e^(logit - highest). `word_end_bias` has the penalties in it.
+// sum of e^(logit - highest). `word_end_bias` has the penalties in it. The last `unranked` of the
+// named are in no ranking.
 struct Shortlist {
   Array<int64_t> symbols;
   Array<float> values, totals;
-  int64_t best, named, raised;
+  int64_t best, named, unranked, raised;
   Array<float> penalties, word_end_bias;
   Array<uint8_t> waiting;
 
   int64_t first_raised() const { return symbols.width - raised; }
-  Ranking ranking(int64_t row) const { return {symbols.row(row), values.row(row), best}; }
-  Ranking word_end(int64_t row) const {
-    return {symbols.row(row) + best + named, values.row(row) + best + named, 1};
+  Ranking ranking_at(int64_t row, int64_t first, int64_t size) const {
+    const int64_t *end = symbols.row(row) + best + named;
+    return {symbols.row(row) + first, values.row(row) + first, size, end - unranked, end};
   }
+  Ranking ranking(int64_t row) const { return ranking_at(row, 0, best); }
+  Ranking word_end(int64_t row) const { return ranking_at(row, best + named, 1); }
   bool waits(int64_t row) const { return waiting && waiting[row]; }
 
   void check() const {
-    require(best > 0 && named >= 0 && raised >= 0 && totals.size == 2 * symbols.rows);
+    require(best > 0 && unranked >= 0 && named >= unranked && raised >= 0);
+    require(totals.size == 2 * symbols.rows);
     require(symbols.width == best + named + bool(waiting) + raised);
     require(values.rows == symbols.rows && values.width == symbols.width);
     require(!waiting || (waiting.size == symbols.rows && word_end_bias.size == penalties.size));
