@@ -1,31 +1,52 @@
-"""Write the training text of a shipped adapter: news, and for German some of Tatoeba."""
+"""Write the training text of a shipped adapter: software, and for German some of Tatoeba."""
 
 from __future__ import annotations
 
 import random
 import re
 from argparse import ArgumentParser
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from experiments.benchmark.corpora import SEED, corpus_folder
+from leca.languages import language_of, lost_negation
 from leca.text.files import read_parallel
 
-_VALID_PAIRS = 200
-_FORMAL = re.compile(r"\b(Sie|Ihnen|Ihre?[mnrs]?)\b")
-_INFORMAL = re.compile(r"\b(du|dich|dir|deine?[mnrs]?|euch|eue?re?[mnrs]?)\b", re.I)
-_ARTICLE_AND_NOUN = re.compile(
-    r"\b(?i:d(er|ie|as|e[mns])|([kms]?ein|dies|ihr|unser)(e[mnrs]?)?|[ai]m|zu[mr]|vom|ins)"
-    r" ([a-zäöüß]+e[mnrs]? )?[A-ZÄÖÜ]"
-)
+Pairs = list[tuple[str, ...]]
+
+_VALID_PAIRS, _MOST_WORDS = 200, 45
+#: Where programs differ on a text, the earlier one's translation is taken.
+_SOFTWARE = ("chromium", "mozilla", "libreoffice", "help")
+#: How many of Tatoeba's pairs say du, say Sie, and address nobody.
+_EVERYDAY = {"informal": 8000, "formal": 8000, None: 20000}
+_FINAL_MARK = re.compile(r"""([.:?…]?)["'”“»’)\s]*$""")
+_PLURAL_ADDRESS = re.compile(r"\b(euch|eue?re?[mnrs]?)\b|t ihr\b|\b(Ihr|ihr) \w+t\b|\b[Ss]eid\b")
 
 
-def everyday_pairs(count: int, with_article: bool) -> list[tuple[str, ...]]:
-    """Short sentences with a noun, which teach articles cheaply.
+def software_pairs(language: str) -> Pairs:
+    """One translation of each text, if it keeps the text's final mark and its negations."""
+    folder, chosen = corpus_folder(f"software-en-{language}"), dict[str, tuple[str, ...]]()
+    for part in _SOFTWARE:
+        found: dict[str, Counter[str]] = defaultdict(Counter)
+        for source, target in read_parallel(folder / f"{part}.en", folder / f"{part}.{language}"):
+            target = re.sub(r"»([^«»]*)«", r"„\1“", target) if "« " not in target else target
+            marks = {_FINAL_MARK.findall(t.replace("...", "…"))[0] for t in (source, target)}
+            is_name = source.isupper() and " " not in source  # Of a spreadsheet's function.
+            if (
+                len(marks) == 1
+                and not is_name
+                and len(source.split()) <= _MOST_WORDS
+                and not lost_negation(source, target, ("en", language))
+            ):
+                found[source][target] += 1
+        for source, targets in found.items():
+            chosen.setdefault(source, (source, targets.most_common(1)[0][0]))
+    return list(chosen.values())
 
-    Those that say *du* are left out, since news, software and the base model say *Sie*.
-    """
-    folder = corpus_folder("tatoeba-en-de")
+
+def everyday_pairs() -> Pairs:
+    """Short sentences teach articles, plurals and the two ways of address cheaply."""
+    folder, german = corpus_folder("tatoeba-en-de"), language_of("de")
     pairs = list(read_parallel(folder / "train.en", folder / "train.de"))
     after_to = Counter(word for source, _ in pairs for word in re.findall(r" to (\w+)", source))
     after_the = Counter(word for source, _ in pairs for word in re.findall(r" the (\w+)", source))
@@ -33,40 +54,35 @@ def everyday_pairs(count: int, with_article: bool) -> list[tuple[str, ...]]:
         *("a", "the", "my", "his", "her", "our", "their", "this", "that", "an", "it", "what"),
         *("some", "all", "these", "those", "one", "where", "how", "someone", "everyone"),
     }
-    kept = {}
+    kinds: dict[str | None, dict[str, tuple[str, ...]]] = defaultdict(dict)
     for source, target in pairs:
         first = source.split()[0].lower().strip(",.!")
         addresses = first in (*verbs, "don't", "please") or re.search(r"\byou", source, re.I)
-        formal = _FORMAL.search(target, 1) or not (addresses or target.endswith("!"))
         has_noun = re.search(r" (?!Tom|Mari|Mary|Sie\b|Ihn?[re])[A-ZÄÖÜ]", target)
-        if with_article and not _ARTICLE_AND_NOUN.search(target):
-            continue
-        if formal and has_noun and not _INFORMAL.search(target):
-            kept[source] = source, target
-    return random.Random(SEED).sample(list(kept.values()), min(count, len(kept)))
+        kind = german.address_of(target)
+        if addresses and kind and not _PLURAL_ADDRESS.search(target):
+            kinds[kind][source] = source, target
+        elif has_noun and not (addresses or kind == "informal" or target.endswith("!")):
+            kinds[None][source] = source, target
+    rng = random.Random(SEED)
+    return [
+        pair
+        for kind, count in _EVERYDAY.items()
+        for pair in rng.sample(list(kinds[kind].values()), min(count, len(kinds[kind])))
+    ]
 
 
 def main() -> None:
     parser = ArgumentParser("python -m experiments.models.text", description=__doc__)
     parser.add_argument("language")
-    parser.add_argument("everyday", type=int, help="how many of Tatoeba's pairs")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--news", type=int, help="how many of the news pairs (default: all)")
-    parser.add_argument("--articles", action="store_true", help="only Tatoeba's with an article")
     args = parser.parse_args()
-    news = corpus_folder(f"wmt-news-en-{args.language}")
-    splits = {
-        split: list(read_parallel(news / f"{split}.en", news / f"{split}.{args.language}"))
-        for split in ("train", "valid")
-    }
-    if args.news is not None:
-        splits["train"] = random.Random(SEED).sample(splits["train"], args.news)
-    splits["train"] += everyday_pairs(args.everyday, args.articles) if args.everyday else []
-    splits["valid"] = random.Random(SEED).sample(splits["valid"], _VALID_PAIRS)
+    pairs = software_pairs(args.language) + (everyday_pairs() if args.language == "de" else [])
+    random.Random(SEED).shuffle(pairs)
     args.folder.mkdir(parents=True, exist_ok=True)
-    for split, pairs in splits.items():
+    for split, own in (("valid", pairs[:_VALID_PAIRS]), ("train", pairs[_VALID_PAIRS:])):
         for side, code in enumerate(("en", args.language)):
-            lines = "".join(pair[side] + "\n" for pair in pairs)
+            lines = "".join(pair[side] + "\n" for pair in own)
             (args.folder / f"{split}.{code}").write_text(lines, "utf-8")
 
 

@@ -60,6 +60,7 @@ class Sampler(ABC):
     frequent_words: int
     seed: int
     ties: bool = False
+    formality: bool = False
 
     @abstractmethod
     def draw(self, epoch: int) -> Draw:
@@ -123,7 +124,10 @@ class RobustSampler(PaperSampler):
                 (pipeline.source.join(self.sources[i]), pipeline.target.join(self.targets[i]))
                 for i in chosen
             ]
-            self._taught = chosen, Lessons(texts, pipeline, self.frequent_words, self.ties)
+            self._taught = (
+                chosen,
+                Lessons(texts, pipeline, self.frequent_words, self.ties, self.formality),
+            )
         lessons, dice = self._taught[1], random.Random(int(rng.integers(2**63)))
         examples = ((index, lessons.example(row, dice)) for row, index in enumerate(chosen))
         return {index: example for index, example in examples if example is not None}

@@ -36,7 +36,7 @@ class TrackedBatch:
         self._progress = [[tracker.start(own)] for own in terms]
 
     def advance(self, last: Tensor, live: Tensor | None) -> KeyBias:
-        """Take in each row's `last` token. The end token, which starts a search, changes nothing."""
+        """Take in each row's `last` token. The end token, which starts a search, has no effect."""
         tokens = (last if live is None else last.masked_fill(~live, -1)).tolist()
         advanced = self._tracker.advanced
         self._progress = [

@@ -12,12 +12,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import pairwise, product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from leca.text.words import WORD, Span, base_language
 
 if TYPE_CHECKING:
     from babel import Locale
+
+Address = Literal["formal", "informal"]
 
 SHORTEST_STEM = 3
 #: Up to this length, a word in capitals is likelier an acronym (WHO, US) than a shouted word.
@@ -269,6 +271,10 @@ class Language:
 
     def plural_hint(self, noun: str) -> str | None:
         """The plural, where a model would not find it by itself."""
+        return None
+
+    def address_of(self, text: str) -> Address | None:
+        """How it addresses its reader. None if it does not, or if there are no rules to tell."""
         return None
 
     # Negation

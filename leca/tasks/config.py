@@ -23,6 +23,8 @@ class LecaTranslationConfig(TranslationConfig):
     warm_start: Optional[str] = _flag(
         None, "start from the weights and shape of a checkpoint, or of any name that --model takes"
     )
+    replay: int = _flag(0, "also learn this many of the --warm-start model's own translations")
+    replay_text: Optional[str] = _flag(None, "their sources, one a line (default: our own text)")
     cpu_bf16: str = _flag(
         "auto", "bf16 training on a CPU; auto: where the processor has it", ("auto", "on", "off")
     )

@@ -17,14 +17,16 @@ from leca.data.samplers import SAMPLERS
 from leca.data.word_index import Sentences, offsets_of
 from leca.engine.jobs import Packer
 from leca.errors import InputError, LecaError
+from leca.languages import Language, language_of
 from leca.nn.adapters import add_adapters
 from leca.nn.model import LecaTransformer
-from leca.nn.stored_model import OTHER_DICTIONARIES, dictionary_checksum
+from leca.nn.stored_model import OTHER_DICTIONARIES, StoredModel, dictionary_checksum
 from leca.tasks.constraint_input import ConstraintInput
 from leca.tasks.cpu_training import tune_process
 from leca.tasks.dataset import GivenConstraintsDataset, SampledConstraintsDataset
 from leca.tasks.dictionary import LecaDictionary
 from leca.tasks.optimizer import mark_tables
+from leca.tasks.replay import with_replay
 from leca.tasks.warm_start import WarmStart
 from leca.text.pipeline import Pipeline
 
@@ -47,6 +49,7 @@ class TrainingTask(TranslationTask):
         self._reads_constraints = True
         self._stock_model = False
         self._model_flags: Any = None
+        self._teacher: StoredModel | None = None
         self._limits: tuple[int, int] = self.max_positions()
 
     def _use_case(self, method: str) -> None:
@@ -93,6 +96,9 @@ class TrainingTask(TranslationTask):
                 )
             warm_start = WarmStart(self.cfg.warm_start, self.pipeline, method)
             warm_start.shape(cfg)
+            self._teacher = warm_start.stored if self.cfg.replay > 0 else None
+        elif self.cfg.replay and not from_checkpoint:
+            raise LecaError("--replay keeps what a trained model knows: name one with --warm-start")
         elif getattr(cfg, "lora_rank", 0) and not from_checkpoint:
             raise LecaError("--lora-rank adapts a trained model: name one with --warm-start")
         if not self._stock_model:
@@ -100,6 +106,8 @@ class TrainingTask(TranslationTask):
             vars(cfg).setdefault("shuffle_segments", self.cfg.sampler == "robust")
             robust = self.cfg.sampler == "robust" and cfg.reads_constraints
             vars(cfg).setdefault("ties", robust and not from_checkpoint)
+            if getattr(cfg, "formality", False) and not from_checkpoint:
+                self._check_formality_can_be_learned()
             checksum = dictionary_checksum(self.pipeline)
             if vars(cfg).setdefault("dictionary_checksum", checksum) != checksum:
                 raise InputError(self.cfg.data, None, OTHER_DICTIONARIES)
@@ -115,6 +123,15 @@ class TrainingTask(TranslationTask):
         self._limits = utils.resolve_max_positions(self._limits, model.max_positions())
         return model
 
+    def _check_formality_can_be_learned(self) -> None:
+        if self.cfg.sampler != "robust":
+            raise LecaError("only --sampler robust teaches formality: add --no-formality")
+        target = language_of(self.pipeline.target.language)
+        if type(target).address_of is Language.address_of:
+            raise LecaError(
+                f"--formality has no rules to tell the informal address in {target.tag}"
+            )
+
     def load_dataset(
         self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any
     ) -> None:
@@ -122,6 +139,9 @@ class TrainingTask(TranslationTask):
         pairs = self.datasets[split]
         # Only fairseq's commands for trained models pass `task_cfg`.
         if split == self.cfg.train_subset and "task_cfg" not in kwargs:
+            if self._teacher is not None:
+                pairs = with_replay(pairs, self._teacher, self.pipeline, self.cfg)
+                self.datasets[split] = pairs
             if self._reads_constraints:
                 self.datasets[split] = self._with_sampled_constraints(pairs)
         elif self.cfg.constraints_file or self.cfg.glossary:
@@ -138,9 +158,9 @@ class TrainingTask(TranslationTask):
             Sentences(compat.all_tokens(side), offsets_of(side.sizes))
             for side in (pairs.src, pairs.tgt)
         )
-        ties = getattr(self._model_flags, "ties", False)
+        marks = (getattr(self._model_flags, name, False) for name in ("ties", "formality"))
         sampler = SAMPLERS[cfg.sampler](
-            sources, targets, self.pipeline, cfg.frequent_words, cfg.seed, ties
+            sources, targets, self.pipeline, cfg.frequent_words, cfg.seed, *marks
         )
         return SampledConstraintsDataset(pairs, self._sep, sampler, self._limits)
 

@@ -20,12 +20,12 @@ class WarmStart:
         """`case` is the case method of the model that is to be trained."""
         path, languages = model_path(name), (pipeline.source.language, pipeline.target.language)
         if path.is_file():
-            self._stored, theirs = read_checkpoint(path)[0], pipeline
+            self.stored, theirs = read_checkpoint(path)[0], pipeline
         else:
-            self._stored, theirs = load_model(name, *(languages if is_public(name) else ()))
-            if self._stored.settings.has_fixed_direction and not is_public(name):
+            self.stored, theirs = load_model(name, *(languages if is_public(name) else ()))
+            if self.stored.settings.has_fixed_direction and not is_public(name):
                 load_languages(name, *languages)
-        if SCHEMES[own := self._stored.settings.case] != SCHEMES[case]:
+        if SCHEMES[own := self.stored.settings.case] != SCHEMES[case]:
             cause = (
                 f"has --case {own}, and --warm-start cannot turn that into --case {case}, "
                 "which stores text differently; train without --warm-start"
@@ -34,7 +34,7 @@ class WarmStart:
         if dictionary_checksum(theirs) != dictionary_checksum(pipeline):
             cause = f"has another vocabulary than the data; use `leca prepare --like {name}`"
             raise InputError(name, None, cause)
-        self._stored.check_fits(pipeline, path)
+        self.stored.check_fits(pipeline, path)
         self._name = name
         self._one_vocabulary = pipeline.source.vocabulary == pipeline.target.vocabulary
 
@@ -46,17 +46,19 @@ class WarmStart:
                 "fine-tune it with --arch plain_transformer, and the grid will enforce terms"
             )
             raise InputError(self._name, None, cause)
-        settings = self._stored.settings
+        settings = self.stored.settings
         vars(args).update(settings.shape())
         if settings.constraint_positions == "restart":
             args.constraint_position_start = settings.constraint_position_start
+        for learned in ("track_terms", "formality"):  # These stay on, unless a flag says no.
+            vars(args).setdefault(learned, getattr(settings, learned) and args.reads_constraints)
         if getattr(args, "lora_rank", 0):
             # An adapter is trained further, so that the result still fits the same base model.
-            args.lora_rank = adapters.rank_of(self._stored.weights) or args.lora_rank
-            args.base_model = self._stored.base
+            args.lora_rank = adapters.rank_of(self.stored.weights) or args.lora_rank
+            args.base_model = self.stored.base
 
     def fill(self, model: Any) -> None:
-        weights, rank = self._stored.weights, model.cfg.lora_rank
+        weights, rank = self.stored.weights, model.cfg.lora_rank
         model.load_state_dict(model.adopted(weights if rank else adapters.merged(weights)))
         if rank:
             adapters.add_adapters(model, rank)

@@ -15,6 +15,11 @@ _SCRIPTS = (
 )  # fmt: skip
 
 
+def stand_in(rng: random.Random) -> str:
+    """Like those that `leca.engine.masking` shows a model."""
+    return f"X{rng.randint(1, 15)}" if rng.random() < 0.15 else "".join(rng.sample("JKQVWXYZ", 2))
+
+
 class WordMaker:
     """Makes words up, mostly from parts of `real_words`, so that they look like the language."""
 
@@ -72,6 +77,7 @@ class WordMaker:
         """The `number`-th of its sentence, or something else that a translation must keep."""
         name, other, letter = self.identifier(), self._stem(), self._rng.choice("sssddufi")
         forms = {
+            stand_in(self._rng): 20,
             f"%{letter}": 8,
             f"%{number}${letter}": 1,
             f"%({name}){letter}": 1,

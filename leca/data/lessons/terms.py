@@ -12,7 +12,7 @@ from leca.languages import language_of
 from leca.terms.term import MAX_TERMS
 
 #: The shares of pairs without terms, with appended ones, with tied ones and with both.
-_KINDS = {(False, False): 0.15, (True, False): 0.4, (False, True): 0.35, (True, True): 0.1}
+_KINDS = {(False, False): 0.2, (True, False): 0.33, (False, True): 0.4, (True, True): 0.07}
 _MOST_TIES = 6
 _MOST_WORDS_BEFORE, _MOST_WORDS_AFTER = 3, 4
 _SHORTEST_PART = 4
@@ -99,11 +99,13 @@ def _appended(
 
 def _links_to_tie(pair: Pair, corpus: Corpus, rng: random.Random) -> list[Link]:
     def weight(link: Link) -> float:
-        """Nouns, as in a glossary, and the verbs that are hardest: those that come apart."""
-        lemma = corpus.lemma(pair.words(link)[1])
+        """Nouns, as in a glossary, and what is hardest: inflected words, and verbs that split."""
+        lemma = corpus.lemma(word := pair.words(link)[1])
         if _with_particle(lemma, pair, link.target[0], corpus) != lemma:
-            return 12
-        return 1 if pair.is_name(link) else 4 if pair.is_noun(link.target[0]) else 1.5
+            return 16
+        if pair.is_name(link):
+            return 0.5
+        return (3 if lemma.istitle() else 1.5) * (1 if lemma.lower() == word.lower() else 3)
 
     weights = {
         index: weight(link)
@@ -143,7 +145,7 @@ def _may_hide_a_neighbour(pair: Pair, link: Link, corpus: Corpus) -> bool:
 
 def _tied(pair: Pair, link: Link, corpus: Corpus, rng: random.Random) -> Drawn:
     source, target = pair.words(link)
-    term = Drawn(target, link.source, replaces=rng.random() < 0.08)
+    term = Drawn(target, link.source, replaces=rng.random() < 0.25)
     if source == target and not source.islower():  # A name, which stays as it is.
         return term
     term.inflect = rng.random() < 0.75

@@ -4,25 +4,53 @@ from __future__ import annotations
 
 import random
 import re
+from collections import defaultdict
+from contextlib import suppress
+from functools import cache
+
+from unicode_rbnf import RbnfEngine
 
 from leca.data.lessons.corpus import Corpus
+from leca.data.lessons.made_up_words import stand_in
 from leca.data.lessons.pair import Link, Pair, Side
 from leca.languages import language_of
+from leca.terms.protected import Protected, protected_spans
+from leca.text.edits import Edited
 
 _FINAL_MARK = re.compile(r"\s*[.!?。！？]$")
 _ENGLISH_NUMBER = re.compile("two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty")
 _TAG_NAMES = ("b", "i", "u", "em", "strong", "span", "code", "a", "g", "ph")
 _QUOTES = ('""', '""', '""', "''", "()", "[]")
 _LONGEST_HEADING = 6
+_PLACEHOLDERS, _COUNT = ("printf", "braces"), re.compile(r"(?i)^%.*d$|count|num|total")
 
 
 def rewrite_text(pair: Pair, corpus: Corpus, rng: random.Random) -> Pair:
-    if rng.random() < 0.08:
+    # A text without a final mark may be a heading already.
+    if rng.random() < 0.04 and _FINAL_MARK.search(pair.source.gaps[-1]):
         pair = _heading(pair, corpus, rng) or pair
     for share, lesson in _LESSONS:
         if rng.random() < share:
             lesson(pair, corpus, rng)
     return pair
+
+
+def with_stand_ins(source: str, target: str, rng: random.Random) -> tuple[str, str]:
+    """Mostly, the made-up acronyms and numbers that a model gets in the place of placeholders."""
+    sides = [[s for s in protected_spans(t) if s.kind in _PLACEHOLDERS] for t in (source, target)]
+    texts = [sorted(span.text for span in spans) for spans in sides]
+    if not texts[0] or texts[0] != texts[1] or rng.random() < 0.2:
+        return source, target
+    names: dict[str, list[str]] = defaultdict(list)
+    for text in texts[0]:
+        is_count = _COUNT.search(text) and rng.random() < 0.7
+        names[text].append(str(rng.randint(21, 99)) if is_count else stand_in(rng))
+
+    def replaced(text: str, spans: list[Protected]) -> str:
+        own = {placeholder: iter(each) for placeholder, each in names.items()}
+        return Edited(text, [(s.start, s.end, next(own[s.text])) for s in spans]).text
+
+    return replaced(source, sides[0]), replaced(target, sides[1])
 
 
 def _heading(pair: Pair, corpus: Corpus, rng: random.Random) -> Pair | None:
@@ -57,7 +85,7 @@ def _no_final_mark(pair: Pair, corpus: Corpus, rng: random.Random) -> None:
 
 
 def _numbers(pair: Pair, corpus: Corpus, rng: random.Random) -> None:
-    """Other numbers, so that the model copies digits and does not recall them."""
+    """Other numbers, so that the model reads digits and number words, and does not recall them."""
     for link in pair.links:
         source, target = pair.words(link)
         is_count = _ENGLISH_NUMBER.fullmatch(source) and rng.random() < 0.6
@@ -72,6 +100,11 @@ def _number(digits: int, corpus: Corpus, rng: random.Random) -> tuple[str, str]:
     if digits:
         number = str(rng.randrange(max(2, 10 ** (min(digits, 12) - 1)), 10 ** min(digits, 12)))
         return number, number
+    if rng.random() < 0.5:
+        with suppress(ValueError):  # A language without rules for spelling numbers.
+            value = rng.randint(11, 99) * rng.choice([1, 1, 1, 1, 1000])
+            source, target = (_speller(code).format_number(value).text for code in corpus.languages)
+            return source, target
     value = rng.randrange(2, 10 ** rng.randint(1, 4)) * 10 ** rng.choice([0, 0, 0, 1, 2, 3])
     number = rng.choice([f"{value}", f"{value}", f"{value:,}", f"{value / 100:,.2f}"])
     separators = (
@@ -80,6 +113,19 @@ def _number(digits: int, corpus: Corpus, rng: random.Random) -> tuple[str, str]:
     )
     source, target = (number.translate(str.maketrans(",.", marks)) for marks in separators)
     return source, target
+
+
+@cache
+def _speller(language: str) -> RbnfEngine:
+    return RbnfEngine.for_language(language_of(language).code)
+
+
+def _capitals(pair: Pair, corpus: Corpus, rng: random.Random) -> None:
+    """As on a sign."""
+    if len(pair.source.words) <= _LONGEST_HEADING and not protected_spans(pair.source.text):
+        for side in (pair.source, pair.target):
+            side.words = [word.upper() for word in side.words]
+        pair.links.clear()  # Nothing knows the lemmas of these words.
 
 
 def _names(pair: Pair, corpus: Corpus, rng: random.Random) -> None:
@@ -158,6 +204,7 @@ def _quotes(pair: Pair, corpus: Corpus, rng: random.Random) -> None:
 #: Each with the share of pairs that it is tried on.
 _LESSONS = (
     (0.15, _no_final_mark),
+    (0.01, _capitals),
     (0.5, _numbers),
     (0.15, _names),
     (0.07, _placeholders),

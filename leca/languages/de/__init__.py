@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from leca.languages.base import SHORTEST_STEM, Language, any_word, word_set
-from leca.languages.de import gender
+from leca.languages.base import SHORTEST_STEM, Address, Language, any_word, word_set
+from leca.languages.de import address, gender
 from leca.languages.de.compounds import Compounds
 from leca.text.words import Span, common_length
 
@@ -186,6 +186,9 @@ class German(Language):
         noun = noun.rpartition("-")[2]
         is_noun = noun.istitle() and noun.isalpha() and all(map(str.islower, modifiers))
         return gender.article_of(noun) if is_noun else None
+
+    def address_of(self, text: str) -> Address | None:
+        return address.address_of(text, self)
 
     def plural_hint(self, noun: str) -> str | None:
         """A feminine noun has no endings in the singular, so its first other form is its plural."""
