@@ -1,6 +1,6 @@
 """List in an adapter's folder the symbols that its target language needs.
 
-python -m experiments.models.usual_symbols FOLDER
+python -m experiments.models.usual_symbols FOLDER TRAINING_TEXT
 
 Most of T5's vocabulary is for other languages, and a search in int8 skips that part. It can
 always write the symbols of its source and of its terms.
@@ -11,14 +11,12 @@ from __future__ import annotations
 import sys
 from itertools import chain
 from pathlib import Path
-from textwrap import wrap
 
 from simplemma.strategies.dictionaries import DEFAULT_DICTIONARY_FACTORY
 
-from experiments.benchmark.corpora import corpus_folder
 from leca.data.workers import chunked
 from leca.loading import load_pipeline
-from leca.paths import USUAL_SYMBOLS_FILE
+from leca.nn.stored_model import write_usual_symbols
 from leca.text.codec import Codec
 from leca.text.files import read_parallel
 
@@ -31,7 +29,7 @@ def _is_word(codec: Codec, symbol: int) -> bool:
     return codec.vocabulary.is_text(symbol) and letters.isalpha() and len(letters) >= _SHORTEST_WORD
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, text: Path) -> None:
     pipeline = load_pipeline(folder)
     codec, language = pipeline.target, pipeline.target.language
     symbols = range(len(codec.vocabulary))
@@ -39,13 +37,11 @@ def main(folder: Path) -> None:
     words = DEFAULT_DICTIONARY_FACTORY.get_dictionary(language)
     for chunk in chunked(chain(words, map(str.capitalize, words)), 1000):
         usual.update(codec.encode_tokenized(" ".join(chunk)))
-    news = corpus_folder(f"wmt-news-en-{language}")
-    for source, target in read_parallel(news / "train.en", news / f"train.{language}"):
+    for source, target in read_parallel(text / "train.en", text / f"train.{language}"):
         usual |= set(codec.encode(target)) - set(pipeline.source.encode(source))
-    marks = "".join(str(int(symbol in usual)) for symbol in symbols)
-    (folder / USUAL_SYMBOLS_FILE).write_text("\n".join(wrap(marks, 100)) + "\n", "utf-8")
+    write_usual_symbols(folder, usual, len(symbols))
     print(f"{len(usual)} of {len(symbols)} symbols")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from leca import __version__
 from leca.cli import (
+    adapt,
     check,
     compare,
     constraints,
@@ -29,6 +30,7 @@ from leca.cli import (
 from leca.errors import BAD_INPUT_STATUS, INTERRUPTED_STATUS, LecaError
 
 _COMMANDS = (
+    adapt,
     prepare,
     pack,
     import_,

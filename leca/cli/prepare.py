@@ -103,7 +103,7 @@ def run(args: Namespace) -> None:
         languages = like.source.language, like.target.language
     settings = PrepareSettings(*languages, **{k: v for k, v in given.items() if v is not None})
     splits = {
-        split: _corpus(split, paths, source, target)
+        split: corpus_of(f"--{split}", paths, source, target)
         for split in _SPLITS
         if (paths := getattr(args, split))
     }
@@ -122,7 +122,7 @@ def run(args: Namespace) -> None:
         tell("; ".join(parts))
 
 
-def _corpus(split: str, paths: list[str], source: str, target: str) -> Corpus:
+def corpus_of(flag: str, paths: list[str], source: str, target: str) -> Corpus:
     from leca.data.prepare import Memory
 
     formats = [format_of(Path(path)) for path in paths]
@@ -136,7 +136,7 @@ def _corpus(split: str, paths: list[str], source: str, target: str) -> Corpus:
         return Memory(paths[0], list(pairs), list(pairs.values()))
     if len(paths) > 2 or any(format_ in BILINGUAL_FORMATS for format_ in formats):
         raise LecaError(
-            f"--{split} takes a source and a target file, the prefix that they share, "
+            f"{flag} takes a source and a target file, the prefix that they share, "
             "or files that are all TMX, XLIFF or PO"
         )
     if len(paths) == 1:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from collections.abc import Container
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
 import safetensors.torch
@@ -18,7 +20,7 @@ from leca.errors import InputError, LecaError
 from leca.nn import adapters
 from leca.nn.settings import ModelSettings
 from leca.paths import ADAPTER_FILE, FORMAT_VERSION, SETTINGS_FILE, USUAL_SYMBOLS_FILE, WEIGHTS_FILE
-from leca.text.files import atomic_folder, read_lines, read_versioned_json, write_json
+from leca.text.files import atomic_file, atomic_folder, read_lines, read_versioned_json, write_json
 from leca.text.pipeline import Pipeline
 
 SOURCE_TABLE, TARGET_TABLE, OUTPUT_TABLE = VOCABULARY_TABLES = (
@@ -195,6 +197,12 @@ def read_weights(folder: Path, name: str) -> StoredModel:
     _check_settings(settings, trained_with.get("settings", {}), folder / SETTINGS_FILE)
     checksum = trained_with.get("dictionaries")
     return StoredModel(settings, weights, base=content.get("base"), dictionary_checksum=checksum)
+
+
+def write_usual_symbols(folder: Path, usual: Container[int], count: int) -> None:
+    marks = "".join(str(int(symbol in usual)) for symbol in range(count))
+    with atomic_file(folder / USUAL_SYMBOLS_FILE) as file:
+        file.write("\n".join(wrap(marks, 100)) + "\n")
 
 
 def read_usual_symbols(folder: Path, count: int) -> Tensor | None:

@@ -1,10 +1,18 @@
-"""Registers the task, criteria and optimizer with fairseq, and with them the models."""
+"""Registers the task, criteria, optimizer and schedule with fairseq, and with them the models."""
 
 import torch
 
 from leca import compat, models
 from leca.data.samplers import TextSampler, register_sampler
-from leca.tasks import case_criterion, criterion, flag_help, optimizer, reporting, translation
+from leca.tasks import (
+    case_criterion,
+    criterion,
+    flag_help,
+    optimizer,
+    reporting,
+    timed_schedule,
+    translation,
+)
 
 # With these allowed, fairseq loads its checkpoints again, and still runs no code from them.
 torch.serialization.add_safe_globals(compat.checkpoint_globals())
@@ -19,5 +27,6 @@ __all__ = [
     "models",
     "optimizer",
     "register_sampler",
+    "timed_schedule",
     "translation",
 ]

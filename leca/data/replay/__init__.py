@@ -17,12 +17,19 @@ from leca.text.words import base_language
 _MOST_TRIES = 20
 
 
+def _path(language: str) -> Path:
+    return Path(__file__).with_name(f"{base_language(language)}.txt")
+
+
+def has_replay_text(language: str) -> bool:
+    return _path(language).exists()
+
+
 def replay_text(language: str, size: int, seed: int) -> list[str]:
     """Up to `size` different lines, of which at least half are shapes."""
-    path = Path(__file__).with_name(f"{base_language(language)}.txt")
-    if not path.exists():
+    if not has_replay_text(language):
         raise LecaError(f"there is no text to replay in {language}: give one with --replay-text")
-    groups = (group.partition("]\n") for group in path.read_text("utf-8").split("[")[1:])
+    groups = (group.partition("]\n") for group in _path(language).read_text("utf-8").split("[")[1:])
     lists = {name: re.split(r"\n| \| ", body.strip()) for name, _, body in groups}
     rng = random.Random(seed)
     lines = dict.fromkeys(rng.sample(lists["sentences"], min(size // 2, len(lists["sentences"]))))

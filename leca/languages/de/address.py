@@ -18,8 +18,8 @@ _IRREGULAR_IMPERATIVES = word_set(
 )
 #: Words that follow a command, but hardly a noun that looks like one: "Suche es", "Suche läuft".
 _AFTER_COMMAND = word_set(
-    "alle andere bitte das deine dem den die diese diesen dieses ein eine einen es etwas ihm ihn mich mir "
-    "nicht nie niemals sicher sie uns"
+    "alle andere bitte das deine dem den die diese diesen dieses ein eine einen es etwas ihm ihn "
+    "mich mir nicht nie niemals sicher sie uns"
 )
 _SUBJECTS = word_set("ich er man Sie wir")
 
