@@ -1,4 +1,4 @@
-"""``leca adapt``: fine-tuning on a translation memory, and keeping the result only if it is better."""
+"""``leca adapt``: fine-tuning on a translation memory, where only a better model is kept."""
 
 from __future__ import annotations
 
@@ -127,8 +127,8 @@ class Adaptation:
                 by_source.setdefault(key, []).append(pair)
         if len(by_source) < LEAST_TEXTS:
             cause = (
-                f"has {len(by_source)} different translated texts of up to {_MOST_WORDS} words, but "
-                f"adapting needs {LEAST_TEXTS}; for a few words, a glossary does better"
+                f"has {len(by_source)} different translated texts of up to {_MOST_WORDS} words, "
+                f"but adapting needs {LEAST_TEXTS}; for a few words, a glossary does better"
             )
             raise InputError(self.memory.name, None, cause)
         groups = [by_source[key] for key in sorted(by_source)]
@@ -180,7 +180,7 @@ def _switches(settings: ModelSettings) -> list[str]:
 def _progress(
     log: Path, seconds: float, updates: int, tell: Callable[[str], None]
 ) -> Iterator[None]:
-    """fairseq's log goes to a file. A terminal gets a bar, and anything else a line for each tenth."""
+    """fairseq's log goes to a file. A terminal gets a bar, and anything else a line each tenth."""
     shape = "training: {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
     bar, tenths = tqdm(total=1, bar_format=shape, disable=None, leave=False), {0}
 

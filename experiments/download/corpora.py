@@ -9,6 +9,7 @@ from functools import partial
 
 from experiments.download.fetching import Fetcher
 from experiments.download.software import software_text
+from experiments.download.test_sets import WMT25, interface_strings, sap_terms
 from leca.errors import LecaError
 
 #: Each file's name and lines. A name that comes again is appended to.
@@ -52,8 +53,7 @@ def _news_terms(fetcher: Fetcher) -> Files:
 
 
 def _wmt25_terms(fetcher: Fetcher) -> Files:
-    base = f"{_GITHUB}/wmt-conference/wmt25-terminology/3ac137d/ranking/references"
-    yield "test.jsonl", fetcher.lines(f"{base}/track1/full_data.ende.jsonl")
+    yield "test.jsonl", fetcher.lines(WMT25)
 
 
 def _tatoeba(code: str, language: str, fetcher: Fetcher) -> Files:
@@ -126,6 +126,9 @@ CORPORA: dict[str, Callable[[Fetcher], Files]] = {
     "ntrex": _ntrex,
     "news-terms": _news_terms,
     "wmt25-terms": _wmt25_terms,
+    "sap-terms": sap_terms,
+    "ui-en-de": lambda _: interface_strings("de"),
+    "ui-en-fr": lambda _: interface_strings("fr"),
     "software-en-de": lambda _: software_text("de"),
     "software-en-fr": lambda _: software_text("fr"),
     "wmt-news-en-de": partial(_news, "de", (*_EARLY_YEARS, "15", "16", "18")),
@@ -141,5 +144,8 @@ GROUPS = {
     "cpu": ["multi30k", "tatoeba-en-de", "tatoeba-en-zh", "ntrex", "news-terms"],
     "pretrained": ["wmt-news-en-de", "news-terms"],
     "paper": [name for name in CORPORA if name.startswith("wmt1")] + ["news-terms"],
-    "models": ["wmt-news-en-de", "wmt-news-en-fr", "tatoeba-en-de", "news-terms", "wmt25-terms"],
+    "models": [
+        *(f"{name}-en-{code}" for name in ("software", "ui", "wmt-news") for code in ("de", "fr")),
+        *("tatoeba-en-de", "news-terms", "wmt25-terms", "sap-terms"),
+    ],
 }

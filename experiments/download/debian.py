@@ -19,23 +19,21 @@ def unpacked(names: Sequence[str]) -> Iterator[tuple[Path, list[str]]]:
     """
     with tempfile.TemporaryDirectory() as scratch:
         folder, versions = Path(scratch), []
-        _run(folder, "apt-get", "download", *names)
+        output_of(folder, "apt-get", "download", *names)
         for name in names:
             [archive] = folder.glob(f"{name}_*.deb")
-            _run(folder, "dpkg-deb", "--extract", archive.name, name)
+            output_of(folder, "dpkg-deb", "--extract", archive.name, name)
             versions.append(
-                f"{name} {_run(folder, 'dpkg-deb', '--field', archive.name, 'Version')}"
+                f"{name} {output_of(folder, 'dpkg-deb', '--field', archive.name, 'Version')}"
             )
         yield folder, versions
 
 
-def _run(folder: Path, *command: str) -> str:
+def output_of(folder: Path, *command: str) -> str:
     try:
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
     except FileNotFoundError:
-        raise LecaError(
-            f"this corpus is made from Debian's packages, and needs {command[0]}"
-        ) from None
+        raise LecaError(f"this corpus needs Debian's {command[0]}") from None
     except subprocess.CalledProcessError as error:
         raise LecaError(f"{command[0]} failed: {error.stderr.strip()}") from None
     return done.stdout.strip()

@@ -108,7 +108,7 @@ def _help(folder: Path) -> dict[str, str]:
 
 
 def _langpack(root: Path, brand: str, language: str) -> dict[str, str]:
-    [path], texts = (root / f"{brand}-l10n-{language}").rglob("*.xpi"), {}
+    [path], texts = (root / f"{brand}-l10n-{language}").rglob("*.xpi"), dict[str, str]()
     with zipfile.ZipFile(path) as archive:
         for name in archive.namelist():
             messages: Iterable[tuple[str, str]] = ()

@@ -1,4 +1,4 @@
-"""Whether two systems' BLEU really differs, by the paired bootstrap (Koehn 2004), and how."""
+"""Whether two systems' scores really differ, by the paired bootstrap (Koehn 2004), and how."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 
 from leca.errors import LecaError
@@ -43,7 +44,7 @@ class Difference(NamedTuple):
 
 
 def _metric(chinese: bool) -> BLEU:
-    return BLEU(tokenize="zh" if chinese else "13a", effective_order=True)
+    return BLEU(tokenize="zh" if chinese else "13a")
 
 
 def bleu_differences(
@@ -52,43 +53,48 @@ def bleu_differences(
     chinese: bool,
     seed: int = 1,
 ) -> dict[str, dict[str, Difference]]:
+    return differences(systems, references, _metric(chinese), seed)
+
+
+def differences(
+    systems: Mapping[str, Sequence[Sequence[str]]],
+    references: Sequence[str],
+    metric: Metric,
+    seed: int,
+) -> dict[str, dict[str, Difference]]:
     """``result[a][b]``, for each system `a` and each later one `b`.
 
-    A system has one or more runs, which each translate all sentences. Its score is their mean BLEU.
+    A system has one or more runs, which each translate all sentences. Its score is their mean.
     """
     runs = [run for system in systems.values() for run in system]
-    resampled = iter(_resampled_bleu(runs, references, chinese, seed))
+    resampled = iter(_resampled(runs, references, metric, seed))
     scores = {name: np.mean([next(resampled) for _ in s], axis=0) for name, s in systems.items()}
-    differences: dict[str, dict[str, Difference]] = {}
+    found: dict[str, dict[str, Difference]] = {}
     for first, second in combinations(systems, 2):
         gaps = scores[first] - scores[second]
         ends = np.quantile(gaps[1:], [LEVEL / 2, 1 - LEVEL / 2]).tolist()
-        differences.setdefault(first, {})[second] = Difference(float(gaps[0]), *ends)
-    return differences
+        found.setdefault(first, {})[second] = Difference(float(gaps[0]), *ends)
+    return found
 
 
-def _resampled_bleu(
-    runs: Sequence[Sequence[str]], references: Sequence[str], chinese: bool, seed: int
+def _resampled(
+    runs: Sequence[Sequence[str]], references: Sequence[str], metric: Metric, seed: int
 ) -> NDArray[np.float64]:
     """[runs, 1 + RESAMPLES]: on the test set itself, then on resamples of its full size."""
-    metric, rng, size = _metric(chinese), np.random.default_rng(seed), len(references)
+    rng, size = np.random.default_rng(seed), len(references)
 
     @cache  # Systems often agree on a sentence.
     def counts(hypothesis: str, reference: str) -> list[int]:
-        score = metric.sentence_score(hypothesis, [reference])
-        return [*score.counts, *score.totals, score.sys_len, score.ref_len]
+        # sacreBLEU's own bootstrap uses these two methods too.
+        return metric._extract_corpus_statistics([hypothesis], [[reference]])[0]
 
     rows = zip(references, *runs, strict=True)
     table = np.array([[counts(text, row[0]) for text in row[1:]] for row in rows], float)
     # A sample's counts are the sentences' counts, weighted by how often each was drawn.
     weights = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
     sums = np.array([table.sum(0), *(np.tensordot(drawn, table, 1) for drawn in weights)], int)
-    return np.array(
-        [
-            [BLEU.compute_bleu(s[:4], s[4:8], s[8], s[9], "exp").score for s in run]
-            for run in sums.swapaxes(0, 1).tolist()
-        ]
-    )
+    by_run = sums.swapaxes(0, 1).tolist()
+    return np.array([[metric._compute_score_from_stats(s).score for s in run] for run in by_run])
 
 
 def write_report(

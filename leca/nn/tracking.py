@@ -56,9 +56,11 @@ class Layout(NamedTuple):
                 owner[row, term.tied_from : stop] = index
                 part[row, term.tied_from : term.first] = 1 + _TIED_WORDS
                 part[row, term.first : stop] = 1 + _TERM
-        tensors = [torch.from_numpy(array).to(source.device) for array in (owner, part, first)]
+        owners, parts, firsts = (
+            torch.from_numpy(a).to(source.device) for a in (owner, part, first)
+        )
         end = source.eq(EOS).to(torch.uint8).argmax(1, keepdim=True)
-        return cls(*tensors[:2], torch.where(tensors[2] < 0, end, tensors[2]), end)
+        return cls(owners, parts, torch.where(firsts < 0, end, firsts), end)
 
     def state(self, progress: Sequence[Sequence[Sequence[Progress]]]) -> TermState:
         """`progress` is by sentence, then by step or by hypothesis, then by term."""

@@ -29,7 +29,9 @@ def address_of(text: str, german: Language) -> Address | None:
         return "informal"
     if _FORMAL.search(text):
         return "formal"
-    commands = (_is_command(*found.groups(""), german) for found in _CLAUSE_START.finditer(text))
+    commands = (
+        _is_command(word, following, german) for word, following in _CLAUSE_START.findall(text)
+    )
     return "informal" if re.search(r"[.!]", text) and any(commands) else None
 
 
