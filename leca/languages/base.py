@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import pairwise, product
 from typing import TYPE_CHECKING, Literal
@@ -25,6 +26,7 @@ SHORTEST_STEM = 3
 #: Up to this length, a word in capitals is likelier an acronym (WHO, US) than a shouted word.
 ACRONYM_LETTERS = 3
 _MOST_FORMS = 10
+_ROUND_DIGITS = 4
 _CLAUSE_END = re.compile(r"[,;:.!?]\s|[()–—]")
 #: What is known of languages that have no module.
 _PLURAL_IN_S = {"es", "pt"}
@@ -83,6 +85,25 @@ class Language:
 
     #: Whether times have "am" and "pm".
     has_twelve_hours = False
+    #: A pattern for what marks a number as a time, and may stand before its minutes.
+    clock_words = ""
+    #: Patterns for times in words, around HOUR and MINUTE, with the minutes to add.
+    spoken_times: Mapping[str, int] = {}
+    #: What allows a time to be twelve hours later than it reads.
+    late_in_day: re.Pattern[str] | None = None
+    #: What may join the words of one number. Without it, number words are never required.
+    number_joint = ""
+    #: What stands between the ends of a range, besides a dash.
+    range_words: frozenset[str] = frozenset()
+    decimal_word: str | None = None
+    ordinal_suffix = ""
+    #: Words for numbers that CLDR lacks, and those that multiply the number before them.
+    number_synonyms: Mapping[str, int] = {}
+    number_factors: Mapping[str, int] = {}
+    #: Where number words are in doubt, or are no quantity.
+    no_number: re.Pattern[str] | None = None
+    #: In place of CLDR's: a unit's singular, its plural and any other spellings, between commas.
+    unit_names: Mapping[str, str] = {}
 
     def __init__(self, tag: str) -> None:
         #: As it was given, and without its region.
@@ -344,3 +365,34 @@ class Language:
         from babel.numbers import get_group_symbol
 
         return get_group_symbol(self.locale) if self.locale else ","
+
+    def in_digits(
+        self, value: int | Decimal, is_ordinal: bool = False, smallest_scale: int = 10**6
+    ) -> str:
+        """As it is usually written: ``47,000``, ``21st``, or ``1.5 million`` for a round one."""
+        from babel.numbers import format_compact_decimal, format_decimal
+
+        if is_ordinal:
+            return f"{value}{'.' if self.has_dotted_ordinals else self.ordinal_suffix}"
+        if self.locale is None:
+            return str(value)
+        if value >= smallest_scale and len(str(int(value)).rstrip("0")) <= _ROUND_DIGITS:
+            return format_compact_decimal(
+                value, format_type="long", locale=self.locale, fraction_digits=9
+            )
+        return format_decimal(value, locale=self.locale, decimal_quantization=False)
+
+    def is_range(self, gap: str) -> bool:
+        """Whether what stands between two numbers makes them the ends of a range."""
+        return gap.strip() in ("-", "–", "—") or gap.strip().lower() in self.range_words
+
+    def one_before(self, text: str, start: int) -> int | None:
+        """Where an article stands that counts the factor at `start`, as in "a hundred"."""
+        return None
+
+    @cached_property
+    def months(self) -> Mapping[str, int]:
+        """Their names and abbreviations, in lowercase."""
+        widths = self.locale.months["format"] if self.locale else {}
+        tables = (widths[width] for width in ("wide", "abbreviated") if widths)
+        return {name.rstrip(".").casefold(): n for table in tables for n, name in table.items()}

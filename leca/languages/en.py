@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from decimal import Decimal
 from types import MappingProxyType
 
 from leca.languages.base import Language, any_word, word_set
@@ -14,6 +15,16 @@ _AFFIXES = word_set(
 )
 #: After these, 's is a verb and not the possessive.
 _CONTRACTED = word_set("he here how it let she that there what where who")
+_ONES = "one|two|three|four|five|six|seven|eight|nine"
+_PAST = {
+    "five": 5,
+    "ten": 10,
+    "(?:a )?quarter": 15,
+    "twenty": 20,
+    "twenty[ -]five": 25,
+    "half": 30,
+}
+_ARTICLE = re.compile(r"\ba $", re.IGNORECASE)
 _NOT = r"(?:\s+not|n['’]t)"
 
 
@@ -78,6 +89,41 @@ class English(Language):
     )
 
     has_twelve_hours = True
+    clock_words = "o['’]clock"
+    spoken_times = MappingProxyType(
+        {
+            **{rf"{words}[ -]past HOUR": minutes for words, minutes in _PAST.items()},
+            **{rf"(?<=\bat ){words} to HOUR": -minutes for words, minutes in _PAST.items()},
+            r"(?:a )?quarter to HOUR": -15,
+            r"(?<=\bat )HOUR[ -]MINUTE(?=\s*(?:[,.;?!]|$|(?:on|in|to\w*|and|or|sharp)\b))": 0,
+            r"HOUR[ -]MINUTE(?= [ap]\.?m\b)": 0,
+            "noon|midday": 12 * 60,
+            "midnight": 0,
+        }
+    )
+    late_in_day = any_word("afternoons?|evenings?|(?:to|mid)?nights?")
+    number_joint = "and "
+    range_words = word_set("to and or till until through")
+    decimal_word = "point"
+    number_factors = MappingProxyType({"dozen": 12})
+    # "Twenty five-star hotels" may be 20 or 25, and "twenty second" a time or a rank.
+    no_number = any_word(
+        rf"(?:\w+ty|hundred|thousand) (?:(?:{_ONES})-(?!{_ONES})\w+|second)"
+        r"|(?:half|quarter of) a \w+|no two"
+        r"|(?:\w+ )?and a half \w+|cloud nine|(?:in|or) two|ten to one|high five|the (?:two|three)"
+    )
+    unit_names = MappingProxyType(
+        {
+            "length-meter": "meter,meters,metre",
+            "length-kilometer": "kilometer,kilometers,kilometre",
+            "length-centimeter": "centimeter,centimeters,centimetre",
+            "length-millimeter": "millimeter,millimeters,millimetre",
+            "area-square-meter": "square meter,square meters,square metre",
+            "area-square-kilometer": "square kilometer,square kilometers,square kilometre",
+            "volume-liter": "liter,liters,litre",
+            "speed-mile-per-hour": "mile per hour,miles per hour,miles an hour",
+        }
+    )
 
     def is_plural(self, word: str) -> bool:
         return _PLURAL.search(word.lower()) is not None
@@ -89,3 +135,14 @@ class English(Language):
         return super().joins_into_word(word, joint, other, is_first) or (
             joint == "-" and (other in _AFFIXES or (other.isalpha() and self.is_listed(whole)))
         )
+
+    def in_digits(
+        self, value: int | Decimal, is_ordinal: bool = False, smallest_scale: int = 10**6
+    ) -> str:
+        digits = super().in_digits(value, is_ordinal, smallest_scale)
+        last = 0 if value % 100 in (11, 12, 13) else int(value % 10)
+        return digits + {1: "st", 2: "nd", 3: "rd"}.get(last, "th") * is_ordinal
+
+    def one_before(self, text: str, start: int) -> int | None:
+        article = _ARTICLE.search(text, max(0, start - 2), start)
+        return article.start() if article else None

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from types import MappingProxyType
+
 from leca.languages.base import Language, any_word, word_set
+
+_CENTURIES = ("XI", "XII", "XIII", "XIV", "XV", "XVI", "XVII", "XVIII", "XIX", "XX", "XXI")
 
 
 class French(Language):
@@ -35,3 +39,40 @@ class French(Language):
     prohibiting_verb = "devoir"
     prohibition = any_word(r"(?:doi[st]|doivent|dev\w+|faut) (?:pas|jamais)|interdi\w+")
     exemption = any_word(r"pas (?:besoin|obligée?s?|nécessaire|tenue?s?)")
+
+    clock_words = "heures?|h"
+    spoken_times = MappingProxyType(
+        {
+            "HOUR heures? et demie": 30,
+            "HOUR heures? et quart": 15,
+            "HOUR heures? moins le quart": -15,
+            "HOUR heures? MINUTE": 0,
+            "(?<!-)midi": 12 * 60,
+            "minuit(?: MINUTE)?": 0,
+        }
+    )
+    late_in_day = any_word("après-midi|soir(?:ée)?|nuit")
+    number_joint = "et "
+    range_words = word_set("à et ou")
+    decimal_word = "virgule"
+    ordinal_suffix = "e"
+    number_synonyms = MappingProxyType(
+        {"une": 1, "double": 2, "dizaine": 10, "quinzaine": 15, "trentaine": 30, "quarantaine": 40}
+        | {"cinquantaine": 50, "soixantaine": 60, "septante": 70, "quatre-vingt": 80, "nonante": 90}
+        | {f"{roman}e": century for century, roman in enumerate(_CENTURIES, 11)}
+    )
+    number_factors = MappingProxyType(
+        {"douzaine": 12, "douzaines": 12, "cents": 100, "centaine": 100, "milliers": 1000}
+    )
+    no_number = any_word(r"neuf|double|\w+aine|X[IVX]+e|pour cent")
+    unit_names = MappingProxyType(
+        {
+            "length-mile": "mile,miles,milles",
+            "length-yard": "yard,yards,verge",
+            "area-acre": "acre,acres",
+            "area-square-mile": "mile carré,miles carrés,milles carrés",
+            "speed-mile-per-hour": (
+                "mile par heure,miles par heure,miles à l'heure,milles à l'heure"
+            ),
+        }
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from types import MappingProxyType
 
 from leca.languages.base import SHORTEST_STEM, Address, Language, any_word, word_set
 from leca.languages.de import address, gender
@@ -72,6 +73,35 @@ class German(Language):
     exemption = any_word(rf"(?:{_MUST}|brauch\w+)[^,.;]* {_NOT}|{_NOT} [^,.;]*{_MUST}")
 
     has_dotted_ordinals = True
+
+    clock_words = "Uhr"
+    spoken_times = MappingProxyType(
+        {
+            "halb HOUR": -30,
+            "viertel nach HOUR": 15,
+            "viertel vor HOUR": -15,
+            "Mittags?": 12 * 60,
+            "Mitternacht": 0,
+        }
+    )
+    late_in_day = any_word(r"\w*(?:nachmittag|abend|nacht)s?|mittags")
+    number_joint = "und"
+    range_words = word_set("bis und oder")
+    decimal_word = "Komma"
+    number_synonyms = MappingProxyType({"ein": 1, "beide": 2, "doppel": 2, "zwo": 2})
+    number_factors = MappingProxyType({"dutzend": 12})
+    no_number = any_word(r"beide|doppel|acht (?:geben|nehmen)|außer acht")
+    unit_names = MappingProxyType(
+        {
+            "length-inch": "Zoll,Zoll,Inch",
+            "length-foot": "Fuß,Fuß,Füße",
+            "speed-mile-per-hour": "Meile pro Stunde,Meilen pro Stunde,Meilen in der Stunde",
+            "speed-kilometer-per-hour": "km/h,km/h,Kilometer pro Stunde,Stundenkilometer",
+            "temperature-fahrenheit": "Grad Fahrenheit,Grad Fahrenheit,Grad F",
+            "dollar": "Dollar,Dollar,US-Dollar",
+            "euro": "Euro,Euro",
+        }
+    )
 
     def __init__(self, tag: str) -> None:
         super().__init__(tag)
