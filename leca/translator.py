@@ -13,7 +13,11 @@ import torch
 
 from leca.documents.paragraphs import Paragraph, refuse_dictionaries
 from leca.engine.engine import Engine, check_mode
+from leca.engine.faults import Fault
+from leca.engine.foreign import without_foreign
 from leca.engine.inspection import Inspection, inspect
+from leca.engine.loop import translated
+from leca.engine.plan import Settings
 from leca.engine.recasing import recase
 from leca.engine.steps import Result, Steps, caught, numbered, together
 from leca.engine.texts import Texts
@@ -31,6 +35,11 @@ from leca.text.words import Span
 # Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
 _LENGTH_LIMITS: dict[str, Any] = {"max_len_a": 3.0, "max_len_b": 20}
 _DEFAULTS = SearchOptions()
+#: Without `bare`, and with it.
+_CUT_OFF = (
+    "the model found no end for a word, which stands untranslated",
+    "the translation ran into the length limit",
+)
 
 #: A `Glossary`, the path of a file, or a mapping of each source to its target or targets.
 AnyGlossary = Glossary | str | PathLike[str] | Mapping[str, str | Sequence[str]]
@@ -51,6 +60,15 @@ class ConstraintResult:
 
 
 @dataclass(frozen=True)
+class TranslationWarning:
+    """Something that a reviewer should look at, and that no repair could mend."""
+
+    #: Such as ``dropped-word``, ``untranslated`` or ``split``.
+    kind: str
+    message: str
+
+
+@dataclass(frozen=True)
 class Translation:
     source: str
     text: str
@@ -62,6 +80,7 @@ class Translation:
     cut_off: bool = False
     #: With `nbest`, the next best translations, each with a text of its own.
     alternatives: tuple[Translation, ...] = ()
+    warnings: tuple[TranslationWarning, ...] = ()
 
 
 class Translator:
@@ -226,12 +245,28 @@ class Translator:
             raise LecaError("this model has not learned the informal address")
         split = not bare if split is None else split
         paragraph = Paragraph.of(request, self.languages, glossary, split, bare)
-        texts = Texts(self._engine.packer, enforce, _limited(options), bare)
+        settings = Settings(self._engine.packer, enforce, _limited(options), bare)
+        foreign: list[Fault] = []
+        if not bare:
+            paragraph, foreign = without_foreign(paragraph, request, self.languages)
+        texts = Texts(settings, lambda sentence: translated(sentence, settings))
         distinct: dict[str, Translation] = {}
         for draft in (yield from texts.translated(paragraph.request, paragraph.passages)):
             terms = zip(paragraph.request.terms, draft.places, strict=True)
             results = tuple(_result(request.text, paragraph, *term) for term in terms)
-            translation = Translation(request.text, draft.text, draft.score, results, draft.cut_off)
+            warnings = [
+                TranslationWarning(f.kind.name, f.message) for f in (*foreign, *draft.faults)
+            ]
+            if draft.cut_off:
+                warnings.append(TranslationWarning("cut-off", _CUT_OFF[bare]))
+            translation = Translation(
+                request.text,
+                draft.text,
+                draft.score,
+                results,
+                draft.cut_off,
+                warnings=tuple(dict.fromkeys(warnings)),
+            )
             distinct.setdefault(draft.text, translation)
         best, *others = distinct.values()
         return replace(best, alternatives=tuple(others)) if others else best

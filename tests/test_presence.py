@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from leca import LecaError, Term
 from leca.engine.letters import with_listed_letters
 from leca.languages import language_of
-from leca.terms.avoided import avoided_in
+from leca.terms.avoided import avoided_in, dodges_in
 from leca.terms.presence import Place, assigned, locate
 from leca.terms.term import Request
 from leca.terms.ties import with_spans
@@ -186,7 +186,8 @@ def test_the_grid_aims_at_a_few_forms_that_all_count(language, lemma, wanted):
 )
 def test_what_counts_as_avoided(avoid, text, found):
     request = Request.of("", [{"target": "Laufrad", "inflect": True}], [avoid])
-    assert avoided_in(text, request, "de") == found
+    dodges = dodges_in(text, "", request, "de")
+    assert list(dict.fromkeys(avoided_in(text, request, "de") + dodges)) == found
 
 
 def test_each_source_takes_its_next_place_in_any_form():

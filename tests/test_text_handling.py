@@ -4,22 +4,16 @@ import json
 import random
 import re
 import unicodedata
-from dataclasses import replace
-from unittest.mock import patch
 
 import pytest
 
-from leca import Glossary, LecaError, Term, Translator
+from leca import Glossary, LecaError, Term
 from leca.documents.requests import request_of
-from leca.engine.enforcement import Enforcement
-from leca.engine.engine import Engine
 from leca.engine.halves import around
-from leca.engine.jobs import Output
-from leca.search.loop import Hypothesis
-from leca.terms.presence import locate
 from leca.terms.protected import span_changes
 from leca.terms.term import Request
 from tests.commands import refusal, run
+from tests.fake_scorer import faked
 from tests.test_protected import SPANS
 from tests.toy import write_lines
 
@@ -30,34 +24,6 @@ SENTENCES = ["The dog sleeps.", "My car is broken.", "It rains!", "Where is Tom?
 
 def texts(translator, *sources, **options):
     return [result.text for result in translator.translate(sources, **options)]
-
-
-class Fake:
-    """An engine whose model is a function from text to text. It always adds the terms."""
-
-    def __init__(self, real, write, ties):
-        self.pipeline, self.packer = real.pipeline, replace(real.packer, ties=ties)
-        self.write, self.asked = write, []
-
-    def complete(self, steps, options):
-        # No job asks for a search, so the steps end at once.
-        with patch.object(Enforcement, "steps", lambda sentence: self.answer(sentence._job)):
-            return Engine.complete(self, steps, options)
-
-    def answer(self, job):
-        yield from ()
-        return [self.output(job.request, job.symbols)]
-
-    def output(self, request, symbols):
-        self.asked.append(request.text)
-        terms = [term.spellings[0] for term in request.terms]
-        text = " ".join([request.prefix + self.write(request.text), *terms])
-        found = Hypothesis(self.pipeline.target.encode(text), [-1.0], -1.0)
-        return Output(text, found, [*symbols, 2], "…" in text, locate(request.terms, text, "de"))
-
-
-def faked(bundled, write, ties=True):
-    return Translator(Fake(bundled._engine, write, ties))
 
 
 def test_every_sentence_arrives_with_the_white_space_around_it(bundled):
@@ -117,7 +83,7 @@ def test_numbers_keep_their_value(bundled):
 def test_a_right_rendering_costs_no_second_search(bundled):
     translator = faked(bundled, lambda _: "Drei Hunde kommen um 15 Uhr.")
     assert texts(translator, "3 dogs come at 3 pm.") == ["Drei Hunde kommen um 15 Uhr."]
-    assert len(translator._engine.asked) == 1
+    assert len(translator.asked) == 1
 
 
 WITH_SPANS = {
@@ -183,7 +149,7 @@ def test_an_escaped_ampersand_is_read_as_one(bundled):
         "Sichern &amp; go to R",
         "Sichern R&amp;D",
     ]
-    assert translator._engine.asked[0] == "Save & go to R"
+    assert translator.asked[0] == "Save & go to R"
 
 
 def test_words_in_another_script_are_kept(bundled):
@@ -199,7 +165,8 @@ def test_identifiers_addresses_and_fractions_are_kept(bundled):
     sources = [f"Nimm {word}" for word in kept]
     assert texts(translator, *sources) == sources
     # A term already asks for it.
-    assert texts(translator, sources[0], constraints=[kept[:1]]) == sources[:1]
+    assert texts(translator, sources[0], constraints=[kept[:1]])[0].count(kept[0]) == 1
+    assert translator.asked[-1] == sources[0]
 
 
 def test_a_menus_access_key_stays_in_front(bundled):
@@ -230,7 +197,7 @@ def test_a_line_without_words_is_copied(bundled):
     ]
     translator = faked(bundled, str.upper)
     assert texts(translator, *lines) == lines
-    assert translator._engine.asked == []
+    assert translator.asked == []
 
 
 def test_text_as_people_type_it(bundled):
@@ -249,7 +216,7 @@ def test_capitals_throughout(bundled):
     assert loud == quiet.upper()
     translator = faked(bundled, lambda source: source.replace("is", "ist"))
     assert texts(translator, "THE USB IS IN ORDER, %s") == ["THE USB IST IN ORDER, %s"]
-    assert translator._engine.asked == ["The USB is in order, QX"]
+    assert translator.asked == ["The USB is in order, QX"]
 
 
 def test_score_and_prepare_clean_their_text(tmp_path):
@@ -266,7 +233,7 @@ def test_score_and_prepare_clean_their_text(tmp_path):
 @pytest.mark.parametrize(
     "write",
     [
-        lambda source: source + " und so weiter…" * (len(source) > 30),
+        lambda source: source + " and so on…" * (len(source) > 30),
         lambda source: source + "tion" * 4 * (len(source) > 30),
         lambda source: source[:15] if len(source) > 40 else source,
         lambda source: source + "\ufffd" * (len(source) > 30),
@@ -276,10 +243,10 @@ def test_score_and_prepare_clean_their_text(tmp_path):
     ids=["no end", "loop", "breaks off", "stray byte", "lost placeholder", "changed number"],
 )
 def test_a_model_that_fails_on_a_sentence_gets_its_halves(bundled, write):
-    source = "Wenn der Hund von %s schläft, kommen 250 Katzen ins alte Haus."
-    translator = faked(bundled, write)
+    source = "If the dog of %s sleeps, 250 cats come into the old house."
+    translator = faked(bundled, lambda source: write(source).upper())
     [result] = translator.translate([source], enforce="soft")
-    assert (result.text, result.cut_off) == (source, False)
+    assert (result.text.upper(), result.cut_off) == (source.upper(), False)
 
 
 def test_a_word_without_an_end_is_reported(bundled):
@@ -318,7 +285,7 @@ def test_spans_and_lines_survive_any_model(bundled, ties):
         return " ".join(rng.sample(words, len(words)) if rng.random() < 0.3 else words)
 
     sources = [mix(rng) for _ in range(100)]
-    for result in faked(bundled, mangled, ties).translate(sources, glossary=GLOSSARY):
+    for result in faked(bundled, mangled, ties=ties).translate(sources, glossary=GLOSSARY):
         assert_survives(result)
 
 
@@ -378,7 +345,7 @@ def test_a_prefix_that_rules_the_rest_out_is_refused_and_costs_no_other(bundled)
 def test_bare_is_the_models_own_output(bundled):
     translator, source = faked(bundled, lambda _: "Es kostet 9."), " It\xa0costs %d. 17 DOGS. "
     assert texts(translator, source, bare=True) == ["Es kostet 9."]
-    assert translator._engine.asked == [source.strip()]
+    assert translator.asked == [source.strip()]
     assert texts(bundled, "The dog sleeps.", prefix=["Der Hu"], bare=True) == ["Der Hund schläft."]
 
 
@@ -443,11 +410,11 @@ def test_a_short_files_bad_line_is_found_first_too(tmp_path):
 
 
 def test_many_matches_cost_one_short_search_each(bundled):
-    translator = faked(bundled, lambda _: "Ich wohne jetzt in")
     for line in ("I live in St. Louis now. ", "I LIVE IN ST. LOUIS NOW. "):
+        translator = faked(bundled, lambda _, name=line[10:19]: f"Ich wohne jetzt in {name}.")
         [result] = translator.translate([line * 100], glossary=GLOSSARY)
         assert result.text.upper().count("ST. LOUIS") == len(result.constraints) == 100
-    assert [len(text) for text in translator._engine.asked] == [len(line.strip())] * 200
+        assert [len(text) for text in translator.asked] == [len(line.strip())] * 100
 
 
 def test_a_dictionary_is_judged_before_output_begins(tmp_path):

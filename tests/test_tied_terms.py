@@ -8,7 +8,6 @@ import pytest
 import torch
 
 from leca import Glossary, Term, Translator
-from leca.engine.enforcement import Enforcement
 from leca.engine.engine import Engine
 from leca.engine.spelling import pattern_of, symbol_edges
 from leca.inference.layers import Weights
@@ -18,12 +17,12 @@ from leca.nn.stored_model import OUTPUT_BIAS
 from leca.search.automaton_tables import Alphabet
 from leca.search.beam import Beam
 from leca.search.grid import Grid
-from leca.search.loop import Hypothesis
 from leca.search.options import SearchOptions
 from leca.terms.presence import locate
 from leca.terms.term import Request
 from leca.text.vocabulary import EOS, UNK
 from tests.commands import generate, interactive, run, train
+from tests.fake_scorer import faked
 from tests.toy import lines_of, write_lines
 
 DOG = Term("Köter", "dog", inflect=True)
@@ -43,17 +42,13 @@ def spelled(symbols, codec):
     return b"".join(parts).decode().strip()
 
 
-def steps(translator, request, answers, enforce="hard"):
+def steps(translator, request, answers, enforce="hard", bare=True):
     """The source of each search and whether it has a grid, if the searches give `answers`."""
-    packer, codec = translator._engine.packer, translator.pipeline.target
-    sentence, seen = Enforcement(packer.job(request), packer, enforce, SearchOptions()), []
-    for answer in answers:
-        assert sentence.result is None
-        query = sentence.query()
-        seen.append((spelled(query.packed, codec), bool(query.patterns)))
-        sentence.review(query, [Hypothesis([*codec.encode(answer), EOS], [0.0], 0.0)])
-    assert sentence.result[0].text == answers[-1]
-    return seen
+    left, ties = iter(answers), translator._engine.packer.ties
+    fake = faked(translator, lambda _: next(left), ties=ties)
+    [result] = fake.translate_requests([request], enforce, bare=bare)
+    assert result.text == answers[-1]
+    return [(spelled(q.packed, fake.pipeline.target), bool(q.patterns)) for q in fake.queries]
 
 
 @pytest.mark.parametrize(

@@ -30,18 +30,25 @@ class Query(NamedTuple):
     #: Whether its grid may have narrow banks.
     narrow: bool = False
     bans_repeats: bool = False
+    #: A translation with its end token, which is then scored, and nothing is searched.
+    given: Sequence[int] = ()
+
+    @classmethod
+    def scoring(cls, packed: list[int], given: Sequence[int]) -> Query:
+        return cls(packed, (), (), len(given), len(given), given=given)
 
     @property
-    def kind(self) -> tuple[bool, bool, bool]:
+    def kind(self) -> tuple[bool, ...]:
         """A grid has a chooser of its own, and a prefix needs the whole output layer."""
-        return bool(self.patterns), bool(self.prefix or self.next_symbols), self.bans_repeats
+        has_prefix = bool(self.prefix or self.next_symbols)
+        return bool(self.given), bool(self.patterns), has_prefix, self.bans_repeats
 
     @property
     def banks(self) -> int:
         return 1 + sum(pattern.size for pattern in self.patterns)
 
     def bank_width(self, options: SearchOptions) -> int:
-        width = options.bank_width(self.banks)
+        width = 1 if self.given else options.bank_width(self.banks)
         return min(width, _NARROW_BANK) if self.narrow and options.prunes else width
 
 

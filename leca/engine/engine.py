@@ -10,11 +10,12 @@ from functools import cached_property
 import torch
 
 from leca.engine.batching import Query, batches_of
-from leca.engine.enforcement import Enforcement
 from leca.engine.jobs import Job, Output, Packer
 from leca.engine.letters import LackingLetter
+from leca.engine.loop import translated
+from leca.engine.plan import Settings
 from leca.engine.spelling import banned_symbols, symbol_edges
-from leca.engine.steps import Result, Steps, together
+from leca.engine.steps import Result, Steps, caught, together
 from leca.engine.workers import map_batches, worker_count
 from leca.errors import LecaError
 from leca.inference.network import Network
@@ -25,7 +26,10 @@ from leca.search.grid import Grid
 from leca.search.loop import Hypothesis, search
 from leca.search.options import ENFORCE_MODES, SearchOptions
 from leca.search.restrictions import Restrictions, padded
+from leca.search.scorer import Scorer
+from leca.search.scoring import scored
 from leca.text.pipeline import Pipeline
+from leca.text.vocabulary import EOS
 
 _BANNED_REPEAT = 3
 
@@ -70,8 +74,15 @@ class Engine:
     ) -> list[list[Output] | LecaError]:
         """For each job, up to `options.nbest` outputs with the best first, or why it has none."""
         check_mode(enforce)
-        sentences = (Enforcement(job, self.packer, enforce, options).steps() for job in jobs)
-        return self.complete(together(sentences), options)
+        settings = Settings(self.packer, enforce, options, bare=True)
+
+        def outputs(job: Job) -> Steps[list[Output]]:
+            if not (job.symbols or job.request.terms or job.request.prefix):
+                return [Output("", Hypothesis([EOS], [0.0], 0.0), job, [EOS], cut_off=False)]
+            drafts = yield from translated(job.request, settings, job=job)
+            return [draft.output for draft in drafts if draft.output]
+
+        return self.complete(together(caught(outputs(job)) for job in jobs), options)
 
     def complete(self, steps: Steps[Result], options: SearchOptions) -> Result:
         try:
@@ -88,6 +99,8 @@ class Engine:
 
         def search_batch(indices: list[int]) -> dict[int, list[Hypothesis]]:
             batch = [queries[index] for index in indices]
+            if batch[0].given:
+                return dict(zip(indices, self._score(batch, options), strict=True))
             sources, patterns, prefixes, most_free, limits, following, *_ = zip(*batch, strict=True)
             # Other precisions keep fairseq's search, to the last hypothesis.
             margin = options.beam_margin if self.networks[0].is_int8 else math.inf
@@ -121,9 +134,25 @@ class Engine:
         next_symbols: Sequence[Sequence[int]] = (),
     ) -> list[list[Hypothesis]]:
         """Search one batch of packed sources. `spelled` has the symbols of each one's terms."""
-        of_terms = padded(spelled, self.device) if any(spelled) else None
-        source = padded(sources, self.device)
-        skips = not (any(prefixes) or any(next_symbols))
-        scorer = make_scorer(self.networks, source, options.temperature, of_terms, skips)
+        scorer = self._scorer(sources, options, spelled, not (any(prefixes) or any(next_symbols)))
         restrictions = Restrictions(self._banned, options, limits, prefixes, next_symbols)
         return search(scorer, chooser, restrictions, options)
+
+    @torch.inference_mode()
+    def _score(self, batch: Sequence[Query], options: SearchOptions) -> list[list[Hypothesis]]:
+        """A translation's own symbols count as spelled, so that int8 skips none of them."""
+        given = [query.given for query in batch]
+        scorer = self._scorer([query.packed for query in batch], options, given, skips=True)
+        found = scored(scorer, padded(given, self.device), len(self._banned), options.lenpen)
+        return [[hypothesis] for hypothesis in found]
+
+    def _scorer(
+        self,
+        sources: Sequence[Sequence[int]],
+        options: SearchOptions,
+        spelled: Sequence[Sequence[int]],
+        skips: bool,
+    ) -> Scorer:
+        of_terms = padded(spelled, self.device) if any(spelled) else None
+        source = padded(sources, self.device)
+        return make_scorer(self.networks, source, options.temperature, of_terms, skips)

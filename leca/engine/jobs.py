@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from leca.errors import LecaError
@@ -24,27 +24,13 @@ class Job:
     symbols: list[int]
     #: The symbols with which the translation must begin.
     prefix: Sequence[int] = ()
-    #: If there are any, one of these comes right after the prefix.
-    next_symbols: Sequence[int] = ()
-    #: A further check. An output that fails it is a result only if no other passes.
-    prefers: Callable[[Output], bool] | None = None
-    #: The indices of terms that the model does not see. The grid forces them at once.
-    hidden: frozenset[int] = frozenset()
-    #: The indices of terms that it is known to miss, which such a grid forces too.
-    missed: frozenset[int] = frozenset()
-    #: Whether a beam's output that misses untied terms is to be the result, and no grid follows.
-    skips_grid: Callable[[Output], bool] | None = None
-    #: Whether a grid forces only the terms that were missed, and may have narrow banks. The model
-    #: sees the others, and writes them by itself.
-    lean: bool = False
-    #: Whether no three symbols in a row may come twice, which ends a loop.
-    bans_repeats: bool = False
 
 
 @dataclass(frozen=True)
 class Output:
     text: str
     hypothesis: Hypothesis
+    job: Job
     #: The packed source that the model read for it.
     packed: list[int]
     #: Whether the length limit ended it, rather than the model.

@@ -8,20 +8,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
-from leca.documents.paragraphs import free_spans, rewritten
-from leca.engine.faults import given_text
-from leca.engine.literals import literals
-from leca.engine.tags import worded_pairs
-from leca.languages import language_of
+from leca.documents.paragraphs import rewritten
+from leca.engine.segment import Segment
+from leca.languages import Language
 from leca.languages.base import ACRONYM_LETTERS
 from leca.terms.numbers import Number, as_written_in
 from leca.terms.presence import Place
-from leca.terms.protected import BLANK, blanked, protected_spans, tag_pairs
-from leca.terms.term import Request, Term
+from leca.terms.protected import BLANK, protected_spans, tag_pairs
+from leca.terms.term import Term
 from leca.text.cleaning import cleaned
 from leca.text.edits import Edit, Edited
 from leca.text.words import WORD, Span, is_unspaced_script
@@ -49,47 +47,66 @@ class StandIn(NamedTuple):
     is_ordered: bool = False
 
 
+@dataclass(frozen=True)
+class Masking:
+    """How a plan changes the sentence that the model sees, beyond what every plan does."""
+
+    #: Whether to take a second set of stand-ins, for a model that lost one of the first.
+    again: bool = False
+    #: The numbers that get stand-ins too.
+    numbers: Sequence[Number] = ()
+    #: Whether the stand-ins are terms, so that the model is shown them and the grid forces them.
+    forces: bool = False
+    #: Whether to add a missing full stop, which the translation loses again.
+    adds_stop: bool = False
+    #: The words to put in lowercase.
+    lowered: Sequence[Span] = ()
+
+
 class Masked:
-    def __init__(
-        self,
-        request: Request,
-        languages: tuple[str, str],
-        numbers: Sequence[Number] = (),
-        again: bool = False,
-    ) -> None:
-        """`numbers` get stand-ins too. `again` takes other ones, and adds a missing full stop."""
-        self._source, self._languages = request, languages
-        self.spans = free_spans(request)
-        self.pairs = worded_pairs(request.text, self.spans) if self.spans else {}
-        self.stand_ins = stand_ins = self._stand_ins(numbers, again)
+    def __init__(self, segment: Segment, masking: Masking, helpers: tuple[Term, ...]) -> None:
+        """`helpers` are further terms, which may be tied to words of the segment."""
+        self._segment, self._source = segment, segment.request
+        request, text, outside = segment.request, segment.text, segment.outside
+        self.stand_ins = stand_ins = self._stand_ins(masking.numbers, masking.again)
         #: Whether there was a stand-in for everything.
         self.is_complete = all(stand_in.name for stand_in in stand_ins)
         self._stand_ins_by_name = {stand_in.name.upper(): stand_in for stand_in in stand_ins}
-        text, outside = request.text, blanked(request.text, self.spans)
-        self._shouts = outside.isupper() and _in_own_case(outside, languages[0]) != outside
+        self._shouts = outside.isupper() and _in_own_case(outside, segment.source) != outside
         self._is_open = _is_letter(outside[-1:]) or outside.endswith(BLANK)
-        self._adds_stop = again and self._is_open and not request.prefix
+        self.can_take_stop = self._is_open and not request.prefix
+        self._adds_stop = masking.adds_stop and self.can_take_stop
         if self._shouts:
-            text = _in_own_case(text, languages[0])
+            text = _in_own_case(text, segment.source)
+        for start, end in masking.lowered:
+            start += not start  # The sentence keeps its first capital.
+            text = text[:start] + text[start:end].replace("İ", "i").lower() + text[end:]
         self._edited = Edited(text, _edits(text, stand_ins))
-        self.request = request
-        if self._edited.text != request.text:
-            self.request = rewritten(request, self._edited)
+        if helpers or self._edited.text != request.text:
+            request = rewritten(replace(request, terms=request.terms + helpers), self._edited)
+        if masking.forces:
+            own = len(self._source.terms)
+            terms = (*request.terms[:own], *self._stand_ins_as_terms(), *request.terms[own:])
+            request = replace(request, terms=terms)
         if self._adds_stop:
-            self.request = replace(self.request, text=self.request.text + ".")
-        if request.prefix:
-            self.request = replace(self.request, prefix=self._masked_prefix())
+            request = replace(request, text=request.text + ".")
+        #: What the model is to translate.
+        self.request = replace(request, prefix=self._masked_prefix()) if request.prefix else request
+
+    def forward(self, span: Span) -> Span:
+        """Where a span of the segment stands in `request`."""
+        return self._edited.forward(span)
 
     def _stand_ins(self, numbers: Sequence[Number], again: bool) -> list[StandIn]:
-        text, spans, found = self._source.text, self.spans, list[StandIn]()
-        copied = literals(self._source, self._languages)
+        segment, found = self._segment, list[StandIn]()
+        text, spans, copied = segment.text, segment.spans, segment.literals
         if not (spans or numbers or copied):
             return []
-        taken = f"{text} {given_text(self._source)}".upper()
+        taken = f"{text} {segment.given}".upper()
         acronyms = (name for name in (_NUMBERED if again else _ACRONYMS) if name not in taken)
         counts = chain((name for name in _COUNTS if name not in taken), acronyms)
         tags = iter(_TAGS)
-        for pair in self.pairs.items():
+        for pair in self._segment.pairs.items():
             name = next(tags, "")
             for span, form in zip((spans[i] for i in pair), ("<{}>", "</{}>"), strict=True):
                 found.append(StandIn(span.start, span.end, name and form.format(name), span.text))
@@ -103,14 +120,14 @@ class Masked:
                 found.append(StandIn(start, end, next(acronyms, ""), text[start:end]))
         for number in numbers:
             if not any(other.start < number.end and number.start < other.end for other in found):
-                written = as_written_in(number, self._languages, text)
+                written = as_written_in(number, segment.languages, text)
                 found.append(StandIn(number.start, number.end, next(counts, ""), written))
         return sorted(found)
 
     def _runs(self) -> list[tuple[int, int, bool]]:
         """The spans that move as one word, and whether they must keep their order."""
-        text, spans, runs = self._source.text, self.spans, list[tuple[int, int, bool]]()
-        pairs, worded = tag_pairs(spans), {*self.pairs, *self.pairs.values()}
+        text, spans, runs = self._source.text, self._segment.spans, list[tuple[int, int, bool]]()
+        pairs, worded = tag_pairs(spans), {*self._segment.pairs, *self._segment.pairs.values()}
         for index, span in enumerate(spans):
             if index in worded:
                 continue
@@ -133,11 +150,10 @@ class Masked:
             if (each := next(fitting, None)) and not (found and span.start < found[-1].end):
                 unused.remove(each)
                 found.append(each._replace(start=span.start, end=span.start + len(each.text)))
-        own_case = _in_own_case(prefix, self._languages[1]) if prefix.isupper() else prefix
+        own_case = _in_own_case(prefix, self._segment.target) if prefix.isupper() else prefix
         return cleaned(Edited(own_case, _edits(own_case, found)).text)
 
-    def stand_ins_as_terms(self) -> tuple[Term, ...]:
-        """So that the model is shown them, and the grid forces them."""
+    def _stand_ins_as_terms(self) -> tuple[Term, ...]:
         terms = []
         for stand_in in self._stand_ins_by_name.values():
             if (name := stand_in.name).isalnum():
@@ -145,16 +161,15 @@ class Masked:
                 terms.append(Term(name, name, span=(start, start + len(name))))
         return tuple(terms)
 
-    def restored(self, text: str, places: Sequence[Place | None]) -> str | None:
-        """The final text, or None if a stand-in is lost, repeated or out of order."""
+    def restored(self, text: str, places: Sequence[Place | None]) -> tuple[str, bool]:
+        """The final text, and whether it had each stand-in once and in its order."""
         text = self._finished(text, places)
         found = list(self._stand_ins_in(text))
         stand_ins = [stand_in for _, stand_in in found]
         order = [stand_in for stand_in in stand_ins if stand_in.is_ordered]
-        if sorted(stand_ins) != list(self._stand_ins_by_name.values()) or order != sorted(order):
-            return None
-        edits = (self._restoring(match, stand_in) for match, stand_in in found)
-        return self._after_prefix(text, list(edits))
+        is_whole = sorted(stand_ins) == self.stand_ins and order == sorted(order)
+        edits = [self._restoring(match, stand_in) for match, stand_in in found]
+        return self._after_prefix(text, edits), is_whole
 
     def patched(self, text: str, places: Sequence[Place | None]) -> str:
         """The final text, with all that the prefix lacks at its end."""
@@ -243,7 +258,7 @@ def _single_spaces(text: str, span: Span) -> Iterator[Edit]:
     return ((*space.span(), " ") for space in _ODD_SPACE.finditer(text, *span))
 
 
-def _in_own_case(text: str, language: str) -> str:
+def _in_own_case(text: str, language: Language) -> str:
     """A text in capitals as it is usually written, and as long as it was. Acronyms stay."""
     words = list(WORD.finditer(text))
 
@@ -251,8 +266,8 @@ def _in_own_case(text: str, language: str) -> str:
         forms = [form for form in (word.lower(), word.capitalize()) if len(form) == len(word)]
         if word == "I" or (len(words) == 1 and len(word) <= ACRONYM_LETTERS):
             return word
-        listed = (form for form in forms if language_of(language).listed_lemma(form))
-        is_word = not language_of(language).has_dictionary or len(word) > 2 * ACRONYM_LETTERS
+        listed = (form for form in forms if language.listed_lemma(form))
+        is_word = not language.has_dictionary or len(word) > 2 * ACRONYM_LETTERS
         return next(listed, forms[0] if forms and is_word else word)
 
     forms = [own_case(word[0]) for word in words]

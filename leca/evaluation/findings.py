@@ -60,7 +60,7 @@ def _term_findings(
         if not is_rendered(term, target, languages[1], glossary.options.exact):
             wanted = " or ".join(map(repr, term.spellings))
             yield Finding("missing-term", f"{term.source!r} is not translated as {wanted}")
-    for word in avoided_in(target, request, languages[1], dodges=False):
+    for word in avoided_in(target, request, languages[1]):
         yield Finding("forbidden-term", f"{word!r} is forbidden")
 
 

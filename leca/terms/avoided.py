@@ -6,51 +6,78 @@ import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+import regex
+
 from leca.languages import language_of
 from leca.terms.presence import Place, caseless_places, places_of
-from leca.terms.term import Request
-from leca.text.words import WORD
+from leca.terms.term import Request, capitalised
+from leca.text.words import WORD, is_unspaced, occurrences
 
 _SHORTEST_DODGED, _LIKENESS = 3, 0.7
+#: With its hyphens, and with one at its end unless the word goes on later: "Ein- und Ausgabe".
+_WHOLE_WORD = regex.compile(rf"{WORD.pattern}(?:-{WORD.pattern})*(?:-(?![\s,/]+\w))?")
 
 
-def avoided_in(text: str, request: Request, language: str, dodges: bool = True) -> list[str]:
+def avoided_in(text: str, request: Request, language: str) -> list[str]:
     """The words of `text` that are a term to avoid, in any case or form.
 
     A required term may be such a form, as ``Laufrad`` is of ``Rad``, and then it stands.
-    With `dodges`, misspellings count too.
     """
     text, found = unicodedata.normalize("NFC", text), []
     for phrase in request.avoid:
-        places = list(caseless_places(phrase, text, language))
-        if dodges:
-            places += _dodges(phrase, text, request.text, language)
-        for place in places:
+        for place in _places_of_any_form(phrase, text, language):
             required = (p for term in request.terms for p in places_of(term, text, language))
             if place.form == phrase or not any(map(place.overlaps, required)):
                 found.append(text[place.start : place.end] if "…" in place.form else place.form)
     return list(dict.fromkeys(found))
 
 
-def newly_untranslated(text: str, earlier: str, request: Request, language: str) -> list[str]:
-    """The source's words that `text` copies and an `earlier` translation did not: another dodge."""
-    source = set(WORD.findall(request.text.lower()))
-    required = (spelling for term in request.terms for spelling in term.spellings)
-    source.difference_update(WORD.findall(" ".join([earlier, *required]).lower()))
-    words = WORD.findall(text) if language_of(language).has_dictionary else []
-    copied = (word for word in words if word.isalpha() and word.lower() in source)
-    return [word for word in copied if not language_of(language).listed_lemma(word)]
+def _places_of_any_form(phrase: str, text: str, language: str) -> Iterator[Place]:
+    """The phrase may itself be inflected, so its lemma's forms count too."""
+    yield from caseless_places(phrase, text, language)
+    for form in language_of(language).all_forms(phrase):
+        for written in dict.fromkeys([form, capitalised(form)]):
+            for start, end in occurrences(written, text, is_unspaced(language)):
+                yield Place(start, end, written)
 
 
-def _dodges(phrase: str, text: str, source: str, language: str) -> Iterator[Place]:
-    """A model that may not say ``Wasser`` tries ``Waser`` and ``trinkewasser`` before a synonym."""
-    banned = phrase.lower()
-    if not language_of(language).has_dictionary or len(banned) < _SHORTEST_DODGED:
-        return
-    for match in WORD.finditer(text):
-        word = match[0].lower()
-        glued = word.startswith(banned) or word.endswith(banned)
-        alike = word[0] == banned[0] and SequenceMatcher(None, word, banned).ratio() >= _LIKENESS
-        is_made_up = (glued or alike) and not language_of(language).is_listed(match[0])
-        if (is_made_up or word == banned + "e") and match[0] not in source:  # Türe, for Tür
-            yield Place(match.start(), match.end(), match[0])
+def dodges_in(text: str, earlier: str, request: Request, language: str) -> list[str]:
+    """The words with which a model gets round a ban: made-up ones, and the source's own.
+
+    A model that may not say ``Wasser`` tries ``Waser``, ``trinkewasser`` and ``water`` before a
+    synonym. `earlier` is its translation without the ban, whose other words are no dodges.
+    """
+    rules = language_of(language)
+    if not rules.has_dictionary:
+        return []
+    text = unicodedata.normalize("NFC", text)
+    given = " ".join([earlier, request.prefix, *(s for t in request.terms for s in t.spellings)])
+    old, source = set(_WHOLE_WORD.findall(given)), set(WORD.findall(request.text.lower()))
+    old.update(WORD.findall(given))
+    required = [place for term in request.terms for place in places_of(term, text, language)]
+
+    def is_dodge(word: str) -> bool:
+        if word.lower() in source:
+            return bool(earlier) and word.isalpha() and not rules.listed_lemma(word)
+        if any(word.lower() == phrase.lower() + "e" for phrase in request.avoid):  # Türe, for Tür
+            return True
+        if rules.is_listed(word):
+            return False
+        # A name or a code of the source may be part of a word.
+        parts = (part for part in word.split("-") if part not in old and part.lower() not in source)
+        is_made_up = word.endswith("-") or not all(
+            len(part) == 1 or rules.is_real_word(part) for part in parts
+        )
+        return is_made_up or any(_is_near(word.lower(), each.lower()) for each in request.avoid)
+
+    new = (found for found in _WHOLE_WORD.finditer(text) if found[0] not in old)
+    free = (f[0] for f in new if not any(map(Place(f.start(), f.end(), "").overlaps, required)))
+    return list(filter(is_dodge, dict.fromkeys(free)))
+
+
+def _is_near(word: str, banned: str) -> bool:
+    """Whether it is the banned word with letters added, or misspelt."""
+    if len(banned) < _SHORTEST_DODGED:
+        return False
+    is_alike = word[0] == banned[0] and SequenceMatcher(None, word, banned).ratio() >= _LIKENESS
+    return is_alike or word.startswith(banned) or word.endswith(banned)

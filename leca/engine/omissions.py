@@ -1,0 +1,147 @@
+"""Words of the source that a translation has dropped. The model itself can tell.
+
+Delete a word from the source, and score the same translation again. If it becomes likelier, that
+word was not translated. This is contrastive conditioning (Vamvas and Sennrich 2022).
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from leca.documents.paragraphs import rewritten
+from leca.engine.attempts import Attempt
+from leca.engine.batching import Query
+from leca.engine.checks import LOST_NEGATION, MISPLACED_TAG
+from leca.engine.faults import Drafts, Fault, Kind
+from leca.engine.jobs import Job
+from leca.engine.plan import Plan
+from leca.engine.segment import overlap
+from leca.engine.splits import Split, whole
+from leca.engine.steps import Steps
+from leca.languages import Language
+from leca.terms.term import Term
+from leca.text.edits import Edited
+from leca.text.words import WORD, Span, is_unspaced_script
+
+DROPPED_WORD = Kind("dropped-word", 10)
+#: It was put in without its context, so it may have the wrong sense, form or place.
+FORCED_WORD = Kind("forced-word", 6)
+
+#: In log-probability, how much likelier a translation must be without a word that it dropped.
+_LEAST_RISE = 0.3
+#: Each suspect costs a pass through the model, so they are those of a translation that looks
+#: short. That has under this share of the source's letters, counting only content words ...
+_FEW_LETTERS = 0.8
+#: ... or, for a source of up to this many content words, fewer of them and under this share.
+_SHORT_SOURCE, _FEWER_LETTERS = 8, 1.1
+#: A character of a script without spaces says about as much as this many letters.
+_LETTERS_A_CHARACTER = 3
+_CONTRACTION = re.compile(r"['’](?!s\b)\w")
+
+
+def omissions(attempt: Attempt, known: Mapping[Span, int]) -> Steps[list[Fault]]:
+    """Of the attempt's draft.
+
+    `known` has the words that earlier drafts dropped, each with the length of the first that did.
+    A draft that is no longer than that cannot have the word either.
+    """
+    segment, draft = attempt.segment, attempt.draft
+    # A draft with a heavier fault will not stand anyway.
+    if attempt.masked is None or draft.output is None or draft.badness[0] >= MISPLACED_TAG.weight:
+        return []
+    tied = [term.span for term in (*segment.request.terms, *attempt.plan.helpers) if term.span]
+    dropped = {span for span, length in known.items() if len(draft.text) <= length}
+    suspects = sorted({*_suspects(attempt, bool(known)), *known} - dropped)
+    suspects = [span for span in suspects if not any(overlap(span, other) for other in tied)]
+    if suspects and len(segment.words) > 1:
+        symbols = draft.output.hypothesis.symbols
+        scored = yield [Query.scoring(_without(attempt, span), symbols) for span in suspects]
+        rises = (found.running_scores[-1] - draft.log_prob for [found] in scored)
+        dropped.update(s for s, rise in zip(suspects, rises, strict=True) if rise > _LEAST_RISE)
+    negations = segment.source.negations(segment.outside) if dropped else []
+    return [
+        Fault(
+            LOST_NEGATION if span in negations else DROPPED_WORD,
+            f"{segment.text[slice(*span)]!r} may have been dropped",
+            span=span,
+        )
+        for span in sorted(dropped)
+    ]
+
+
+def _suspects(attempt: Attempt, has_dropped: bool) -> Iterator[Span]:
+    """A repair may bring one word back and lose another, so then all are suspects."""
+    segment, draft = attempt.segment, attempt.draft
+    text, source, target = segment.text, segment.source, segment.target
+    negations = source.negations(segment.outside)
+    if attempt.plan.helpers or len(negations) > len(target.negations(draft.outside)):
+        yield from negations
+    # The "don" of "don't" is no word.
+    whole_words = (span for span in segment.words if not _CONTRACTION.match(text, span[1]))
+    had = {span: text[slice(*span)] for span in whole_words}
+    had = {span: word for span, word in had.items() if _is_content(word, source)}
+    has = [word for word in WORD.findall(draft.outside) if _is_content(word, target)]
+    share = _letters(has) / max(1, _letters(had.values()))
+    # A long term may hide that the word beside it is gone.
+    has_term = any(s and term.span for s, term in zip(attempt.shown, attempt.terms, strict=True))
+    is_thin = len(has) < len(had) <= _SHORT_SOURCE and (share < _FEWER_LETTERS or has_term)
+    if share < _FEW_LETTERS or is_thin or has_dropped:
+        lowered = draft.text.lower()
+        yield from (span for span, word in had.items() if word.lower() not in lowered)
+
+
+def _is_content(word: str, language: Language) -> bool:
+    return word.isalpha() and _letters([word]) > 1 and not language.is_function_word(word)
+
+
+def _letters(words: Iterable[str]) -> int:
+    return sum(len(w) * (_LETTERS_A_CHARACTER if is_unspaced_script(w) else 1) for w in words)
+
+
+def _without(attempt: Attempt, word: Span) -> list[int]:
+    """The packed source that the model read, less one word."""
+    assert attempt.masked is not None
+    request, packer = attempt.job.request, attempt.settings.packer
+    text, (start, end) = request.text, attempt.masked.forward(word)
+    if text[end : end + 1] in (" ", "-") and text[start - 1 : start] != "-":
+        end += 1
+    elif text[start - 1 : start] in (" ", "-"):
+        start -= 1
+    edits = [(start, end, "")]
+    if start == 0 and text[0].isupper() and len(text[end : end + 1].upper()) == 1:
+        edits.append((end, end + 1, text[end].upper()))
+    request = rewritten(request, Edited(text, edits))
+    job = Job(request, packer.pipeline.source.encode(request.text.strip()))
+    return packer.pack(job, attempt.shown, attempt.plan.replaced)
+
+
+def require_own_translations(attempt: Attempt, faults: Sequence[Fault]) -> Split | None:
+    """Translate each dropped word alone, and require that as a term."""
+    segment = attempt.segment
+    spans = [fault.span for fault in faults if fault.span]
+    alone = (
+        replace(segment.request, text=segment.text[slice(*s)], terms=(), prefix="") for s in spans
+    )
+
+    def plan(translations: Sequence[Drafts]) -> Plan | None:
+        found = zip(spans, (best for best, *_ in translations), strict=True)
+        words = {s: best.text for s, best in found if not best.faults and WORD.fullmatch(best.text)}
+        doubts = tuple(
+            Fault(FORCED_WORD, f"{segment.text[slice(*span)]!r} had to be forced, as {word!r}")
+            for span, word in words.items()
+        )
+        required = requiring(attempt, words)
+        return replace(required, doubts=required.doubts + doubts) if words else None
+
+    return Split([whole(request, segment.languages[0]) for request in alone], plan)
+
+
+def requiring(attempt: Attempt, words: Mapping[Span, str]) -> Plan:
+    """The plan with a further term for each of these source words, in any form."""
+    plan, text, first = attempt.plan, attempt.segment.text, len(attempt.terms)
+    helpers = tuple(Term(word, text[slice(*span)], True, span) for span, word in words.items())
+    plan = replace(plan, helpers=plan.helpers + helpers)
+    new = range(first, first + len(helpers))
+    return plan.showing(new, [*attempt.terms, *helpers], attempt.settings)

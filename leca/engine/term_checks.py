@@ -1,0 +1,38 @@
+"""What is wrong with the terms of a model's output. Unlike other checks, these know the plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leca.engine.echoes import echoed
+from leca.engine.faults import GUARANTEE, Fault, Kind
+from leca.engine.jobs import Output
+from leca.engine.plan import Plan, Settings
+from leca.terms.avoided import avoided_in, dodges_in
+
+MISSING_TERM = Kind("missing-term", 10 * GUARANTEE)
+AVOIDED_TERM = Kind("forbidden-term", 10 * GUARANTEE)
+NOTHING_FOUND = Kind("nothing-found", 100 * GUARANTEE)
+ECHO = Kind("repetition", 20)
+#: Until these are mended, a draft's other faults do not matter.
+TERM_FAULTS = frozenset({MISSING_TERM, AVOIDED_TERM, NOTHING_FOUND})
+
+
+def term_faults(output: Output, plan: Plan, settings: Settings, own: int) -> Iterator[Fault]:
+    """The first `own` terms are the user's, whom ``soft`` promises nothing."""
+    request, text, language = output.job.request, output.text, settings.languages[1]
+    for index, (term, place) in enumerate(zip(request.terms, output.places, strict=True)):
+        is_required = settings.enforce != "soft" or index >= own
+        # Unless a draft may stand, it only tells which spellings to show.
+        must_be_shown = index in plan.waiting and not settings.drafts_first
+        if must_be_shown or (is_required and not place):
+            yield Fault(MISSING_TERM, f"{term.spellings[0]!r} is missing", index)
+    if request.avoid:
+        for word in avoided_in(text, request, language):
+            yield Fault(AVOIDED_TERM, f"{word!r} is to be avoided", word=word)
+        for word in dodges_in(text, plan.unforced, request, language) if plan.demands else ():
+            yield Fault(AVOIDED_TERM, f"{word!r} is no word of the language", word=word)
+    if settings.mends:
+        for index in sorted(echoed(request.terms, text, language) - plan.hidden - plan.waiting):
+            message = f"{request.terms[index].spellings[0]!r} stands more often than it was given"
+            yield Fault(ECHO, message, index)
