@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import struct
 import tarfile
 import threading
 import zipfile
@@ -12,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from sacrebleu.dataset import DATASETS
 
+from experiments.download import software
 from experiments.download.__main__ import main
 from tests.toy import lines_of
 
@@ -151,3 +153,60 @@ def test_wmt_parts_are_joined_line_for_line(server, monkeypatch):
     assert server.get("wmt14-en-fr") == 0
     assert lines_of(server.data / "wmt14-en-fr/train.fr") == [f"fr{i}\ufffd" for i in range(5)]
     assert lines_of(server.data / "wmt14-en-fr/newstest2014.en") == ["one s", "two s"]
+
+
+def test_sap_terms_leave_out_wmt25s_sentences_and_those_without_a_term(server):
+    server.files = {
+        "ende.jsonl": b'{"en": "Taken entry"}\n',
+        ".src": b"Taken entry\nTwo Entries\nAll Orders\nOne order\n",
+        ".pe": b"a\nb\nc\nd\n",
+        ".terms": b"[('entry', 'x', 'y')]\n" * 2 + b"[('order', 'Ordre', 'Auftrag')]\n" * 2,
+    }
+    assert server.get("sap-terms") == server.get("wmt25-terms") == 0
+    german, *french = (
+        [json.loads(line) for line in lines_of(server.data / f"sap-terms/{name}.jsonl")]
+        for name in ("valid.de", "valid.fr", "test.fr")
+    )
+    assert {row["de"]: row["proper"] for row in german} == {
+        "c": {"Orders": "Auftrag"},
+        "d": {"order": "Auftrag"},
+    }
+    assert sorted(row["fr"] for (row,) in french) == ["c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("~Open %PRODUCTNAME", "Open LibreOffice"),
+        ("Pre_ferences", "Preferences"),
+        ("Copy $1 to %2", "Copy {1} to {2}"),
+        ("%1$S  has <b>%S</b>", "%1$s has %s"),
+        ("$(ARG1) and $name$", "{ARG1} and {name}"),
+    ],
+)
+def test_each_programs_placeholders_become_ordinary_ones(text, expected):
+    assert software.ordinary(text) == expected
+
+
+def test_only_prose_with_its_placeholders_is_a_translation():
+    assert software.is_translation(("Delete {1}?", "{1} löschen?"))
+    for pair in [
+        ("Delete {1}?", "Löschen?"),
+        ("OK", "OK"),
+        ("a=b; c", "a=b; d"),
+        ("12 pt", "14 pt"),
+    ]:
+        assert not software.is_translation(pair)
+
+
+def test_fluent_and_pak_files_give_their_texts():
+    source = (
+        "tabs =\n    .title = { $n ->\n [one] One tab\n *[other] { $n } tabs\n } in { -brand-name }"
+    )
+    texts = dict(software.fluent_messages(source, "Fox"))
+    assert [texts[f"tabs.title.{n}"] for n in ("one", "other")] == [
+        "One tab in Fox",
+        "{n} tabs in Fox",
+    ]
+    pak = struct.pack("<IIHH" + "HI" * 3 + "HH", 5, 1, 2, 1, 7, 34, 9, 36, 0, 40, 11, 0)
+    assert software.pak_strings(pak + "JaTür".encode()) == {"7": "Ja", "9": "Tür", "11": "Ja"}

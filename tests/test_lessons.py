@@ -9,6 +9,7 @@ import pytest
 
 from leca.data.lessons import Lessons
 from leca.data.lessons.alignment import align
+from leca.data.lessons.text import with_stand_ins
 from leca.languages import language_of
 from leca.text.packed import Shown, mark_ties
 from leca.text.pipeline import Pipeline
@@ -179,3 +180,46 @@ def test_ties_leave_the_sentence_as_it_is(pipeline):
 def test_the_gender_of_a_noun(term, article):
     assert language_of("de-CH").article_of(term) == article
     assert language_of("fr").article_of(term) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "address"),
+    [
+        ("Kannst du mir helfen?", "informal"),
+        ("Wähle einen Namen.", "informal"),
+        ("Bitte gib den Code ein.", "informal"),
+        ("Der Server antwortet nicht. Versuche es später.", "informal"),
+        ("Wählen Sie einen Namen.", "formal"),
+        ("Sie haben Post.", "formal"),
+        ("Wir danken Ihnen.", "formal"),
+        ("Sie ist müde.", None),
+        ("Speichert alle Änderungen.", None),
+        ("Suche läuft.", None),
+        ("Komme ich zu spät?", None),
+        ("Datei öffnen", None),
+    ],
+)
+def test_du_is_told_from_sie(text, address):
+    assert language_of("de").address_of(text) == address
+
+
+def test_the_informal_mark_comes_with_du_and_never_with_sie(pipeline):
+    kinds = [
+        ("You see it.", "Du siehst es."),
+        ("You see it.", "Sie sehen es."),
+        ("I do.", "Ich tue es."),
+    ]
+    lessons, rng = Lessons(kinds * 300, pipeline, 1, True, formality=True), random.Random(1)
+    mark = pipeline.source.vocabulary.marks.informal
+    marked = Counter(i % 3 for i in range(900) if lessons.example(i, rng).source[0] == mark)
+    assert (marked[0], marked[1]) == (300, 0)
+    assert 0 < marked[2] < 60
+
+
+def test_placeholders_become_the_same_stand_ins_on_both_sides():
+    rng = random.Random(1)
+    made = [with_stand_ins("{a} gave %d to {b}", "{b} bekam %d von {a}", rng) for _ in range(50)]
+    for source, target in made:
+        a, _, count, _, b = source.split()
+        assert target == f"{b} bekam {count} von {a}"
+    assert 25 < sum("{" not in source for source, _ in made) < 50

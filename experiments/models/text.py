@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from experiments.benchmark.corpora import SEED, corpus_folder
+from experiments.models.prohibitions import prohibitions
 from leca.languages import language_of, lost_negation
 from leca.text.files import read_parallel
 
@@ -17,8 +18,11 @@ Pairs = list[tuple[str, ...]]
 _VALID_PAIRS, _MOST_WORDS = 200, 45
 #: Where programs differ on a text, the earlier one's translation is taken.
 _SOFTWARE = ("chromium", "mozilla", "libreoffice", "help")
-#: How many of Tatoeba's pairs say du, say Sie, and address nobody.
-_EVERYDAY = {"informal": 8000, "formal": 8000, None: 20000}
+#: How many of Tatoeba's pairs say du, say Sie, have a verb in two parts, and are none of these.
+_EVERYDAY = {"informal": 9000, "formal": 7000, "verb": 11000, None: 12000}
+_TWO_PARTS = re.compile(
+    r" (\w*ge\w{3,}(t|en)|ab|an|auf|aus|ein|fest|mit|nach|vor|weg|zu|zurück)[.?]"
+)
 _FINAL_MARK = re.compile(r"""([.:?…]?)["'”“»’)\s]*$""")
 _PLURAL_ADDRESS = re.compile(r"\b(euch|eue?re?[mnrs]?)\b|t ihr\b|\b(Ihr|ihr) \w+t\b|\b[Ss]eid\b")
 
@@ -63,7 +67,7 @@ def everyday_pairs() -> Pairs:
         if addresses and kind and not _PLURAL_ADDRESS.search(target):
             kinds[kind][source] = source, target
         elif has_noun and not (addresses or kind == "informal" or target.endswith("!")):
-            kinds[None][source] = source, target
+            kinds["verb" if _TWO_PARTS.search(target) else None][source] = source, target
     rng = random.Random(SEED)
     return [
         pair
@@ -76,8 +80,13 @@ def main() -> None:
     parser = ArgumentParser("python -m experiments.models.text", description=__doc__)
     parser.add_argument("language")
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--every", type=int, default=1, help="take every n-th software pair")
     args = parser.parse_args()
-    pairs = software_pairs(args.language) + (everyday_pairs() if args.language == "de" else [])
+    software, address_of = software_pairs(args.language), language_of(args.language).address_of
+    pairs = software[:: args.every] + prohibitions(software, args.language)
+    # Commands with du are rare in all other text, the base models' included.
+    pairs += (pair for pair in software if address_of(pair[1]) == "informal")
+    pairs += everyday_pairs() if args.language == "de" else []
     random.Random(SEED).shuffle(pairs)
     args.folder.mkdir(parents=True, exist_ok=True)
     for split, own in (("valid", pairs[:_VALID_PAIRS]), ("train", pairs[_VALID_PAIRS:])):

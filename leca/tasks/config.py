@@ -25,6 +25,7 @@ class LecaTranslationConfig(TranslationConfig):
     )
     replay: int = _flag(0, "also learn this many of the --warm-start model's own translations")
     replay_text: Optional[str] = _flag(None, "their sources, one a line (default: our own text)")
+    replay_model: Optional[str] = _flag(None, "a better model, to make those translations instead")
     cpu_bf16: str = _flag(
         "auto", "bf16 training on a CPU; auto: where the processor has it", ("auto", "on", "off")
     )

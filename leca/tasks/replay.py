@@ -21,6 +21,7 @@ from leca.inference.layers import Weights
 from leca.inference.linear import dtype_of
 from leca.inference.network import Network
 from leca.languages import lost_negation
+from leca.loading import load_model
 from leca.nn.stored_model import StoredModel
 from leca.search.options import SearchOptions
 from leca.terms.term import Request
@@ -41,8 +42,12 @@ def with_replay(pairs: Any, teacher: StoredModel, pipeline: Pipeline, cfg: Any) 
         lines = random.Random(cfg.seed).sample(lines, min(cfg.replay, len(lines)))
     else:
         lines = replay_text(pipeline.source.language, cfg.replay, cfg.seed)
-    translated = _translated(lines, teacher, pipeline)
-    logger.info(f"replaying {len(translated)} of the starting model's translations")
+    its_pipeline = pipeline
+    if cfg.replay_model:
+        languages = pipeline.source.language, pipeline.target.language
+        teacher, its_pipeline = load_model(cfg.replay_model, *languages)
+    translated = _translated(lines, teacher, its_pipeline)
+    logger.info(f"replaying {len(translated)} translations")
     pairs = copy.copy(pairs)
     for index, (side, codec) in enumerate((("src", pipeline.source), ("tgt", pipeline.target))):
         added = [torch.tensor([*codec.encode(pair[index]), EOS]) for pair in translated]
