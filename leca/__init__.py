@@ -14,7 +14,7 @@ from leca.errors import InputError, LecaError, SentenceError
 if TYPE_CHECKING:
     from leca.terms.glossary import Glossary, GlossaryOptions
     from leca.terms.term import Term
-    from leca.translator import Translation, Translator
+    from leca.translator import Translation, TranslationWarning, Translator
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,12 +25,13 @@ __all__ = [
     "SentenceError",
     "Term",
     "Translation",
+    "TranslationWarning",
     "Translator",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("Translation", "Translator"):
+    if name in ("Translation", "TranslationWarning", "Translator"):
         return getattr(import_module("leca.translator"), name)
     if name in ("Glossary", "GlossaryOptions"):
         return getattr(import_module("leca.terms.glossary"), name)

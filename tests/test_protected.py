@@ -2,7 +2,7 @@
 
 import pytest
 
-from leca.terms.numbers import as_written_in, number_changes
+from leca.quantities import as_written_in, quantity_changes
 from leca.terms.protected import protected_spans, span_changes
 
 EN_DE = ("en", "de")
@@ -103,7 +103,7 @@ def test_changes_to_spans(source, translation, changes):
     ],
 )
 def test_right_renderings_of_a_number_stand(source, translation):
-    assert not number_changes(source, translation, EN_DE)
+    assert not quantity_changes(source, translation, EN_DE)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_right_renderings_of_a_number_stand(source, translation):
     [
         *(("10000", "1000", "10000"), ("1100", "100", "1100"), ("1,000", "zehntausend", "1.000")),
         *(("1,000", "1,000", "1.000"), ("2.50", "25,0", "2,50"), ("3", "dreißig", "3")),
-        *(("20", "zwanzigtausend", "20"), ("3 pm", "16 Uhr", "15"), ("5 and 5", "5 und 6", "5")),
+        *(("20", "zwanzigtausend", "20"), ("3 pm", "16 Uhr", "15:00"), ("5 and 5", "5 und 6", "5")),
         *(("5 billion", "5 Billionen", "5 Milliarden"), ("2 million", "2", "2 Millionen")),
         ("an X01", "ein X", "01"),
         *(("007", "7", "007"), ("at -2.5 °C", "bei 2,5 °C", "-2,5"), ("-5", "-6", "-5")),
@@ -119,12 +119,12 @@ def test_right_renderings_of_a_number_stand(source, translation):
     ],
 )
 def test_a_changed_number_is_found_and_can_be_written_rightly(source, translation, right):
-    [lost] = number_changes(source, translation, EN_DE).lost
-    assert as_written_in(lost, EN_DE, source) == right
+    [lost] = quantity_changes(source, translation, EN_DE).lost
+    assert as_written_in(lost, EN_DE) == right
 
 
 def test_numbers_in_other_languages():
-    assert not number_changes("1.5 billion and 3", "15亿和三个", ("en", "zh"))
-    assert not number_changes("15 Uhr, 1.000,5", "3 pm, 1,000.5", ("deu_Latn", "en-GB"))
-    assert number_changes("1.5 billion", "1.5亿", ("en", "zh"))
-    assert number_changes("17", "177", ("xx", "yy")).added[0].text == "177"
+    assert not quantity_changes("1.5 billion and 3", "15亿和三个", ("en", "zh"))
+    assert not quantity_changes("15 Uhr, 1.000,5", "3 pm, 1,000.5", ("deu_Latn", "en-GB"))
+    assert quantity_changes("1.5 billion", "1.5亿", ("en", "zh"))
+    assert quantity_changes("17", "177", ("xx", "yy")).added[0].text == "177"

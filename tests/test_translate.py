@@ -204,7 +204,7 @@ def test_json_in_and_out(model):
         json.loads(run(*TRANSLATE, *flags, *enforce, stdin=json.dumps(request)).out)
         for enforce in (["--enforce", "soft"], [])
     )
-    assert list(hard) == ["source", "translation", "score", "constraints", "cut_off"]
+    assert list(hard) == ["source", "translation", "score", "constraints", "cut_off", "warnings"]
     assert soft["constraints"][1] == {"text": "Xq", "found": has(soft["translation"], ["Xq", "Xz"])}
     assert [constraint["found"] for constraint in hard["constraints"]] == [True, True]
     assert not has(hard["translation"], "Auto")

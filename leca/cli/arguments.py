@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -137,6 +138,12 @@ def add_output(parser: ArgumentParser) -> None:
 
 def opened(output: Path | None) -> AbstractContextManager[TextIO]:
     return nullcontext(sys.stdout) if output is None else atomic_file(output)
+
+
+def summary(terms: Counter[bool] | None, warnings: int) -> list[str]:
+    """The counts that end a run. `terms` counts a glossary's by whether they were found."""
+    counts = [] if terms is None else [f"{terms[True]} of {counted(terms.total(), 'term')} applied"]
+    return counts + [counted(warnings, "warning")] * bool(warnings)
 
 
 def tell(message: str) -> None:

@@ -1,4 +1,4 @@
-"""Check a translation's terms, placeholders and numbers.
+"""Check a translation's terms, placeholders, quantities and negations.
 
 FILE is PO, XLIFF or TMX. Or it is a source, and TRANSLATION has a line for each of its lines, or
 in JSON a message for each of its keys. The status is 1 if there are findings.

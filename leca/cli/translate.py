@@ -15,6 +15,7 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -30,6 +31,7 @@ from leca.cli.arguments import (
     load_translator,
     opened,
     search_options,
+    summary,
     tell,
 )
 from leca.cli.translate_document import translate_document
@@ -48,11 +50,6 @@ if TYPE_CHECKING:
 
 # Enough lines to sort into even batches, and few enough to keep memory flat, or a bar moving.
 _LINES_AT_ONCE, _LINES_WITH_A_BAR = 1000, 200
-#: Without `--bare`, and with it.
-_CUT_OFF = (
-    "the model found no end for a word, which stands untranslated",
-    "the translation ran into the length limit",
-)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -111,7 +108,7 @@ def _translate_lines(
     if file and not args.json:
         _check_lines(file, lambda line: translator.check_request(parse(line), **handling))
     groups = _groups(file, most) if file else as_they_come(read_lines(path), most)
-    number, failures, terms = 0, 0, Counter[bool]()
+    number, failures, warnings, terms = 0, 0, 0, Counter[bool]()
     with (
         opened(args.output) as output,
         tqdm(total=total, unit=" lines", leave=False, disable=not shows_bar) as bar,
@@ -134,14 +131,14 @@ def _translate_lines(
                         tell(f"{name}:{number}: {result}")
                     else:
                         terms.update(constraint.found for constraint in result.constraints)
-                        if result.cut_off:
-                            tell(f"{name}:{number}: warning: {_CUT_OFF[args.bare]}")
+                        warnings += len(result.warnings)
+                        for warning in result.warnings:
+                            tell(f"{name}:{number}: warning: {warning.message}")
                     print(_answer(result, id_, args), file=output)
                 output.flush()
             bar.update(len(lines))
-    if glossary:
-        applied = f"{terms[True]} of {counted(terms.total(), 'term')} applied"
-        tell(f"{applied}, in {counted(number, 'line')}")
+    if counts := summary(terms if glossary else None, warnings):
+        tell(f"{', '.join(counts)}, in {counted(number, 'line')}")
     if failures:
         raise InputError(name, None, f"{failures} of {counted(number, 'line')} failed")
 
@@ -193,6 +190,7 @@ def _fields(result: Translation) -> dict[str, Any]:
         "score": round(result.score, 4),
         "constraints": list(map(_without_nulls, terms)),
         "cut_off": result.cut_off,
+        "warnings": list(map(asdict, result.warnings)),
     }
 
 

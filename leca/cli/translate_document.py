@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from textwrap import shorten
 
-from leca.cli.arguments import load_glossary, load_translator, search_options, tell
+from leca.cli.arguments import load_glossary, load_translator, search_options, summary, tell
 from leca.documents.formats.opening import File, open_document
+from leca.documents.formats.segments import plain
 from leca.documents.paragraphs import refuse_dictionaries
 from leca.errors import InputError, LecaError
 from leca.loading import load_languages
@@ -30,6 +31,7 @@ def translate_document(args: Namespace, path: Path | None, format_: str) -> None
     document = open_document(file, languages)
     glossary = args.glossary and load_glossary(args.glossary, args, languages)
     translations: dict[str, str | LecaError] = {}
+    warnings: dict[str, list[str]] = defaultdict(list)
     terms, skipped = Counter[bool](), len(document.notes)
     # Texts of one length fill a batch best.
     if texts := sorted({segment.text for segment in document.segments}, key=lambda t: (len(t), t)):
@@ -51,20 +53,25 @@ def translate_document(args: Namespace, path: Path | None, format_: str) -> None
                         translations[text] = LecaError("its translation ran into the length limit")
                     else:
                         translations[text] = result.text
+                        warnings[text] = [warning.message for warning in result.warnings]
                         terms.update(constraint.found for constraint in result.constraints)
                 bar.update(len(group))
-    written = document.translated([translations[segment.text] for segment in document.segments])
+    sources = [segment.text for segment in document.segments]
+    written = document.translated(
+        [translations[s] for s in sources], [warnings[s] for s in sources]
+    )
     content = file.encoded(written) if isinstance(written, str) else written
     if args.output:
         with atomic_binary_file(args.output) as output:
             output.write(content)
     else:
         sys.stdout.buffer.write(content)
-    for line, text, cause in sorted(document.notes, key=lambda note: note.line or 0):
+    notes = [(line, text, f" is not translated: {cause}") for line, text, cause in document.notes]
+    notes += ((s.line, plain(s.source), f": {w}") for s in document.segments for w in s.warnings)
+    for line, text, message in sorted(notes, key=lambda note: note[0] or 0):
         excerpt = shorten(text, 50, placeholder="…")
-        tell(str(InputError(file.name, line, f"warning: {excerpt!r} is not translated: {cause}")))
+        tell(str(InputError(file.name, line, f"warning: {excerpt!r}{message}")))
     done = sum(segment.target is not None for segment in document.segments)
-    summary = f"{done} of {counted(len(document.segments) + skipped, 'segment')} translated"
-    if glossary:
-        summary += f", {terms[True]} of {counted(terms.total(), 'term')} applied"
-    tell(f"{file.name}: {summary}")
+    translated = f"{done} of {counted(len(document.segments) + skipped, 'segment')} translated"
+    counts = summary(terms if glossary else None, len(notes))
+    tell(f"{file.name}: {', '.join([translated, *counts])}")

@@ -14,15 +14,17 @@ from leca.engine.letters import with_listed_letters
 from leca.engine.masking import Masked
 from leca.engine.plan import Plan, Settings
 from leca.engine.prefixes import beginning_with, prefix_cuts
-from leca.engine.segment import Segment
+from leca.engine.segment import Segment, overlap
 from leca.engine.spelling import forms_of, has_quotes
 from leca.engine.steps import Steps
 from leca.engine.term_checks import NOTHING_FOUND, TERM_FAULTS, term_faults
 from leca.errors import LecaError
+from leca.quantities import mends
 from leca.search.loop import Hypothesis
 from leca.terms.presence import Place, locate, with_first_capital
 from leca.terms.protected import blanked, protected_spans
 from leca.terms.term import Term
+from leca.text.edits import Edited
 from leca.text.vocabulary import EOS
 
 
@@ -172,11 +174,22 @@ class Attempt:
         if self.masked is None or any(fault.kind in TERM_FAULTS for fault in faults):
             return draft
         text, is_whole = self.masked.restored(output.text, output.places[:own])
-        draft = self.with_text(draft, text)
+        draft = self._mended(self.with_text(draft, text))
         if not is_whole:
             draft = replace(draft, faults=[Fault(LOST_CODE, "a placeholder or tag is lost")])
         draft = checked(self.segment, draft, FORM)
         return checked(self.segment, draft, MEANING) if draft.badness[0] < GARBLED else draft
+
+    def _mended(self, draft: Draft) -> Draft:
+        """With the model's guesses at quantities undone, such as a unit that it converted."""
+        segment = self.segment
+        fixed = [(0, len(segment.request.prefix)), *(place[:2] for place in draft.places if place)]
+        edits = [
+            (start, end, text.upper() if draft.text.isupper() else text)
+            for start, end, text in mends(segment.text, draft.text, segment.languages)
+            if not any(overlap((start, end), span) for span in fixed)
+        ]
+        return self.with_text(draft, Edited(draft.text, edits).text) if edits else draft
 
     def with_text(self, draft: Draft, text: str) -> Draft:
         """`draft` with its final text, in which the sentence's own terms are located again."""

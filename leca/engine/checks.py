@@ -18,7 +18,7 @@ from leca.engine.scripts import foreign_letters
 from leca.engine.segment import Segment
 from leca.engine.tags import holds_its_words, shrinks
 from leca.languages import lost_negation
-from leca.terms.numbers import Number, large_number_words, number_changes
+from leca.quantities import quantity_changes
 from leca.terms.protected import BLANK, protected_spans, span_changes
 from leca.text.words import WORD, is_unspaced, words_of
 
@@ -28,7 +28,7 @@ Check = Callable[[Segment, Draft], Iterator[Fault]]
 GARBLED = 100
 
 LOST_CODE = Kind("placeholder", GUARANTEE)
-CHANGED_NUMBER = Kind("number", GUARANTEE)
+CHANGED_QUANTITY = Kind("number", GUARANTEE)
 LOOP = Kind("repetition", GARBLED)
 BROKEN_OFF = Kind("dropped-word", GARBLED)
 FOREIGN_LETTER = Kind("foreign-letter", GARBLED)
@@ -71,19 +71,16 @@ def changed_codes(segment: Segment, draft: Draft) -> Iterator[Fault]:
         yield Fault(LOST_CODE, "its placeholders or tags are not those of the source")
 
 
-def lost_numbers(segment: Segment, text: str) -> list[Number]:
+def changed_quantities(segment: Segment, draft: Draft) -> Iterator[Fault]:
     """Apart from those in a term's source words, and those that the prefix has in its own way."""
-    lost, added = number_changes(segment.text, text, segment.languages)
-    if lost and (prefix := segment.request.prefix):
-        own = sum(number.end <= len(prefix) for number in added)
-        lost = lost[own + large_number_words(prefix, segment.languages[1]) :]
-    return [number for number in lost if not segment.is_tied((number.start, number.end))]
-
-
-def changed_numbers(segment: Segment, draft: Draft) -> Iterator[Fault]:
-    for number in lost_numbers(segment, draft.text):
-        message = f"the number {number.text} is missing"
-        yield Fault(CHANGED_NUMBER, message, span=(number.start, number.end))
+    lost, added = quantity_changes(segment.text, draft.text, segment.languages)
+    in_prefix = sum(each.start < len(segment.request.prefix) for each in added)
+    others = " and ".join(each.text for each in added)
+    instead = f"; the translation has {others}" if others else ""
+    for each in lost[in_prefix:]:
+        if not segment.is_tied(span := (each.start, each.end)):
+            message = f"the {each.kind} {each.text} is missing{instead}"
+            yield Fault(CHANGED_QUANTITY, message, span=span)
 
 
 def loops(segment: Segment, draft: Draft) -> Iterator[Fault]:
@@ -140,13 +137,13 @@ def other_scripts(segment: Segment, draft: Draft) -> Iterator[Fault]:
 
 
 def lost_negations(segment: Segment, draft: Draft) -> Iterator[Fault]:
-    span = lost_negation(segment.outside, draft.outside, segment.languages)
+    span = lost_negation(segment.prose, draft.outside.replace(BLANK, " "), segment.languages)
     if span is None or segment.is_tied(span):
         return
-    words = segment.outside[slice(*span)].replace(BLANK, "")
+    words = " ".join(segment.prose[slice(*span)].split())
     if words in WORD.findall(draft.text):  # It is untranslated, and not lost.
         return
-    if span == segment.source.forbids(segment.outside):
+    if span == segment.source.forbids(segment.prose):
         yield Fault(LOST_PROHIBITION, f"{words!r} no longer forbids", span=span)
     else:
         yield Fault(LOST_NEGATION, f"the negation {words!r} is missing", span=span)
@@ -181,7 +178,7 @@ def untranslated(segment: Segment, draft: Draft) -> Iterator[Fault]:
 
 
 #: Every translation passes these, even one that was put together from pieces.
-GUARANTEES: tuple[Check, ...] = (changed_codes, changed_numbers)
+GUARANTEES: tuple[Check, ...] = (changed_codes, changed_quantities)
 #: What only a model gets wrong.
 FORM: tuple[Check, ...] = (*GUARANTEES, loops, breaks_off, misplaced_tags)
 #: What anybody may get wrong, so ``leca check`` runs these too. A garbled draft skips them.

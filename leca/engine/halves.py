@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 
 from leca.documents.sentences import stripped
 from leca.terms.protected import BLANK
-from leca.text.edits import Edited
 from leca.text.words import HAN, Span
 
 #: From the best place to the worst. What a pattern matches stays between the halves.
@@ -26,7 +25,8 @@ _LEADING_MARK = re.compile(r"[,;:.]\s")
 
 def halves(text: str, whole: Sequence[Span]) -> Iterator[list[Span]]:
     """Ways to cut `text` in two, the best first. None cuts into any of `whole`."""
-    shape = Edited(text, ((start, end, BLANK * (end - start)) for start, end in whole)).text
+    inside = {place for span in whole for place in range(*span)}
+    shape = "".join(BLANK if place in inside else letter for place, letter in enumerate(text))
     for pattern in _CUTS:
         for cut in sorted(
             re.finditer(pattern, shape), key=lambda m: abs(2 * m.start() - len(text))

@@ -13,10 +13,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from leca.documents.paragraphs import rewritten
-from leca.engine.segment import Segment
+from leca.engine.segment import Segment, overlap
 from leca.languages import Language
 from leca.languages.base import ACRONYM_LETTERS
-from leca.terms.numbers import Number, as_written_in
+from leca.quantities import Quantity, as_written_in
 from leca.terms.presence import Place
 from leca.terms.protected import BLANK, protected_spans, tag_pairs
 from leca.terms.term import Term
@@ -53,8 +53,8 @@ class Masking:
 
     #: Whether to take a second set of stand-ins, for a model that lost one of the first.
     again: bool = False
-    #: The numbers that get stand-ins too.
-    numbers: Sequence[Number] = ()
+    #: The quantities that get stand-ins too.
+    quantities: Sequence[Quantity] = ()
     #: Whether the stand-ins are terms, so that the model is shown them and the grid forces them.
     forces: bool = False
     #: Whether to add a missing full stop, which the translation loses again.
@@ -68,7 +68,7 @@ class Masked:
         """`helpers` are further terms, which may be tied to words of the segment."""
         self._segment, self._source = segment, segment.request
         request, text, outside = segment.request, segment.text, segment.outside
-        self.stand_ins = stand_ins = self._stand_ins(masking.numbers, masking.again)
+        self.stand_ins = stand_ins = self._stand_ins(masking.quantities, masking.again)
         #: Whether there was a stand-in for everything.
         self.is_complete = all(stand_in.name for stand_in in stand_ins)
         self._stand_ins_by_name = {stand_in.name.upper(): stand_in for stand_in in stand_ins}
@@ -78,10 +78,15 @@ class Masked:
         self._adds_stop = masking.adds_stop and self.can_take_stop
         if self._shouts:
             text = _in_own_case(text, segment.source)
-        for start, end in masking.lowered:
+        for start, end in () if self._shouts else (*_stressed(segment), *masking.lowered):
             start += not start  # The sentence keeps its first capital.
             text = text[:start] + text[start:end].replace("İ", "i").lower() + text[end:]
-        self._edited = Edited(text, _edits(text, stand_ins))
+        digits = [
+            StandIn(start, end, shown, shown)
+            for start, end, shown in segment.digits
+            if not any(overlap((start, end), stand_in[:2]) for stand_in in stand_ins)
+        ]
+        self._edited = Edited(text, _edits(text, sorted(stand_ins + digits)))
         if helpers or self._edited.text != request.text:
             request = rewritten(replace(request, terms=request.terms + helpers), self._edited)
         if masking.forces:
@@ -97,12 +102,12 @@ class Masked:
         """Where a span of the segment stands in `request`."""
         return self._edited.forward(span)
 
-    def _stand_ins(self, numbers: Sequence[Number], again: bool) -> list[StandIn]:
+    def _stand_ins(self, quantities: Sequence[Quantity], again: bool) -> list[StandIn]:
         segment, found = self._segment, list[StandIn]()
         text, spans, copied = segment.text, segment.spans, segment.literals
-        if not (spans or numbers or copied):
+        if not (spans or quantities or copied):
             return []
-        taken = f"{text} {segment.given}".upper()
+        taken = " ".join([text, segment.given, *(shown for *_, shown in segment.digits)]).upper()
         acronyms = (name for name in (_NUMBERED if again else _ACRONYMS) if name not in taken)
         counts = chain((name for name in _COUNTS if name not in taken), acronyms)
         tags = iter(_TAGS)
@@ -115,13 +120,14 @@ class Masked:
             is_and = text[start:end] == "&amp;" and taken.count("&") == 1 and not again
             name = "&" if is_and else next(names, "")
             found.append(StandIn(start, end, name, text[start:end], is_ordered))
-        for start, end in copied:
-            if not any(other.start < end and start < other.end for other in found):
-                found.append(StandIn(start, end, next(acronyms, ""), text[start:end]))
-        for number in numbers:
-            if not any(other.start < number.end and number.start < other.end for other in found):
-                written = as_written_in(number, segment.languages, text)
-                found.append(StandIn(number.start, number.end, next(counts, ""), written))
+        others: list[tuple[Span, str, Iterator[str]]]
+        others = [(place, text[slice(*place)], acronyms) for place in copied]
+        for each in quantities:
+            names = acronyms if each.kind == "unit" else counts
+            others.append(((each.start, each.end), as_written_in(each, segment.languages), names))
+        for place, written, pool in others:
+            if not any(overlap(place, other[:2]) for other in found):
+                found.append(StandIn(*place, next(pool, ""), written))
         return sorted(found)
 
     def _runs(self) -> list[tuple[int, int, bool]]:
@@ -183,8 +189,10 @@ class Masked:
     def _finished(self, text: str, places: Sequence[Place | None]) -> str:
         # A heading gains no full stop, but that of "Mio." is its own.
         is_extra = self._adds_stop or (self._is_open and _FULL_STOP.search(text[-5:]))
-        if is_extra and not any(place and place.end == len(text) for place in places):
-            text = text.removesuffix(".") if len(text) > len(self.request.prefix) else text
+        marks = (".", "!") if self._adds_stop else (".",)
+        is_free = len(text) > len(self.request.prefix) and text.endswith(marks)
+        if is_extra and is_free and not any(place and place.end == len(text) for place in places):
+            text = text[:-1]
         if self._shouts and self._source.prefix == self._source.prefix.upper():
             kept = {word for place in places if place for word in WORD.findall(place.form)}
             start = len(self.request.prefix)
@@ -256,6 +264,27 @@ def _edits(text: str, stand_ins: Sequence[StandIn]) -> Iterator[Edit]:
 
 def _single_spaces(text: str, span: Span) -> Iterator[Edit]:
     return ((*space.span(), " ") for space in _ODD_SPACE.finditer(text, *span))
+
+
+def _stressed(segment: Segment) -> Iterator[Span]:
+    """Words in capitals for emphasis, which a model would copy, garble or drop.
+
+    A keyword such as SELECT or NULL is a dictionary form, so only inflected words are taken for
+    those, and negations that stand alone.
+    """
+    source, outside = segment.source, segment.outside
+    for start, end in segment.words:
+        word = outside[start:end]
+        if not word.isupper() or segment.is_tied((start, end)) or word in segment.given:
+            continue
+        lower = word.lower()
+        if source.negations(f"{lower} x"):
+            is_stressed = not outside[end:].lstrip()[:2].isupper()
+        else:
+            is_name = source.is_acronym(word) or source.is_plural(lower)
+            is_stressed = not is_name and source.listed_lemma(lower) not in (None, lower)
+        if is_stressed:
+            yield start, end
 
 
 def _in_own_case(text: str, language: Language) -> str:

@@ -6,7 +6,6 @@ word was not translated. This is contrastive conditioning (Vamvas and Sennrich 2
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -29,8 +28,11 @@ DROPPED_WORD = Kind("dropped-word", 10)
 #: It was put in without its context, so it may have the wrong sense, form or place.
 FORCED_WORD = Kind("forced-word", 6)
 
-#: In log-probability, how much likelier a translation must be without a word that it dropped.
-_LEAST_RISE = 0.3
+#: In log-probability, how much likelier a translation must be without a word that it dropped:
+#: this much for each word of the source, up to the second figure. A long one has more idle words.
+_RISE_A_WORD, _MOST_RISE = 0.1, 0.8
+#: The mean log-probability below which a word's own translation is a mere guess.
+_LEAST_SCORE = -0.7
 #: Each suspect costs a pass through the model, so they are those of a translation that looks
 #: short. That has under this share of the source's letters, counting only content words ...
 _FEW_LETTERS = 0.8
@@ -38,7 +40,6 @@ _FEW_LETTERS = 0.8
 _SHORT_SOURCE, _FEWER_LETTERS = 8, 1.1
 #: A character of a script without spaces says about as much as this many letters.
 _LETTERS_A_CHARACTER = 3
-_CONTRACTION = re.compile(r"['’](?!s\b)\w")
 
 
 def omissions(attempt: Attempt, known: Mapping[Span, int]) -> Steps[list[Fault]]:
@@ -51,38 +52,58 @@ def omissions(attempt: Attempt, known: Mapping[Span, int]) -> Steps[list[Fault]]
     # A draft with a heavier fault will not stand anyway.
     if attempt.masked is None or draft.output is None or draft.badness[0] >= MISPLACED_TAG.weight:
         return []
+    if len(segment.words) < 2:
+        return []
     tied = [term.span for term in (*segment.request.terms, *attempt.plan.helpers) if term.span]
-    dropped = {span for span, length in known.items() if len(draft.text) <= length}
-    suspects = sorted({*_suspects(attempt, bool(known)), *known} - dropped)
-    suspects = [span for span in suspects if not any(overlap(span, other) for other in tied)]
-    if suspects and len(segment.words) > 1:
-        symbols = draft.output.hypothesis.symbols
-        scored = yield [Query.scoring(_without(attempt, span), symbols) for span in suspects]
-        rises = (found.running_scores[-1] - draft.log_prob for [found] in scored)
-        dropped.update(s for s, rise in zip(suspects, rises, strict=True) if rise > _LEAST_RISE)
-    negations = segment.source.negations(segment.outside) if dropped else []
+
+    def untied(spans: Iterable[Span]) -> list[Span]:
+        return [span for span in sorted(spans) if not any(overlap(span, other) for other in tied)]
+
+    has_content = bool(_content_words(draft.outside, segment.target)) if known else True
+    dropped = [span for span in known if len(draft.text) <= known[span] or not has_content]
+    dropped = dropped or (yield from _not_translated(attempt, untied(known), doubted=True))
+    if not dropped:
+        suspects = set(_suspects(attempt, bool(known))).difference(known)
+        dropped = yield from _not_translated(attempt, untied(suspects))
+    negations = segment.source.negations(segment.prose) if dropped else []
     return [
         Fault(
             LOST_NEGATION if span in negations else DROPPED_WORD,
             f"{segment.text[slice(*span)]!r} may have been dropped",
             span=span,
         )
-        for span in sorted(dropped)
+        for span in dropped
     ]
 
 
+def _not_translated(
+    attempt: Attempt, words: Sequence[Span], doubted: bool = False
+) -> Steps[list[Span]]:
+    """If the words are `doubted`, the translation must get clearly less likely without them."""
+    draft = attempt.draft
+    if not (words and draft.output):
+        return []
+    symbols = draft.output.hypothesis.symbols
+    scored = yield [Query.scoring(_without(attempt, span), symbols) for span in words]
+    # A translation that is nearly certain has little room to rise.
+    least = min(_RISE_A_WORD * len(attempt.segment.words), _MOST_RISE, -draft.log_prob / 2)
+    least = -_MOST_RISE if doubted else least
+    rises = (hypothesis.running_scores[-1] - draft.log_prob for [hypothesis] in scored)
+    return [span for span, rise in zip(words, rises, strict=True) if rise > least]
+
+
 def _suspects(attempt: Attempt, has_dropped: bool) -> Iterator[Span]:
-    """A repair may bring one word back and lose another, so then all are suspects."""
+    """A repair may bring one word back and lose another, so after a drop all are suspects."""
     segment, draft = attempt.segment, attempt.draft
     text, source, target = segment.text, segment.source, segment.target
-    negations = source.negations(segment.outside)
+    negations = source.negations(segment.prose)
     if attempt.plan.helpers or len(negations) > len(target.negations(draft.outside)):
         yield from negations
-    # The "don" of "don't" is no word.
-    whole_words = (span for span in segment.words if not _CONTRACTION.match(text, span[1]))
-    had = {span: text[slice(*span)] for span in whole_words}
-    had = {span: word for span, word in had.items() if _is_content(word, source)}
-    has = [word for word in WORD.findall(draft.outside) if _is_content(word, target)]
+    own = set(segment.words)
+    had = {
+        span: text[slice(*span)] for span in _content_words(segment.prose, source) if span in own
+    }
+    has = [draft.text[slice(*span)] for span in _content_words(draft.outside, target)]
     share = _letters(has) / max(1, _letters(had.values()))
     # A long term may hide that the word beside it is gone.
     has_term = any(s and term.span for s, term in zip(attempt.shown, attempt.terms, strict=True))
@@ -92,8 +113,17 @@ def _suspects(attempt: Attempt, has_dropped: bool) -> Iterator[Span]:
         yield from (span for span, word in had.items() if word.lower() not in lowered)
 
 
-def _is_content(word: str, language: Language) -> bool:
-    return word.isalpha() and _letters([word]) > 1 and not language.is_function_word(word)
+def _content_words(text: str, language: Language) -> list[Span]:
+    """No words of grammar, and no negations, which have their own check."""
+    negations = language.negations(text)
+    return [
+        word.span()
+        for word in WORD.finditer(text)
+        if word[0].isalpha()
+        and _letters([word[0]]) > 1
+        and not language.is_function_word(word[0])
+        and not any(overlap(word.span(), negation) for negation in negations)
+    ]
 
 
 def _letters(words: Iterable[str]) -> int:
@@ -127,7 +157,8 @@ def require_own_translations(attempt: Attempt, faults: Sequence[Fault]) -> Split
 
     def plan(translations: Sequence[Drafts]) -> Plan | None:
         found = zip(spans, (best for best, *_ in translations), strict=True)
-        words = {s: best.text for s, best in found if not best.faults and WORD.fullmatch(best.text)}
+        sure = ((span, d.text) for span, d in found if d.score > _LEAST_SCORE and not d.faults)
+        words = {span: text for span, text in sure if WORD.fullmatch(text)}
         doubts = tuple(
             Fault(FORCED_WORD, f"{segment.text[slice(*span)]!r} had to be forced, as {word!r}")
             for span, word in words.items()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from leca.errors import LecaError
-from leca.terms.numbers import as_written_in, number_changes
+from leca.quantities import as_written_in, quantity_changes
 from leca.terms.term import Request
 from leca.text.codec import Codec
 
@@ -19,15 +19,18 @@ _LAST_DIGITS = re.compile(r"(?<![\w%.,])\d[\d.,]{0,40}$")
 def with_whole_number(request: Request, languages: tuple[str, str]) -> Request:
     """A prefix that ends inside a number of the source gets the rest of that number."""
     text, prefix = request.text, request.prefix
-    if last := _LAST_DIGITS.search(prefix):
-        lost, added = number_changes(text, prefix, languages)
-        for number in lost if added and added[-1].start >= last.start() else ():
-            written = as_written_in(number, languages, text)
-            # With or without the marks between its thousands.
-            for form in (written, *filter(str.isdecimal, number.values[:1])):
-                if form.startswith(last[0]):
-                    return replace(request, prefix=prefix[: last.start()] + form)
-    return request
+    if not (last := _LAST_DIGITS.search(prefix)):
+        return request
+    # Each number that the prefix has yet to say, with and without the marks between its thousands.
+    forms = [
+        form
+        for number in quantity_changes(text, prefix[: last.start()], languages).lost
+        for form in (as_written_in(number, languages), *filter(str.isdecimal, number.values[:1]))
+    ]
+    begun = [form for form in forms if form.startswith(last[0])]
+    if not begun or last[0] in begun:
+        return request
+    return replace(request, prefix=prefix[: last.start()] + begun[0])
 
 
 def prefix_cuts(prefix: str, codec: Codec) -> list[tuple[list[int], list[int]]]:
@@ -61,8 +64,8 @@ def _symbols(text: str, codec: Codec) -> list[int]:
     symbols = codec.encode(text)
     try:
         return symbols if codec.spells(symbols, text) else codec.encode_term(text)
-    except LecaError as error:
-        raise LecaError(str(error).replace("the term", "the prefix", 1)) from None
+    except LecaError:
+        raise LecaError(f"the model's vocabulary cannot spell the prefix {text!r}") from None
 
 
 def _beginning(text: str, codec: Codec) -> list[int]:

@@ -14,7 +14,7 @@ from leca.engine import enforcement, omissions, splits
 from leca.engine.attempts import Attempt
 from leca.engine.checks import (
     BROKEN_OFF,
-    CHANGED_NUMBER,
+    CHANGED_QUANTITY,
     FOREIGN_LETTER,
     LOOP,
     LOST_CODE,
@@ -23,7 +23,6 @@ from leca.engine.checks import (
     MISPLACED_TAG,
     PARTLY_UNTRANSLATED,
     UNTRANSLATED,
-    lost_numbers,
 )
 from leca.engine.faults import Drafts, Fault, Kind
 from leca.engine.masking import Masking
@@ -46,10 +45,11 @@ class Repair(NamedTuple):
 
 
 def mask_again(attempt: Attempt, faults: Sequence[Fault]) -> Plan:
-    """Start over with other stand-ins, which the grid forces. The lost numbers get some too."""
-    segment, settings, draft = attempt.segment, attempt.settings, attempt.draft
-    numbers = lost_numbers(segment, draft.text) if draft.output else []
-    masking = Masking(True, tuple(numbers), forces=settings.enforce != "soft", adds_stop=True)
+    """Start over with other stand-ins, which the grid forces. Lost quantities get some too."""
+    segment, settings = attempt.segment, attempt.settings
+    lost = [fault.span for fault in faults if fault.kind is CHANGED_QUANTITY]
+    quantities = tuple(each for each in segment.quantities if (each.start, each.end) in lost)
+    masking = Masking(True, quantities, forces=settings.enforce != "soft", adds_stop=True)
     first = Plan.first(segment.request.terms, settings)
     first = first.showing(first.waiting - attempt.plan.waiting, segment.request.terms, settings)
     return replace(first, masking=masking, bans_repeats=any(f.kind is LOOP for f in faults))
@@ -92,6 +92,15 @@ def show_terms_otherwise(attempt: Attempt, faults: Sequence[Fault]) -> Plan | No
     return replace(plan, replaced=frozenset() if plan.replaced == tied else tied)
 
 
+def force_unseen_terms(attempt: Attempt, faults: Sequence[Fault]) -> Plan | None:
+    """The model translates as it did without its tied terms, and the grid puts them in."""
+    plan = attempt.plan
+    tied = {index for index, term in enumerate(attempt.terms) if term.span and attempt.shown[index]}
+    if not (tied and attempt.settings.drafts_first):
+        return None
+    return replace(plan, hidden=plan.hidden | tied).forcing(tied)
+
+
 def force_negation(attempt: Attempt, faults: Sequence[Fault]) -> Plan | None:
     """The grid forces one more negation, of the kind and in the place that the model prefers."""
     plan, target = attempt.plan, attempt.segment.target
@@ -108,13 +117,13 @@ def force_negation(attempt: Attempt, faults: Sequence[Fault]) -> Plan | None:
 def require_prohibition(attempt: Attempt, faults: Sequence[Fault]) -> Plan | None:
     """Tie the target's verb for "must not" to the source's, which is the fault's first word."""
     segment, span = attempt.segment, faults[0].span
-    verb = next((word for word in segment.words if span and word[0] == span[0]), None)
-    if not (verb and segment.target.prohibiting_verb):
+    if not (span and segment.target.prohibiting_verb):
         return None
+    verb = span[0], span[0] + len(segment.prose[slice(*span)].split()[0])
     return omissions.requiring(attempt, {verb: segment.target.prohibiting_verb})
 
 
-_GARBLED = {LOST_CODE, CHANGED_NUMBER, LOOP, BROKEN_OFF, FOREIGN_LETTER, UNTRANSLATED, UNMASKABLE}
+_GARBLED = {LOST_CODE, CHANGED_QUANTITY, LOOP, BROKEN_OFF, FOREIGN_LETTER, UNTRANSLATED, UNMASKABLE}
 _LOST_WORDS = {DROPPED_WORD, LOST_NEGATION, LOST_PROHIBITION, PARTLY_UNTRANSLATED}
 
 REPAIRS = (
@@ -127,10 +136,11 @@ REPAIRS = (
     Repair(_LOST_WORDS, add_full_stop),
     Repair(_LOST_WORDS, lower_case),
     Repair({DROPPED_WORD, LOST_NEGATION}, show_terms_otherwise),
+    Repair({DROPPED_WORD}, force_unseen_terms),
     Repair({LOST_NEGATION}, force_negation, times=2),
     Repair({LOST_PROHIBITION}, require_prohibition),
     Repair({DROPPED_WORD}, omissions.require_own_translations),
-    Repair({LOST_CODE, CHANGED_NUMBER}, splits.append_codes, searches=False),
+    Repair({LOST_CODE, CHANGED_QUANTITY}, splits.append_codes, searches=False),
     Repair({*_GARBLED, TOO_LONG}, splits.halve),
     Repair({*_GARBLED, TOO_LONG, NO_SEARCH_LEFT}, splits.copy, searches=False),
 )

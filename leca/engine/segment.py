@@ -10,8 +10,10 @@ from leca.documents.paragraphs import free_spans
 from leca.engine.literals import literals
 from leca.engine.tags import worded_pairs
 from leca.languages import Language, language_of
-from leca.terms.protected import Protected, blanked
+from leca.quantities import Quantity, in_digits, quantity_changes
+from leca.terms.protected import BLANK, Protected, blanked
 from leca.terms.term import Request
+from leca.text.edits import Edit
 from leca.text.words import WORD, Span
 
 
@@ -55,16 +57,34 @@ class Segment:
         return blanked(self.text, self.spans)
 
     @cached_property
+    def prose(self) -> str:
+        """The text with spaces for `spans`, so that ``must <b>not</b>`` reads as a phrase."""
+        return self.outside.replace(BLANK, " ")
+
+    @cached_property
     def literals(self) -> list[Span]:
         """The words to copy, unless a term or the prefix says what becomes of them."""
         found = literals(self.outside, self.languages)
         return [s for s in found if self.text[slice(*s)] not in self.given and not self.is_tied(s)]
 
     @cached_property
+    def quantities(self) -> list[Quantity]:
+        """Those whose value a translation must have, apart from any in a term's source words."""
+        found = quantity_changes(self.text, "", self.languages).lost
+        return [each for each in found if not self.is_tied((each.start, each.end))]
+
+    @cached_property
+    def digits(self) -> list[Edit]:
+        """The edits that show the model a quantity in digits, which it then only has to copy."""
+        tied = (term.span for term in self.request.terms if term.span)
+        return in_digits(self.text, self.languages, [*tied, *self.literals])
+
+    @cached_property
     def words(self) -> list[Span]:
         """The words that the model translates: no numbers, literals or protected spans."""
         found = (word.span() for word in WORD.finditer(self.outside) if word[0].isalpha())
-        return [word for word in found if not any(overlap(word, each) for each in self.literals)]
+        taken = [*self.literals, *(edit[:2] for edit in self.digits)]
+        return [word for word in found if not any(overlap(word, each) for each in taken)]
 
     def is_tied(self, span: Span) -> bool:
         """Whether a term is for any of these characters."""

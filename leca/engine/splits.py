@@ -10,14 +10,14 @@ from typing import NamedTuple
 from leca.documents.paragraphs import Passage, cut_up, free_spans, rewritten
 from leca.documents.sentences import passages
 from leca.engine.attempts import Attempt
-from leca.engine.checks import GUARANTEES, checked, lost_numbers
+from leca.engine.checks import GUARANTEES, checked
 from leca.engine.faults import GUARANTEE, Draft, Drafts, Fault, Kind
 from leca.engine.halves import around, halves
 from leca.engine.plan import Plan
 from leca.engine.segment import Segment
 from leca.engine.tags import Pair, anchors_of, projected
+from leca.quantities import as_written_in
 from leca.terms.avoided import avoided_in
-from leca.terms.numbers import as_written_in
 from leca.terms.presence import locate
 from leca.terms.protected import enclosing_tags
 from leca.terms.term import Request
@@ -100,13 +100,15 @@ def halve(attempt: Attempt, faults: Sequence[Fault]) -> Split | None:
     if request.prefix or masked is None:
         return None
     tags = sorted(segment.spans[index][:2] for pair in segment.pairs.items() for index in pair)
+    uncut = [(each.start, each.end) for each in masked.stand_ins]
+    uncut += ((each.start, each.end) for each in segment.quantities)
     note = Fault(SPLIT, "a sentence was translated in pieces, which may not fit together")
 
     def noted(translations: Sequence[Drafts]) -> Drafts:
         [[best, *_]] = translations
         return [replace(best, faults=(note, *best.faults))]
 
-    for pieces in chain([around(text, tags)], halves(text, [s[:2] for s in masked.stand_ins])):
+    for pieces in chain([around(text, tags)], halves(text, uncut)):
         parts = cut_up(request, pieces)
         if parts and all(part.end - part.start < len(text) for part in parts):
             return Split([(request, parts)], noted)
@@ -138,8 +140,7 @@ def copied(segment: Segment) -> Drafts:
     There is none if it has a word to avoid.
     """
     text, terms, language = segment.text, segment.request.terms, segment.languages[1]
-    numbers = lost_numbers(segment, "")
-    edits = [(n.start, n.end, as_written_in(n, segment.languages, text)) for n in numbers]
+    edits = [(q.start, q.end, as_written_in(q, segment.languages)) for q in segment.quantities]
     edits += ((*term.span, term.spellings[0]) for term in terms if term.span)
     text = Edited(text, edits).text
     missing = zip(terms, locate(terms, text, language), strict=True)

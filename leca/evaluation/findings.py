@@ -1,4 +1,4 @@
-"""What is wrong with a translation's terms, placeholders and numbers. It takes no model.
+"""What is wrong with a translation's terms, placeholders, numbers and meaning. It takes no model.
 
 People translate more freely than the search may, so a term counts in more shapes than there.
 """
@@ -12,19 +12,21 @@ from typing import NamedTuple
 
 from leca.documents.formats.bilingual import Languages, Pair
 from leca.documents.formats.document import ICU_CHOICE
+from leca.engine.checks import MEANING, changed_quantities, checked
+from leca.engine.faults import Draft
+from leca.engine.segment import Segment
 from leca.terms.avoided import avoided_in
 from leca.terms.glossary import Glossary
 from leca.terms.leniency import is_rendered, is_required
-from leca.terms.numbers import number_changes
 from leca.terms.protected import blanked, protected_spans, span_changes, tag_pairs
-from leca.terms.term import Request
+from leca.terms.term import Request, Term
 from leca.text.cleaning import cleaned
 
 _TEXT_ATTRIBUTE = re.compile(r"""\s+(?:alt|aria-label|title)=(?:"[^"]*"|'[^']*')""")
 
 
 class Finding(NamedTuple):
-    #: missing-term, forbidden-term, placeholder, number or empty.
+    #: missing-term, forbidden-term, placeholder, empty, or a kind of `leca.engine.checks`.
     kind: str
     message: str
 
@@ -41,12 +43,13 @@ def findings_in(pair: Pair, languages: Languages, glossary: Glossary | None) -> 
         return
     for message in _placeholder_faults(source, target, pair.plural):
         yield Finding("placeholder", message)
-    changes = number_changes(source, target, languages)
-    for number in changes.lost:
-        if not (pair.plural and number.text == "1"):
-            others = " and ".join(other.text for other in changes.added)
-            instead = f"; the translation has {others}" if others else ""
-            yield Finding("number", f"the number {number.text} is missing{instead}")
+    # A glossary may say that a word stays as it is.
+    matches = glossary.matches(source, languages[0]) if glossary else ()
+    segment = Segment(Request(source, tuple(Term(m.entry.targets) for m in matches)), languages)
+    for fault in checked(segment, Draft(target), (changed_quantities, *MEANING)).faults:
+        # The singular of a plural message may do without its count.
+        if not (pair.plural and fault.span and source[slice(*fault.span)] == "1"):
+            yield Finding(fault.kind.name, fault.message)
 
 
 def _term_findings(

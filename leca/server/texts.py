@@ -14,7 +14,6 @@ from leca.terms.term import Request
 if TYPE_CHECKING:
     from leca.translator import Translation
 
-_CUT_OFF = "the translation ran into the length limit"
 #: A line without the white space at its ends.
 _LINE = re.compile(r"(\S(?:[^\r\n]*\S)?)")
 
@@ -46,7 +45,7 @@ class PlainText:
         for rank in range(max(map(len, ranked), default=1)):
             parts[1::2] = [each[min(rank, len(each) - 1)].text for each in ranked]
             texts.append("".join(parts))
-        warnings = [_CUT_OFF] * any(each[0].cut_off for each in ranked)
+        warnings = [warning.message for best, *_ in ranked for warning in best.warnings]
         return Answer(
             texts[0], texts[1:], warnings, _details(ranked[0][0]) if self._is_whole else None
         )
@@ -58,10 +57,13 @@ class HtmlText:
         self.requests = [replace(request, text=s.text) for s in self._document.segments]
 
     def answer(self, results: Sequence[Translation | LecaError]) -> Answer:
-        page = self._document.translated([getattr(result, "text", result) for result in results])
-        notes = self._document.notes
-        warnings = [f"line {note.line} is left as it is: {note.cause}" for note in notes]
-        warnings += [_CUT_OFF] * any(getattr(result, "cut_off", False) for result in results)
+        document = self._document
+        page = document.translated(
+            [getattr(result, "text", result) for result in results],
+            [[w.message for w in getattr(result, "warnings", ())] for result in results],
+        )
+        warnings = [f"line {note.line} is left as it is: {note.cause}" for note in document.notes]
+        warnings += (f"line {s.line}: {text}" for s in document.segments for text in s.warnings)
         return Answer(page, warnings=warnings)
 
 
@@ -70,4 +72,5 @@ def _details(translation: Translation) -> dict[str, Any]:
         "score": round(translation.score, 4),
         "cut_off": translation.cut_off,
         "constraints": list(map(asdict, translation.constraints)),
+        "warnings": list(map(asdict, translation.warnings)),
     }

@@ -43,6 +43,10 @@ class Passage:
     def is_changed(self) -> bool:
         return any(s.target and s.target is not s.source for s in self.segments)
 
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for segment in self.segments for warning in segment.warnings]
+
     def __iter__(self) -> Iterator[Piece]:
         """With each segment's translation, or else its source."""
         for part in self._parts:
@@ -67,16 +71,20 @@ class Document(ABC, Generic[Content]):
         #: What is left untranslated.
         self.notes: list[Note] = []
 
-    def translated(self, translations: Sequence[str | LecaError]) -> Content:
-        """The document with a translation for each segment. Call it once.
+    def translated(
+        self, translations: Sequence[str | LecaError], warnings: Sequence[Sequence[str]] = ()
+    ) -> Content:
+        """The document with a translation for each segment, and any warnings. Call it once.
 
         A segment with an error, or whose translation would do damage, stays and gets a note.
         """
-        for segment, translation in zip(self.segments, translations, strict=True):
+        warnings = warnings or [()] * len(translations)
+        for segment, translation, own in zip(self.segments, translations, warnings, strict=True):
             try:
                 if isinstance(translation, LecaError):
                     raise translation
                 segment.accept(translation)
+                segment.warnings = own
             except LecaError as error:
                 self.notes.append(Note(segment.line, plain(segment.source), str(error)))
         return self.write()

@@ -119,7 +119,7 @@ def read_po(content: str, name: str) -> Bitext:
 
 
 class Po(Document[str]):
-    """Only messages without a translation get one, and with it the flag ``fuzzy``."""
+    """Only messages without a translation get one, with the flag ``fuzzy`` and its warnings."""
 
     def __init__(self, content: str, languages: Languages, name: str) -> None:
         super().__init__()
@@ -163,7 +163,9 @@ class Po(Document[str]):
                 new = [row for i, text in enumerate(forms) for row in _rows(f"msgstr[{i}]", text)]
             else:
                 new = _rows("msgstr", texts[0])
-            edits += [self._as_fuzzy(message), (_translation_lines(self._lines, message), new)]
+            flags = self._as_fuzzy(message)
+            edits += [self._with_warnings(flags[0].start, passages), flags]
+            edits.append((_translation_lines(self._lines, message), new))
         if edits and self._changed_fields:
             new = _rows("msgstr", "".join(f"{k}: {v}\n" for k, v in self._messages.fields.items()))
             if header := self._messages.header:
@@ -175,6 +177,15 @@ class Po(Document[str]):
             lines += [*self._lines[done : old.start], *(row + self._end for row in new)]
             done = old.stop
         return "\n".join(lines + self._lines[done:])
+
+    def _with_warnings(self, flags: int, passages: Sequence[Passage]) -> tuple[range, list[str]]:
+        """They are translator's comments, which stand first. `flags` is the line of the flags."""
+        first = flags
+        while first and re.match(r"\s*#(?!~)", self._lines[first - 1]):
+            first -= 1
+        rows = (f"# LeCA: {' '.join(text.split())}" for each in passages for text in each.warnings)
+        old = set(map(str.strip, self._lines[first:flags]))
+        return range(first, first), [row for row in dict.fromkeys(rows) if row not in old]
 
     def _as_fuzzy(self, message: Message) -> tuple[range, list[str]]:
         """Flags stand before the previous msgid and the context."""

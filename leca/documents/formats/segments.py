@@ -63,6 +63,8 @@ class Segment:
         self.line = _line_of(pieces)
         #: The translation, once there is one.
         self.target: Sequence[Piece] | None = None
+        #: What a reviewer of that translation should look at.
+        self.warnings: Sequence[str] = ()
         self._codes: dict[str, list[Code]] = {}
         # The text may itself spell one of our tags, so its numbers are passed over.
         taken = {tag.strip("<gx/>") for tag in _TAG.findall(plain(pieces))}

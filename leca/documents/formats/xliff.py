@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -131,7 +131,8 @@ class Xliff(Document[bytes]):
         if not done:
             return self._content
         for unit, passage in done:
-            _add_target(unit, passage)
+            target = _add_target(unit, passage)
+            _add_notes(unit._replace(target=target), passage.warnings)
         for holder, _, target in _language_holders(self._root):
             if not is_same_language(holder.get(target) or "und", self._language):
                 holder.set(target, self._language)
@@ -149,7 +150,7 @@ def _unindented(source: Any) -> Iterator[Piece]:
         yield piece
 
 
-def _add_target(unit: _Unit, passage: Passage) -> None:
+def _add_target(unit: _Unit, passage: Passage) -> Any:
     element, source, target = unit
     if target is None:
         target = element.makeelement(re.sub("(seg-)?source$", "target", source.tag))
@@ -166,3 +167,23 @@ def _add_target(unit: _Unit, passage: Passage) -> None:
         target.attrib.update(
             {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
         )
+    return target
+
+
+def _add_notes(unit: _Unit, warnings: Sequence[str]) -> None:
+    """In version 1 they follow the target. In version 2 they are the unit's, before its content."""
+    space = unit.element.tag.removesuffix(local_name(unit.element))
+    for warning in warnings:
+        if unit.is_version_2:
+            holder = unit.element.getparent()
+            if (notes := holder.find(f"{space}notes")) is None:
+                notes = holder.makeelement(f"{space}notes")
+                next(holder.iterchildren(f"{space}*")).addprevious(notes)
+                notes.tail = holder.text
+            note = etree.SubElement(notes, f"{space}note", category="LeCA", appliesTo="target")
+        else:
+            note = unit.element.makeelement(f"{space}note", {"from": "LeCA", "annotates": "target"})
+            last = [unit.target, *unit.target.itersiblings(f"{space}note")][-1]
+            unit.element.insert(unit.element.index(last) + 1, note)
+            note.tail, last.tail = last.tail, unit.element.text
+        note.text = warning

@@ -68,7 +68,7 @@ export class Sentence {
         element.classList.toggle("changed", !before.has(element.textContent));
       }
       problems = this.terms.filter((term) => !term.found).map(({ text }) => `“${text}” is missing.`);
-      if (details.cut_off) problems.push("The translation ran into the length limit.");
+      problems.push(...details.warnings.map(({ message }) => `Check this: ${message}.`));
     } catch (error) {
       this.failed = !signal.aborted;
       problems = [error.message];
