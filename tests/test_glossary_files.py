@@ -223,14 +223,15 @@ def test_tbx_prefers_and_deprecates(load, version):
         ("de", "Fahrrad", "preferredTerm-admn-sts"),
         ("de", "Drahtesel", "deprecatedTerm-admn-sts"),
     ]
-    assert list(load(tbx([concept], version)).entries) == [
+    assert [entry[:3] for entry in load(tbx([concept], version)).entries] == [
         (source, ("Fahrrad",), ("Drahtesel",)) for source in ("bike", "bicycle")
     ]
 
 
 def test_columns_for_status_and_for_keeping(load):
     text = "en,de,status,do not translate\nbike,Rad,,\nbike,Esel,Forbidden,\nAcme,,,yes\n"
-    assert list(load(text).entries) == [("bike", ("Rad",), ("Esel",)), ("Acme", ("Acme",), ())]
+    entries = [entry[:3] for entry in load(text).entries]
+    assert entries == [("bike", ("Rad",), ("Esel",)), ("Acme", ("Acme",), ())]
 
 
 DOUBTS = {

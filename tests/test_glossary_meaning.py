@@ -16,7 +16,7 @@ RIM = ("rim", ("Felge",), ())
 def read(load):  # noqa: F811
     def read(*args, **options):
         glossary = load(*args, **options)
-        return list(glossary.entries), "\n".join(glossary.notes)
+        return [entry[:3] for entry in glossary.entries], "\n".join(glossary.notes)
 
     return read
 
@@ -257,7 +257,7 @@ def test_a_terms_own_marks_stay(load):  # noqa: F811
         ("bell,cloche,fr\n", "language codes in column 3"),
         ("FR (France),EN (US)\ncloche,bell\n", "no column of de terms"),
         ("bell: Glocke, Klingel\n", "could have , or : between"),
-        ("E_ID|L_CODE|T_TERM\n1|en|bell\n1|de|Glocke\n", "language codes in column 2"),
+        ("Key|Lang|Name\n1|en|bell\n1|de|Glocke\n", "language codes in column 2"),
         ('# Parts\nmsgid ""\nmsgstr ""\n\nmsgid "bell"\nmsgstr "Glocke"\n', "PO file.*not read"),
         ('{"bell": "Glocke", "rim": "Felge"}', "JSON.*not read"),
         ('\ufeff[\n {\n  "en": "bell",\n  "de": "Glocke"\n }\n]', "JSON.*not read"),

@@ -354,6 +354,9 @@ def test_bare_is_the_models_own_output(bundled):
     [
         ("The dog sleeps.\tKöter\t\tdas alte Haus", 2),
         ("Settings\tEinstellungen", 1),
+        ("Hi.\tHaus\tnaïve café", 2),
+        ("Go!\tfast food", 1),
+        ("Eat.\tWürstchen\tHot Dog", 2),
         ("We use the Blue Moon Cafe\tBlue Moon Cafe", 1),
         ("They wrote many messages.\tTweets", 1),
         ("1.\tMy car is broken.", 0),

@@ -108,19 +108,27 @@ def load_translator(args: Namespace) -> Translator:
 
 def add_glossary(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--glossary", type=Path, metavar="FILE", help="TSV, CSV, a = list, XLSX, TBX or TMX"
+        "--glossary",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="TSV, CSV, a = list, XLSX, TBX or TMX; of several, the later wins",
     )
     GlossaryOptions.add_flags(parser)
 
 
 def load_glossary(
-    path: Path, args: Namespace, defaults: Sequence[str | None] = (None, None)
+    paths: Sequence[Path], args: Namespace, defaults: Sequence[str | None] = (None, None)
 ) -> Glossary:
-    """Read it for the languages of -s and -t, or else `defaults`, and say what was read."""
+    """Read them for the languages of -s and -t, or else `defaults`, and say what was read."""
     languages = args.source_lang or defaults[0], args.target_lang or defaults[1]
     if not (languages[0] and languages[1]):
         raise LecaError("give the glossary's languages with -s and -t")
-    glossary = Glossary.load(path, languages[0], languages[1], GlossaryOptions.of_flags(args))
+    source, target, options = languages[0], languages[1], GlossaryOptions.of_flags(args)
+    return Glossary.merged([_told(p, Glossary.load(p, source, target, options)) for p in paths])
+
+
+def _told(path: Path, glossary: Glossary) -> Glossary:
     avoided = sum(len(entry.avoid) for entry in glossary.entries)
     count = counted(len(glossary.entries), "entry", "entries")
     if avoided:

@@ -57,7 +57,7 @@ def run(args: Namespace) -> None:
 def _from_dictionary(args: Namespace) -> list[list[str]]:
     from leca.evaluation.constraint_sets import WordSplitter, dictionary_constraints
 
-    entries = load_glossary(args.dictionary, args).entries
+    entries = load_glossary([args.dictionary], args).entries
     source, target = (WordSplitter(is_chinese(c)) for c in (args.source_lang, args.target_lang))
     found = dictionary_constraints(
         ((row[0], row[1]) for row in read_parallel(args.src, args.ref)),

@@ -18,16 +18,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("glossary", type=Path, metavar="FILE")
     add("-s", "--source-lang", required=True, metavar="LANG")
     add("-t", "--target-lang", required=True, metavar="LANG")
-    add("--json", action="store_true", help="an object for each source, with its terms to avoid")
+    add("--json", action="store_true", help="an object for each source, with all that was read")
     add_output(parser)
     GlossaryOptions.add_flags(parser)
 
 
 def run(args: Namespace) -> None:
-    glossary = load_glossary(args.glossary, args)
+    glossary = load_glossary([args.glossary], args)
     with opened(args.output) as output:
         for entry in glossary.entries:
             if args.json:
-                print(json.dumps(entry._asdict(), ensure_ascii=False), file=output)
+                fields = {"source": entry.source, "targets": entry.targets, "avoid": entry.avoid}
+                labels = {"grammar": dict(entry.grammar)} if entry.grammar else {}
+                print(json.dumps(fields | labels, ensure_ascii=False), file=output)
             else:
                 output.writelines(f"{entry.source}\t{target}\n" for target in entry.targets)

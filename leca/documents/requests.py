@@ -32,13 +32,27 @@ def request_of(
     # After an indent or an item's number comes the sentence itself.
     if form == "text" or (form is None and not _LETTERS.search(text)):
         return Request(line, formality=formality)
-    for field in fields if form is None else ():
+    is_in_doubt = form is None and not any(
+        _is_surely_term(f.strip(), text, languages) for f in fields
+    )
+    for field in fields if is_in_doubt else ():
         if _is_more_text(field.strip(), text.strip(), languages):
             raise LecaError(
                 f"{field.strip()[:40]!r}, after a tab, looks like text to translate and not like a "
                 "term. Give --input-format text if it is, or --input-format tsv if it is a term"
             )
     return replace(Request.from_tabs(line), formality=formality)
+
+
+def _is_surely_term(field: str, text: str, languages: tuple[str, str]) -> bool:
+    """After a sentence, only a term starts in lowercase or has only the target's words."""
+    if not text.rstrip().endswith((".", "!", "?")) or not field[-1:].isalpha():
+        return False
+    source, target = map(language_of, languages)
+    words = _LETTERS.findall(field)
+    return field[0].islower() or all(
+        target.is_listed(w) and not source.listed_lemma(w.lower()) for w in words
+    )
 
 
 def _is_more_text(field: str, text: str, languages: tuple[str, str]) -> bool:

@@ -11,7 +11,7 @@ from leca.engine.checks import FOREIGN_LETTER
 from leca.engine.faults import Fault
 from leca.engine.plan import Plan
 from leca.engine.spelling import forms_of, patterns_in
-from leca.engine.term_checks import AVOIDED_TERM, MISSING_TERM, NOTHING_FOUND
+from leca.engine.term_checks import AVOIDED_TERM, MISSING_TERM, NOTHING_FOUND, WRONG_GENDER
 from leca.terms.presence import places_of
 
 
@@ -79,7 +79,7 @@ def tighten_grid(attempt: Attempt, faults: Sequence[Fault]) -> Plan:
     if any(fault.kind is NOTHING_FOUND for fault in faults):
         demands = replace(demands, bans_sooner=True)
     # The first grid bans the usual spellings of a term to avoid. Models find unforeseen ones.
-    kinds = (FOREIGN_LETTER, AVOIDED_TERM) if before else (FOREIGN_LETTER,)
+    kinds = [FOREIGN_LETTER, WRONG_GENDER] + [AVOIDED_TERM] * bool(before)
     bans = [
         ban
         for draft in islice(attempt.drafts(), settings.options.beam)

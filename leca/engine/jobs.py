@@ -118,19 +118,16 @@ class Packer:
 
     def _shown(self, term: Term, spelling: str, replaces: bool) -> Shown:
         target = self.pipeline.target
-        article = None if term.is_plain else language_of(target.language).article_of(spelling)
+        rules = language_of(target.language)
+        article = None if term.is_plain else rules.article_of(spelling, term.gender_of(spelling))
         # The model tends to copy a noun that already looks like a plural, as "Karre" does.
-        if (
-            term.plural
-            and article
-            and (plural := language_of(target.language).plural_hint(spelling))
-        ):
+        if term.plural and article and (plural := rules.plural_hint(spelling)):
             spelling, article = plural, None
         attached = target.encode_phrase(target.tokenizer.tokenize(spelling), attached=True)
         return Shown(
             target.encode_term(spelling),
             term.span,
-            term.inflect and language_of(target.language).has_dictionary,
+            term.inflect and rules.has_dictionary,
             target.encode_term(article) if article else (),
             replaces,
             attached if target.spells(attached, spelling) else (),

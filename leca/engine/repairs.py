@@ -29,7 +29,7 @@ from leca.engine.masking import Masking
 from leca.engine.omissions import DROPPED_WORD, FORCED_WORD
 from leca.engine.plan import Plan
 from leca.engine.splits import NO_SEARCH_LEFT, TOO_LONG, UNMASKABLE, Split
-from leca.engine.term_checks import ECHO, MISSING_TERM, TERM_FAULTS
+from leca.engine.term_checks import ECHO, MISSING_TERM, TERM_FAULTS, WRONG_GENDER
 from leca.terms.term import Term
 
 Outcome = Plan | Split | Drafts
@@ -131,6 +131,7 @@ REPAIRS = (
     Repair({MISSING_TERM}, enforcement.show_terms, times=3),
     Repair({MISSING_TERM}, enforcement.replace_source_words),
     Repair({*TERM_FAULTS, FOREIGN_LETTER}, enforcement.tighten_grid, times=12),
+    Repair({WRONG_GENDER}, enforcement.tighten_grid, times=2),
     Repair({*_GARBLED, *_LOST_WORDS, MISPLACED_TAG}, splits.project_tags),
     Repair(_GARBLED, mask_again),
     Repair(_LOST_WORDS, add_full_stop),

@@ -9,10 +9,12 @@ from leca.engine.faults import GUARANTEE, Fault, Kind
 from leca.engine.jobs import Output
 from leca.engine.plan import Plan, Settings
 from leca.terms.avoided import avoided_in, dodges_in
+from leca.terms.presence import with_wrong_gender
 
 MISSING_TERM = Kind("missing-term", 10 * GUARANTEE)
 AVOIDED_TERM = Kind("forbidden-term", 10 * GUARANTEE)
 NOTHING_FOUND = Kind("nothing-found", 100 * GUARANTEE)
+WRONG_GENDER = Kind("gender", 15)
 ECHO = Kind("repetition", 20)
 #: Until these are mended, a draft's other faults do not matter.
 TERM_FAULTS = frozenset({MISSING_TERM, AVOIDED_TERM, NOTHING_FOUND})
@@ -24,9 +26,12 @@ def term_faults(output: Output, plan: Plan, settings: Settings, own: int) -> Ite
     for index, (term, place) in enumerate(zip(request.terms, output.places, strict=True)):
         is_required = settings.enforce != "soft" or index >= own
         # Unless a draft may stand, it only tells which spellings to show.
-        must_be_shown = index in plan.waiting and not settings.drafts_first
+        wrong = list(with_wrong_gender(term, text, language)) if settings.drafts_first else []
+        must_be_shown = index in plan.waiting and (wrong or not settings.drafts_first)
         if must_be_shown or (is_required and not place):
             yield Fault(MISSING_TERM, f"{term.spellings[0]!r} is missing", index)
+        for words in () if must_be_shown else wrong:
+            yield Fault(WRONG_GENDER, f"{words!r} is not the glossary's gender", word=words)
     if request.avoid:
         for word in avoided_in(text, request, language):
             yield Fault(AVOIDED_TERM, f"{word!r} is to be avoided", word=word)

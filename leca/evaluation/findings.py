@@ -58,7 +58,7 @@ def _term_findings(
     source, target = (blanked(text, protected_spans(text)) for text in (source, target))
     request = glossary.applied(Request(source), languages)
     # Once is enough: a translator may say "it" for a term's second mention.
-    terms = (t for t in reversed(request.terms) if is_required(t, source, target, languages[1]))
+    terms = (t for t in reversed(request.terms) if is_required(t, source, target, languages))
     for term in reversed({term.spellings: term for term in terms}.values()):
         if not is_rendered(term, target, languages[1], glossary.options.exact):
             wanted = " or ".join(map(repr, term.spellings))

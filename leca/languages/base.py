@@ -25,8 +25,12 @@ Address = Literal["formal", "informal"]
 SHORTEST_STEM = 3
 #: Up to this length, a word in capitals is likelier an acronym (WHO, US) than a shouted word.
 ACRONYM_LETTERS = 3
+GENDERS = ("masculine", "feminine", "neuter")
 _MOST_FORMS = 10
 _ROUND_DIGITS = 4
+_HYPHENATED = re.compile(r"(?<![\w-])[a-z][a-z\d]*(?:-[a-z\d]+)+(?![\w-])")
+_SPEAKABLE = re.compile("(?=.*[aeiouy])[a-z]+")
+_ATTRIBUTE = re.compile(r"(?:data|aria)-[a-z-]+(?:=| attribut)")
 _CLAUSE_END = re.compile(r"[,;:.!?]\s|[()–—]")
 #: What is known of languages that have no module.
 _PLURAL_IN_S = {"es", "pt"}
@@ -57,6 +61,8 @@ class Language:
     function_words: frozenset[str] = frozenset()
     #: Pronouns and articles, whose form in a translation the grammar decides.
     pronouns: frozenset[str] = frozenset()
+    #: Verbs that show a text to be a statement, rather than an instruction.
+    auxiliaries: frozenset[str] = frozenset()
     #: Whether every noun has a capital.
     capitalises_nouns = False
     #: Whether it is written with the letters of ASCII alone.
@@ -156,6 +162,10 @@ class Language:
     def is_function_word(self, word: str) -> bool:
         return word.lower() in self.function_words or word.lower() in self.pronouns
 
+    def is_pronoun(self, word: str) -> bool:
+        """Or an article. "IT" and "US" are none."""
+        return word.lower() in self.pronouns and word[1:] == word[1:].lower()
+
     def is_acronym(self, word: str) -> bool:
         """Whether its capitals are its own, rather than a sign of shouting."""
         return word.isupper() and (len(word) <= ACRONYM_LETTERS or self.listed_lemma(word) == word)
@@ -249,6 +259,35 @@ class Language:
         endings = self._endings(lemma, loose=False) + self._endings(lemma, loose=True)
         return (lemma.removesuffix(old) + new for new, old in endings if lemma.endswith(old))
 
+    # Parts of speech
+
+    def is_verb(self, phrase: str) -> bool | None:
+        """Whether a dictionary form is a verb's. None if that does not show."""
+        return None
+
+    def usage_of(self, text: str, span: Span, lemma: str) -> str | None:
+        """As a "verb" or a "noun", if the words around a form of `lemma` leave no doubt."""
+        return None
+
+    def is_command(self, text: str) -> bool:
+        """Whether it has the shape of an instruction, whose source then begins with a verb."""
+        return False
+
+    def identifiers(self, text: str, surely: bool = False) -> list[Span]:
+        """Hyphenated names from code, such as ``wp-content``, of which a part is no word.
+
+        With `surely`, that part cannot even be spoken, as the one of ``colo-rectal`` can.
+        """
+        found = []
+        for name in _HYPHENATED.finditer(text) if "-" in text and self.has_dictionary else ():
+            parts = (part for part in name[0].split("-") if len(part) > 1 and part[0].isalpha())
+            odd = (part for part in parts if not (surely and _SPEAKABLE.fullmatch(part)))
+            if _ATTRIBUTE.match(text, name.start()) or not (
+                all(map(self.listed_lemma, odd)) or self.is_listed(name[0])
+            ):
+                found.append(name.span())
+        return found
+
     # Words inside other words, and words that split
 
     def is_compound(self, word: str) -> bool:
@@ -278,6 +317,10 @@ class Language:
         """Whether `word`, with the `other` that `joint` ties to it, is a word of another sense."""
         return joint == "-" and len(other) == 1 and other.isalpha()  # mail, in e-mail
 
+    def first_part(self, noun: str) -> str | None:
+        """The first part of a compound, if its end is plain to see."""
+        return None
+
     def has_stem_of(self, word: str, text: str) -> bool:
         """Whether `text` has `word` as the stem of another: a noun may have become a verb."""
         stem = word.lower()[: max(SHORTEST_STEM + 2, len(word) - 2)]
@@ -286,8 +329,12 @@ class Language:
 
     # Hints for the model
 
-    def article_of(self, term: str) -> str | None:
+    def article_of(self, term: str, gender: str | None = None) -> str | None:
         """The article that shows a noun's gender to a model, which knows none for rare nouns."""
+        return None
+
+    def wrong_article(self, before: str, gender: str) -> int | None:
+        """Where an article starts that ends the text `before` a noun, and is not for its gender."""
         return None
 
     def plural_hint(self, noun: str) -> str | None:

@@ -76,3 +76,14 @@ class French(Language):
             ),
         }
     )
+
+    def is_verb(self, phrase: str) -> bool | None:
+        """The noun "fichier" looks like an infinitive too, but "fichiez" is a form of "ficher"."""
+        first = phrase.removeprefix("se ").removeprefix("s'").split()[0].lower()
+        if not first.endswith(("er", "ir", "re")):
+            return False
+        stems = (first[:-2], first[:-2] + "iss", first[:-3], first[:-2] + "s")
+        forms = [first.removesuffix("e") + "ons", *(stem + "ez" for stem in stems)]
+        if first not in map(self.listed_lemma, forms):
+            return False if self.is_listed(first) else None
+        return None if self.listed_lemma(first + "s") else True  # "le pouvoir"

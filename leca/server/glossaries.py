@@ -12,17 +12,20 @@ from fastapi import HTTPException
 from leca.errors import LecaError
 from leca.terms.glossary import Entry, Glossary, GlossaryOptions
 from leca.terms.glossary.entries import Gathered
+from leca.terms.glossary.grammar import LABELS
 from leca.terms.glossary.reading import read_glossary
 
 #: They are indexed anew for each request.
 MOST_ENTRIES = 20_000
 #: The options that an upload may bring. They describe its file.
 FILE_OPTIONS = ("columns", "separator", "encoding", "sheet", "synonyms")
+_KEYS = ("source", "target", "avoid")
 _SHAPE = 'a glossary is {"dog": "Hund"}, or [{"source": "dog", "target": ["Hund"], "avoid": []}]'
 
 
 def entry_fields(entry: Entry) -> dict[str, Any]:
-    return {"source": entry.source, "target": entry.targets, "avoid": entry.avoid}
+    fields = {"source": entry.source, "target": entry.targets, "avoid": entry.avoid}
+    return fields | ({"grammar": dict(entry.grammar)} if entry.grammar else {})
 
 
 def read_upload(
@@ -52,9 +55,10 @@ def combined(
     _check_size(len(given))
     gathered = Gathered(replace(options, synonyms=None, keep_untranslated=False))
     for number, entry in enumerate(given, 1):
-        if not (isinstance(entry, dict) and entry.keys() <= {"source", "target", "avoid"}):
+        if not (isinstance(entry, dict) and entry.keys() <= {*_KEYS, "grammar"}):
             raise LecaError(_SHAPE)
-        gathered.add(number, *(_phrases(entry.get(key)) for key in ("source", "target", "avoid")))
+        sources, targets, avoid = (_phrases(entry.get(key)) for key in _KEYS)
+        gathered.add(number, sources, targets, avoid, _labels(entry.get("grammar", {})))
         if gathered.skipped:
             raise LecaError(f"entry {number} of the glossary has {min(gathered.skipped)}")
     if standing is not None:
@@ -70,6 +74,12 @@ def _phrases(value: object) -> list[str]:
     if not (isinstance(phrases, list) and all(isinstance(phrase, str) for phrase in phrases)):
         raise LecaError(_SHAPE)
     return phrases
+
+
+def _labels(value: object) -> dict[str, str]:
+    if not (isinstance(value, dict) and all(label in LABELS for label in value.values())):
+        raise LecaError(f"an entry's grammar maps its targets to one of {', '.join(LABELS)}")
+    return value
 
 
 def _check_size(entries: int) -> None:

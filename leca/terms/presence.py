@@ -184,3 +184,14 @@ def with_first_capital(text: str, terms: Sequence[Term], language: str) -> str:
         if any(place.start == 0 for place in places):
             return capital
     return text
+
+
+def with_wrong_gender(term: Term, text: str, language: str) -> Iterator[str]:
+    """The term with its article, wherever that is not for the gender which its glossary gives."""
+    if term.plural or not term.genders:  # "Die Fenster" is a plural.
+        return
+    for start, end, noun in exact_places(term, text, language):
+        if (gender := term.gender_of(noun)) and not text.startswith("-", end):
+            article = language_of(language).wrong_article(text[:start], gender)
+            if article is not None:
+                yield text[article:end]

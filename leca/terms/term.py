@@ -35,6 +35,8 @@ class Term:
     capitalise: bool = False
     #: Whether `source` is the plural of the word that a glossary lists.
     plural: bool = False
+    #: Targets, each with the gender that a glossary gives it.
+    genders: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         given = [self.target] if isinstance(self.target, str) else self.target
@@ -65,6 +67,11 @@ class Term:
     @property
     def spellings(self) -> tuple[str, ...]:
         return tuple(self.target)
+
+    def gender_of(self, spelling: str) -> str | None:
+        """None also where the glossary gives it two."""
+        genders = {gender for target, gender in self.genders if target == spelling}
+        return genders.pop() if len(genders) == 1 else None
 
     @property
     def capitals(self) -> tuple[str, ...]:

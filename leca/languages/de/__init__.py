@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from types import MappingProxyType
 
 from leca.languages.base import SHORTEST_STEM, Address, Language, any_word, word_set
-from leca.languages.de import address, gender
+from leca.languages.de import address
+from leca.languages.de import gender as genders
 from leca.languages.de.compounds import Compounds
 from leca.text.words import Span, common_length
 
@@ -28,6 +29,7 @@ _CLAUSE_END = r"(?=\s*(?:[^\w\s-]|$|(?:und|oder|als|wie|aber|sowie|bzw)\b))"
 _SUFFIX = re.compile(r"(?<=\w{4})(ungen|ung|ieren|ern|e[mnrst]?|[nst])$")
 #: The first half of a compound whose second follows later, as in "Ein- und Ausgabe".
 _HALF_COMPOUND = re.compile(r"(\w{3,})-[\s,/]")
+_COMMAND = re.compile(r"^\w+n Sie\b|(?:^|\s(?=[a-zäöü]))(\w+n)\W*$")
 _MUST, _MAY = r"(?:muss|müss|muß|müß)\w*", r"(?:darf|dürf|durf|soll)\w*"
 _NOT = r"(?:nicht|nie|niemals|kein\w*)"
 
@@ -131,6 +133,21 @@ class German(Language):
     def is_infinitive(self, word: str) -> bool:
         return word.islower() and _INFINITIVE.fullmatch(word) is not None
 
+    def is_verb(self, phrase: str) -> bool:
+        """The adjective "offen" looks like an infinitive too, but has no "offt"."""
+        last = phrase.split()[-1]
+        stem = last.removesuffix("n").removesuffix("e")
+        forms = (stem + ending for ending in ("t", "et", "te", "end", "nd"))
+        return self.is_infinitive(last) and (
+            not self.listed_lemma(last) or last in map(self.listed_lemma, forms)
+        )
+
+    def is_command(self, text: str) -> bool:
+        found = _COMMAND.search(text)
+        return bool(
+            found and (not found[1] or self.listed_lemma(found[1].lower()) == found[1].lower())
+        )
+
     def is_form(self, word: str, lemma: str) -> bool:
         if super().is_form(word, lemma):
             return True
@@ -195,6 +212,10 @@ class German(Language):
     def is_particle(self, word: str) -> bool:
         return word in _PARTICLES
 
+    def first_part(self, noun: str) -> str | None:
+        part = re.match(r"\w{5,}?s(?=\w{4})", noun)  # With its linking s.
+        return part[0] if part and self.is_listed(part[0][:-1]) else None
+
     def has_stem_of(self, word: str, text: str) -> bool:
         folded, stem = (each.lower().translate(_NO_UMLAUTS) for each in (text, word))
         stem = _SUFFIX.sub("", stem)
@@ -210,12 +231,29 @@ class German(Language):
             for other in re.finditer(r"\w+", text)
         )
 
-    def article_of(self, term: str) -> str | None:
+    def article_of(self, term: str, gender: str | None = None) -> str | None:
         """``der``, ``die`` or ``das`` for a singular noun, perhaps after lowercase words."""
+        if gender:
+            return genders.ARTICLES[gender]
         *modifiers, noun = term.split() or [""]
         noun = noun.rpartition("-")[2]
         is_noun = noun.istitle() and noun.isalpha() and all(map(str.islower, modifiers))
-        return gender.article_of(noun) if is_noun else None
+        if not is_noun:
+            return None
+        return genders.article_of(noun) if self.is_listed(noun) else self._guessed_article(noun)
+
+    def _guessed_article(self, noun: str) -> str | None:
+        """From a suffix or a compound's last part, but not from the "Tory" of "Repository"."""
+        heads = (noun[start:].capitalize() for start in range(2, len(noun) - genders.SURE_HEAD + 1))
+        is_compound = any(map(self.listed_lemma, heads)) or self.is_compound(noun)
+        return (
+            genders.article_of(noun)
+            if is_compound or genders.lists(noun)
+            else genders.by_suffix(noun)
+        )
+
+    def wrong_article(self, before: str, gender: str) -> int | None:
+        return genders.wrong_article(before, gender)
 
     def address_of(self, text: str) -> Address | None:
         return address.address_of(text, self)

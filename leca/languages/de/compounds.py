@@ -24,7 +24,15 @@ class Compounds:
         self._is_words = lru_cache(2**14)(self._splits_into_words)
 
     def is_compound(self, word: str) -> bool:
-        return len(word) <= _LONGEST_WORD and self._is_words(word.lower(), True)
+        lower, cut = word.lower(), -_SHORTEST_PART
+        return len(word) <= _LONGEST_WORD and (
+            self._is_words(lower, True)
+            or (
+                len(lower) > 2 * _SHORTEST_PART
+                and self._is_word(lower[cut:])
+                and self._is_words(lower[:cut])
+            )
+        )
 
     def parts(self, word: str, noun: str, before_hyphen: bool) -> Iterator[Span]:
         """Where in `word` a form of `noun` stands, if all else in it is listed words."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,43 @@ from pathlib import Path
 #: Lowercase nouns under ``[der]``, ``[die]`` and ``[das]``, and other forms under ``[]``.
 TABLE = Path(__file__).with_name("genders.txt")
 _SHORTEST_HEAD, _LONGEST_HEAD, _SHORTEST_MODIFIER = 3, 40, 3
+ARTICLES = {"masculine": "der", "feminine": "die", "neuter": "das"}
+#: A noun of this length hardly ends another word by chance.
+SURE_HEAD = 5
+#: They decide the gender of any word, also of a loan that no dictionary has yet.
+_SUFFIXES = {
+    "der": ("ismus", "ator", "ling", "izer"),
+    "die": ("ung", "heit", "keit", "schaft", "ion", "tät", "enz", "anz", "ik", "erei"),
+    "das": ("chen", "lein", "ment", "ium", "tory", "ing"),
+}
+#: An article, and any adjectives after it.
+_DETERMINER = re.compile(
+    r"\b(?:(?i:d(er|ie|as|en|em|es)|(?:dies|jed|welch)(e[rsnm]?)|(?:k?ein|[mds]ein|ihr)(e[rsnm]?|)))"
+    r" (?:[a-zäöüß]{3,}e[rsnm]? )*$"
+)
+#: The endings of those three kinds of article that a gender's singular may have.
+_ENDINGS = {
+    "masculine": ("er en em es", "er en em es", " en em es"),
+    "feminine": ("ie er", "e er", "e er"),
+    "neuter": ("as em es", "es em", " em es"),
+}
+
+
+def by_suffix(noun: str) -> str | None:
+    return next((article for article, ends in _SUFFIXES.items() if noun.endswith(ends)), None)
+
+
+def lists(noun: str) -> bool:
+    return noun.lower() in _articles()
+
+
+def wrong_article(before: str, gender: str) -> int | None:
+    """Where an article starts that ends the text `before` a noun, and is not for its gender."""
+    found = _DETERMINER.search(before, max(0, len(before) - 80))
+    if found is None or found.lastindex is None:
+        return None
+    allowed = _ENDINGS[gender][found.lastindex - 1].split(" ")
+    return None if found[found.lastindex].lower() in allowed else found.start()
 
 
 def article_of(noun: str) -> str | None:

@@ -35,11 +35,18 @@ def has_spreadsheet_error(terms: Sequence[str]) -> bool:
     return any(map(_SPREADSHEET_ERROR.fullmatch, terms))
 
 
+def synonyms(target: str, source: str) -> list[str]:
+    found = [target]
+    for mark, between in _BETWEEN_SYNONYMS.items():
+        if mark not in source:
+            found = [synonym for text in found for synonym in between.split(text)]
+    return found
+
+
 def bare(targets: Sequence[str], source: str, part: bool) -> tuple[str, ...]:
     """`targets` without their notes and, with `part`, with each synonym by itself."""
-    for mark, between in _BETWEEN_SYNONYMS.items():
-        if part and mark not in source:
-            targets = [synonym for target in targets for synonym in between.split(target)]
+    if part:
+        targets = [synonym for target in targets for synonym in synonyms(target, source)]
     for mark, note in _NOTES.items():
         if mark not in source:
             targets = [note.sub("", target) for target in targets]

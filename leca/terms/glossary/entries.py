@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from leca.terms.glossary import cells
+from leca.languages.base import GENDERS
+from leca.terms.glossary import cells, grammar
 from leca.terms.glossary.options import GlossaryOptions
 from leca.terms.glossary.status import Rated, Status
 from leca.terms.term import LONGEST_PHRASE, MAX_TERMS
@@ -21,6 +22,11 @@ class Entry(NamedTuple):
     #: Any one of these will do. The source itself means "do not translate".
     targets: tuple[str, ...]
     avoid: tuple[str, ...] = ()
+    #: Targets, each with the part of speech or the gender that the glossary gives it.
+    grammar: tuple[tuple[str, str], ...] = ()
+
+    def labels_of(self, target: str) -> set[str]:
+        return {label for labelled, label in self.grammar if labelled == target}
 
 
 def tidied(text: str) -> str:
@@ -28,6 +34,15 @@ def tidied(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
+
+
+def _without_labels(sources: Sequence[str], targets: Sequence[str]) -> tuple[tuple[str, ...], str]:
+    """``check (v)`` as the source ``check``, and its part of speech."""
+    bare, labels = zip(*map(grammar.noted, sources), strict=True)
+    label = grammar.most_telling(labels)
+    if label in GENDERS and label in (grammar.noted(target)[1] for target in targets):
+        return tuple(sources), ""  # "Length (m)" is "Länge (m)", in metres.
+    return bare, "noun" if label in (*GENDERS, grammar.NOUN_OR_NEUTER) else label
 
 
 class Gathered:
@@ -46,6 +61,8 @@ class Gathered:
         #: For a source, the last line that contradicts another, and all that its rows forbid.
         self._disputes: dict[str, tuple[int, set[str]]] = {}
         self._first_doubt = ""
+        #: The labels in the targets' notes.
+        self._notes: set[str] = set()
 
     def skip(self, line: int, reason: str) -> None:
         self.skipped.setdefault(reason, []).append(line)
@@ -54,7 +71,7 @@ class Gathered:
         """One row or concept with statuses. A deprecated source may still turn up in a text."""
         phrases = [source.text for source in sources]
         by_status = {
-            status: [text for text, own, _ in targets if own is status and text.strip()]
+            status: [term.text for term in targets if term.status is status and term.text.strip()]
             for status in Status
         }
         avoid = by_status[Status.FORBIDDEN]
@@ -67,12 +84,19 @@ class Gathered:
             for phrase in phrases:
                 self.add(line, [phrase], [phrase], avoid)
         elif wanted or avoid or not doubts:
-            self.add(line, phrases, wanted, avoid)
+            # A source's gender is its own, but it shares its part of speech with the targets.
+            kind = grammar.most_telling("noun" if s.label in GENDERS else s.label for s in sources)
+            self.add(line, phrases, wanted, avoid, {t.text: t.label or kind for t in targets})
 
     def add(
-        self, line: int, sources: Iterable[str], targets: Iterable[str], avoid: Sequence[str] = ()
+        self,
+        line: int,
+        sources: Iterable[str],
+        targets: Iterable[str],
+        avoid: Sequence[str] = (),
+        labels: Mapping[str, str] | None = None,
     ) -> None:
-        """One row or concept. Entries with the same source are merged."""
+        """One row or concept, with its targets' `labels`. Entries of one source are merged."""
         phrases, wanted = self._terms(sources), self._terms(targets)
         unwanted = self._terms(avoid) if avoid else ()
         if not phrases:
@@ -80,9 +104,15 @@ class Gathered:
         row = "".join(terms := phrases + wanted + unwanted)
         if len(row) > LONGEST_PHRASE and max(map(len, terms)) > LONGEST_PHRASE:
             return self.skip(line, f"a term of over {LONGEST_PHRASE} characters")
+        given = {
+            term: label for text, label in (labels or {}).items() for term in self._terms([text])
+        }
+        labelled = tuple((term, given[term]) for term in wanted if given.get(term))
         if self._annotated and (cells.MARK.search(row) or not cells.FILLERS.isdisjoint(wanted)):
             if cells.has_spreadsheet_error(phrases) != cells.has_spreadsheet_error(wanted):
                 return self.skip(line, "a spreadsheet's error or formula")
+            phrases, kind = _without_labels(phrases, wanted)
+            labelled = tuple(self._labelled(" ".join(phrases), wanted, given, kind))
             wanted, unwanted = (
                 self._bare(line, phrases, wanted),
                 self._bare(line, phrases, unwanted),
@@ -90,13 +120,28 @@ class Gathered:
         if not (wanted or unwanted or self.options.keep_untranslated):
             return self.skip(line, "no translation")
         for source in phrases:
-            self._merge(line, source, wanted or (() if unwanted else (source,)), unwanted)
+            self._merge(line, source, wanted or (() if unwanted else (source,)), unwanted, labelled)
         return None
 
     def _terms(self, texts: Iterable[str]) -> tuple[str, ...]:
         if self.options.synonyms:
             texts = [part for text in texts for part in text.split(self.options.synonyms)]
         return tuple(filter(None, map(tidied, texts)))
+
+    def _labelled(
+        self, source: str, targets: Sequence[str], given: Mapping[str, str], kind: str
+    ) -> Iterator[tuple[str, str]]:
+        """Each bare target with its note's label, its field's, or the `kind` of its source."""
+        for target in targets:
+            for synonym in (
+                cells.synonyms(target, source) if not self.options.synonyms else [target]
+            ):
+                note = grammar.noted(synonym)[1] if "(" not in source else ""
+                if note == grammar.NOUN_OR_NEUTER and kind:  # "check (n)" is "Prüfung (n)".
+                    note = "noun"
+                self._notes.add(note)
+                if label := grammar.most_telling([note, given.get(target, ""), kind]):
+                    yield from ((term, label) for term in cells.bare([synonym], source, False))
 
     def _bare(self, line: int, sources: Sequence[str], targets: Sequence[str]) -> tuple[str, ...]:
         source = " ".join(sources)
@@ -110,10 +155,16 @@ class Gathered:
         return bare
 
     def _merge(
-        self, line: int, source: str, targets: tuple[str, ...], avoid: tuple[str, ...]
+        self,
+        line: int,
+        source: str,
+        targets: tuple[str, ...],
+        avoid: tuple[str, ...],
+        labelled: tuple[tuple[str, str], ...],
     ) -> None:
         if known := self.entries.get(source):
             targets, avoid = known.targets + targets, known.avoid + avoid
+            labelled = tuple(dict.fromkeys(known.grammar + labelled))
         if len(targets) + len(avoid) > 1:
             targets = tuple(dict.fromkeys(targets))
             if avoid and (both := set(avoid).intersection(targets)):
@@ -122,7 +173,17 @@ class Gathered:
             if max(len(targets), len(avoid)) > MAX_TERMS:
                 self.skip(line, f"over {MAX_TERMS} translations of one source")
                 targets, avoid = targets[:MAX_TERMS], avoid[:MAX_TERMS]
-        self.entries[source] = Entry(source, targets, avoid)
+        self.entries[source] = Entry(source, targets, avoid, labelled)
+
+    def settle_notes(self) -> None:
+        """``(n)`` means neuter, except in a file that marks other parts of speech and no gender."""
+        if grammar.NOUN_OR_NEUTER not in self._notes:
+            return
+        is_kind = self._notes & {"verb", "adjective"} and self._notes.isdisjoint(GENDERS)
+        meant = {grammar.NOUN_OR_NEUTER: "noun" if is_kind else "neuter"}
+        for source, entry in self.entries.items():
+            settled = tuple((target, meant.get(label, label)) for target, label in entry.grammar)
+            self.entries[source] = entry._replace(grammar=settled)
 
     def drop_disputed(self) -> None:
         """One sense of a word may forbid what another needs. That may be chosen, but not forced."""

@@ -24,19 +24,23 @@ _ROLES = {
     "target": f"{_TARGET}{_TERM}?|translations?|ziel(text|begriff)?"
     "|übersetzung|traduction|译文|翻译",
     **FIELDS,
-    "other": "(string|concept|entry|term)?id|no|nr|pos|partofspeech|description"
+    "concept": "(concept|entry)?id",
+    "language": "code|lang(uage)?(code)?|sprache",
+    "other": "(string|term)id|no|nr|description"
     "|definition|context|domain|category|example|casesensitive|tags?|beschreibung",
 }
 _LONGEST_HEADING = 60
+#: IATE marks a field as the entry's, the language's or the term's.
+_IATE_PREFIX = re.compile("^[ELT]_")
 
 
 def _role(text: str) -> str | None:
-    letters = "".join(filter(str.isalpha, text.lower()))
+    letters = "".join(filter(str.isalpha, _IATE_PREFIX.sub("", text).lower()))
     return next((role for role, words in _ROLES.items() if re.fullmatch(words, letters)), None)
 
 
 @lru_cache(256)
-def status_field(name: str) -> str | None:
+def field_named(name: str) -> str | None:
     """Which of `FIELDS` an XML element or attribute of this name is, if any."""
     role = _role(name) or ("status" if "status" in name.lower() else None)
     return role if role in FIELDS else None
@@ -66,7 +70,7 @@ def _read(cell: str, wanted: Sequence[Language]) -> tuple[str | None, Language |
             if (role := _role(word)) and (language := language_of(name.strip("[]) "))):
                 return role, language
     # A status that is not read could force a forbidden term, so any heading with the word counts.
-    return (None if re.search(_SOURCE, cell.lower()) else status_field(cell)), None
+    return (None if re.search(_SOURCE, cell.lower()) else field_named(cell)), None
 
 
 class StatusColumn(NamedTuple):
@@ -143,6 +147,12 @@ class Header:
                 )
             sides.append(self.languages[meant[0]] if meant else [] if plain is None else [plain])
         return (sides[0], sides[1]) if all(sides) and sides[0] != sides[1] else None
+
+    @property
+    def has_a_term_a_row(self) -> bool:
+        """Whether it names a concept, a language and one term, as IATE's does."""
+        is_paired = self.languages or "target" in self.roles
+        return not is_paired and self.roles.keys() >= {"concept", "language", "source"}
 
     @property
     def is_certain(self) -> bool:

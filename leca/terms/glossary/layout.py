@@ -18,7 +18,7 @@ from leca.terms.glossary.languages import Language, language_named
 Row = tuple[int, list[str]]
 Languages = tuple[Language, Language]
 
-_HEADER_ROWS, _SAMPLE_ROWS, _MOST_COLUMNS = 20, 2000, 20
+HEADER_ROWS, _SAMPLE_ROWS, _MOST_COLUMNS = 20, 2000, 20
 _CODE = re.compile(r"[a-z]{2}([-_]\w+)?", re.I)
 
 
@@ -42,10 +42,9 @@ def filled_row(line: int, cells: list[str]) -> Row | None:
 
 def names_both(rows: Sequence[Row], languages: Languages) -> bool:
     """Whether `rows` have a header for these languages."""
+    headers = (Header.of(cells, languages) for _, cells in rows[:HEADER_ROWS])
     try:
-        return any(
-            Header.of(cells, languages).term_columns(*languages) for _, cells in rows[:_HEADER_ROWS]
-        )
+        return any(header.has_a_term_a_row or header.term_columns(*languages) for header in headers)
     except LecaError:
         return True
 
@@ -54,7 +53,7 @@ def find_layout(path: Path, rows: Sequence[Row], languages: Languages, into: Gat
     options, codes = into.options, _code_columns(rows)
     if options.columns:
         return _chosen_layout(path, rows, languages, codes, into)
-    for index, (line, cells) in enumerate(() if options.no_header else rows[:_HEADER_ROWS]):
+    for index, (line, cells) in enumerate(() if options.no_header else rows[:HEADER_ROWS]):
         header = Header.of(cells, languages)
         try:
             sides = header.term_columns(*languages)
@@ -63,7 +62,7 @@ def find_layout(path: Path, rows: Sequence[Row], languages: Languages, into: Gat
         is_alone = header.is_certain and len(rows) == 1
         if sides and (is_alone or not _are_codes(chain(*sides), codes)):
             return Layout(*sides, index + 1, len(cells), header, bool(header.languages))
-    for index, (line, cells) in enumerate(() if options.no_header else rows[:_HEADER_ROWS]):
+    for index, (line, cells) in enumerate(() if options.no_header else rows[:HEADER_ROWS]):
         header = Header.of(cells, languages)
         if header.is_certain and not _are_codes(chain(*header.languages.values()), codes):
             meant = languages[0].among(header.languages)
@@ -177,7 +176,7 @@ def _chosen_layout(
     numbers = [int(name) - 1 for name in chosen if name.isdecimal() and len(name) < 9]
     if not all(0 <= number < width for number in numbers):
         raise InputError(path, None, f"has {width} columns, and --columns counts them from 1")
-    for index, (_, cells) in enumerate(() if into.options.no_header else rows[:_HEADER_ROWS]):
+    for index, (_, cells) in enumerate(() if into.options.no_header else rows[:HEADER_ROWS]):
         header, names = Header.of(cells, languages), [tidied(cell).lower() for cell in cells]
         if set(chosen) <= set(names):
             numbers = [names.index(name) for name in chosen]

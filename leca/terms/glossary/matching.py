@@ -14,6 +14,8 @@ import regex
 from leca.collector import collector_paused
 from leca.errors import LecaError
 from leca.languages import Language, language_of
+from leca.languages.base import GENDERS
+from leca.terms.glossary import grammar
 from leca.terms.glossary.entries import Entry, Gathered, tidied
 from leca.terms.glossary.options import GlossaryOptions
 from leca.terms.glossary.reading import read_glossary
@@ -29,6 +31,8 @@ _TOKEN = regex.compile(rf"{_SPACED_WORD.pattern}|\S\p{{M}}*", regex.V1)
 _SPACED_TOKEN = regex.compile(rf" ?(?:{_TOKEN.pattern})", regex.V1)
 #: Lowercasing İ would add a character.
 _ALIKE = str.maketrans("’‘‐‑İ", "''--I")
+#: A longer source is a phrase with a grammar of its own, and has no one part of speech.
+_WORDS_OF_A_PHRASE = 2
 _DEFAULTS = GlossaryOptions()
 
 
@@ -90,6 +94,22 @@ class Glossary:
                 raise LecaError(f"the glossary's entry {source!r} has {min(gathered.skipped)}")
         return cls(gathered)
 
+    @classmethod
+    def merged(cls, glossaries: Sequence[Glossary]) -> Glossary:
+        """All their entries. For one source, the later targets replace the earlier ones."""
+        if len(glossaries) == 1:
+            return glossaries[0]
+        gathered = Gathered(glossaries[-1].options)
+        for entry in (entry for glossary in glossaries for entry in glossary.entries):
+            if earlier := gathered.entries.get(entry.source):
+                kept = tuple(target for target in earlier.targets if target not in entry.avoid)
+                avoid = (phrase for phrase in earlier.avoid if phrase not in entry.targets)
+                entry = (entry if entry.targets else earlier._replace(targets=kept))._replace(
+                    avoid=tuple(dict.fromkeys([*avoid, *entry.avoid]))
+                )
+            gathered.entries[entry.source] = entry
+        return cls(gathered, glossaries[-1].language)
+
     @cached_property
     @collector_paused()
     def _trie(self) -> _Node:
@@ -104,14 +124,14 @@ class Glossary:
     def matches(self, text: str, language: str = "en") -> list[Match]:
         """The matches from left to right. Of overlapping ones, the longest.
 
-        None begins or ends inside a protected span, such as a tag or an address.
+        None begins or ends inside a protected span, such as a tag, or an identifier.
         `language` is the text's, for a glossary that does not know its own.
         """
         rules = language_of(self.language or language)
         tokens, shouted = list(_tokens(text)), text.isupper()
         keys = [self._keys(token.text, rules) for token in tokens]
-        protected = protected_spans(text)
-        inner = {place for span in protected for place in range(span.start + 1, span.end)}
+        whole = [*(span[:2] for span in protected_spans(text)), *rules.identifiers(text)]
+        inner = {place for start, end in whole for place in range(start + 1, end)}
         found = []
         for first in range(len(tokens)):
             nodes, last = [self._trie] * (tokens[first].start not in inner), first
@@ -147,7 +167,8 @@ class Glossary:
         anywhere, text = is_unspaced(languages[1]), request.text
         given = {s for term in request.terms if not term.span for s in term.spellings}
         taken = [term.span for term in request.terms if term.span]
-        matches, terms = self.matches(text, languages[0]), list(request.terms)
+        found, terms = self.matches(text, languages[0]), list(request.terms)
+        matches = list(filter(None, (_fitting(match, text, languages) for match in found)))
         for start, end, entry in matches:
             source, translated = text[start:end], not _is_kept(entry)
             targets = [
@@ -160,13 +181,28 @@ class Glossary:
                 inflect = translated and not self.options.exact
                 capitalise = translated and request.is_sentence
                 plural = bool(inflect and _is_plural(source, entry, languages[0]))
-                terms.append(Term(targets, source, inflect, (start, end), capitalise, plural))
+                genders = tuple(pair for pair in entry.grammar if pair[1] in GENDERS)
+                terms.append(
+                    Term(targets, source, inflect, (start, end), capitalise, plural, genders)
+                )
         # What one entry deprecates may be, or be part of, what another one needs.
         needed = "\n".join(spelling for term in terms for spelling in term.spellings)
         deprecated = [phrase for match in matches for phrase in match.entry.avoid]
         avoid = [phrase for phrase in deprecated if not first_present([phrase], needed, anywhere)]
         avoid = list(dict.fromkeys([*request.avoid, *avoid]))
         return replace(request, terms=tuple(terms), avoid=tuple(avoid))
+
+
+def _fitting(match: Match, text: str, languages: tuple[str, str]) -> Match | None:
+    """With only the targets that can stand there. None if they are another part of speech."""
+    entry, (source, target) = match.entry, map(language_of, languages)
+    if source.is_pronoun(entry.source):  # "Your" is Ihr or Ihre. What it forbids still counts.
+        return match._replace(entry=entry._replace(targets=()))
+    if _is_kept(entry) or not entry.targets or len(entry.source.split()) > _WORDS_OF_A_PHRASE:
+        return match
+    usage = source.usage_of(text, (match.start, match.end), entry.source)
+    targets = tuple(t for t in entry.targets if grammar.fits(t, entry.labels_of(t), usage, target))
+    return match._replace(entry=entry._replace(targets=targets)) if targets else None
 
 
 def _is_plural(source: str, entry: Entry, language: str) -> bool:

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from leca.errors import InputError, LecaError
+from leca.languages import language_of
 from leca.terms.glossary.entries import Gathered
 from leca.terms.glossary.languages import given_language
 from leca.terms.glossary.options import GlossaryOptions
@@ -46,7 +47,13 @@ def read_glossary(
     else:
         rows, separator = text_rows(path, decoded(path, content, languages, into), languages, into)
         gather_rows(path, rows, languages, into, separator)
+    into.settle_notes()
     into.drop_disputed()
+    if pronouns := list(filter(language_of(source).is_pronoun, into.entries)):
+        into.remarks.append(
+            f"the grammar decides the form of a pronoun, so {', '.join(map(repr, pronouns[:3]))}"
+            f"{', …' * (len(pronouns) > 3)} will not be forced"
+        )
     if not into.entries:
         cause = "; ".join([f"has no entries from {source} to {target}", *into.account()])
         raise InputError(path, None, cause)

@@ -7,6 +7,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from leca.terms.glossary import grammar
+
 
 class Status(IntEnum):
     """Where several fields speak of one term, the highest counts."""
@@ -24,9 +26,17 @@ class Rated(NamedTuple):
     status: Status = Status.ADMITTED
     #: The value that gave it this status.
     value: str = ""
+    #: Its part of speech or its gender.
+    label: str = ""
 
-    def with_status(self, status: Status, value: str) -> Rated:
-        return Rated(self.text, status, value.strip()) if status > self.status else self
+    def described(self, field: str, value: str, is_certain: bool = True) -> Rated:
+        """With what one of `FIELDS` says. Unless `is_certain`, that may be about another term."""
+        if field in grammar.FIELDS:
+            label = grammar.label_of(value, field) if is_certain or field != "gender" else ""
+            return self._replace(label=grammar.most_telling([self.label, label]))
+        status = status_of(field, value)
+        status = status if is_certain else min(status, Status.DOUBTFUL)
+        return self._replace(status=status, value=value.strip()) if status > self.status else self
 
 
 #: The names of each kind of field, as their letters in lowercase.
@@ -39,6 +49,7 @@ FIELDS = {
     "flags": "(weblate)?flags",
     "usage": "usage",
     "note": "(usage)?notes?|comments?|kommentar|anmerkung|hinweis",
+    **grammar.FIELDS,
 }
 #: What yes and no mean in a field that takes them.
 _SWITCHES = {
@@ -66,6 +77,13 @@ _WORDS = {
     "|ok|final(ized)?|confirmed|verified|reviewed|translated|standard(ized)?|legal|regulated"
     "|erlaubt|zulässig|zugelassen|freigegeben|genehmigt|gültig|geprüft",
 }
+
+
+def says_something(field: str, value: str) -> bool:
+    """Most fields of most rows do not, and those rows are read faster."""
+    return bool(
+        grammar.label_of(value, field) if field in grammar.FIELDS else status_of(field, value)
+    )
 
 
 def status_of(field: str, value: str) -> Status:

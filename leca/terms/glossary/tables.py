@@ -9,11 +9,12 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from leca.terms.glossary.concepts import Concept, gather_concepts
 from leca.terms.glossary.entries import Gathered
-from leca.terms.glossary.header import StatusColumn
+from leca.terms.glossary.header import Header, StatusColumn
 from leca.terms.glossary.languages import Language, language_named
-from leca.terms.glossary.layout import Languages, Layout, Row, find_layout, is_swapped
-from leca.terms.glossary.status import Rated, Status, status_of
+from leca.terms.glossary.layout import HEADER_ROWS, Languages, Layout, Row, find_layout, is_swapped
+from leca.terms.glossary.status import FIELDS, Rated, says_something
 
 _TICO_NOTE = re.compile(r" \[[^\]]*\]")
 
@@ -24,6 +25,11 @@ def gather_rows(
     """Surplus cells are comments after a tab. Any other `separator` may have cut a term in two."""
     if not rows:
         return
+    is_free = not (into.options.columns or into.options.no_header)
+    for index, (_, cells) in enumerate(rows[:HEADER_ROWS] if is_free else ()):
+        if (header := Header.of(cells, languages)).has_a_term_a_row:
+            gather_concepts(path, _concepts(rows[index + 1 :], header, into), languages, into)
+            return
     layout = find_layout(path, rows, languages, into)
     for line, _ in rows[: max(0, layout.start - 1)]:
         into.skip(line, "text above the header")
@@ -60,13 +66,31 @@ def gather_rows(
         targets: Iterable[str] = map(cells.__getitem__, layout.targets)
         if tico:
             targets = [term for text in targets for term in _TICO_NOTE.sub("", text).split(" : ")]
-        if fields and any(status_of(field, cells[column]) for column, field in fields):
+        if fields and any(says_something(field, cells[column]) for column, field in fields):
             sides = (layout.sources, layout.targets)[::way]
             into.add_rated(line, *([_rated(cells, i, statuses[i]) for i in side] for side in sides))
         elif way > 0:
             into.add(line, sources, targets)
         else:
             into.add(line, targets, sources)
+
+
+def _concepts(rows: Sequence[Row], header: Header, into: Gathered) -> list[Concept]:
+    """From a table with one term a row. Those of one concept share its id."""
+    columns = [header.roles[role][0][0] for role in ("concept", "language", "source")]
+    fields = [StatusColumn(i, kind, True) for kind in FIELDS for i, _ in header.roles.get(kind, ())]
+    concepts: dict[str, Concept] = {}
+    for line, cells in rows:
+        cells = cells + [""] * (len(header.cells) - len(cells))
+        name, code, _ = (cells[column].strip() for column in columns)
+        if len(cells) > len(header.cells):
+            into.skip(line, "more cells than the others")
+        elif not (name and code):
+            into.skip(line, "no id or no language")
+        elif cells != header.cells:
+            term = language_named(code) or Language(code.lower()), _rated(cells, columns[2], fields)
+            concepts.setdefault(name, (line, []))[1].append(term)
+    return list(concepts.values())
 
 
 def _language_columns(layout: Layout) -> list[int | None]:
@@ -81,9 +105,7 @@ def _language_columns(layout: Layout) -> list[int | None]:
 def _rated(cells: Sequence[str], column: int, statuses: Sequence[StatusColumn]) -> Rated:
     term = Rated(cells[column])
     for index, field, is_certain in statuses:
-        status = status_of(field, cells[index])
-        status = status if is_certain else min(status, Status.DOUBTFUL)
-        term = term.with_status(status, cells[index])
+        term = term.described(field, cells[index], is_certain)
     return term
 
 

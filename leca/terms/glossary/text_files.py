@@ -20,6 +20,7 @@ _SEPARATORS = ("\t", " = ", "=>", "->", "→", ";", ",", "|", "=", ": ")
 _QUOTING = ("\t", ";", ",", "|")
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 _SAMPLE_ROWS = 500
+_BINARY = "is no glossary: it is not a text file, and neither XLSX nor XML"
 _OTHER_FORMATS = {
     "JSON": re.compile(r'\A[\s\[]*[{\[]\s*"'),
     "a PO file": re.compile(r'^msgid\s+"', re.M),
@@ -54,11 +55,13 @@ def decoded(path: Path, content: bytes, languages: Languages, into: Gathered) ->
     except LookupError:
         raise LecaError(f"--encoding: there is no text encoding {encoding!r}") from None
     except UnicodeError as error:
+        if b"\0" in content and not encoding.lower().startswith(("utf-16", "utf-32")):
+            raise InputError(path, None, _BINARY) from None
         line = content[: getattr(error, "start", 0)].count(b"\n") + 1
         raise InputError(path, line, f"is not valid {encoding}; see --encoding") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(path, line, "holds a NUL character, so this is not a text file")
+        raise InputError(path, line, f"holds a NUL character, so it {_BINARY}")
     return text.removeprefix("\ufeff")
 
 

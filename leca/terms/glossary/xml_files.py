@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from leca.errors import InputError
+from leca.terms.glossary.concepts import Concept, gather_concepts
 from leca.terms.glossary.entries import Gathered
-from leca.terms.glossary.header import status_field
+from leca.terms.glossary.header import field_named
 from leca.terms.glossary.languages import Language, language_named
 from leca.terms.glossary.layout import Languages
-from leca.terms.glossary.status import Rated, status_of
+from leca.terms.glossary.status import Rated, says_something
 from leca.text.safe_xml import guarded
 
 _ROOTS = ("martif", "tbx", "TBX", "tmx", "mtf")
@@ -25,35 +26,10 @@ _Term = tuple[Language, Rated]
 
 
 def gather_xml(path: Path, content: bytes, languages: Languages, into: Gathered) -> None:
-    concepts = list(_concepts(path, content))
-    found = {language for _, terms in concepts for language, _ in terms}
-    meant = [language.among(found) for language in languages]
-    if not meant[0] or not (meant[1] or into.options.keep_untranslated):
-        names = ", ".join(sorted(map(str, found))) or "none"
-        cause = f"has no {languages[bool(meant[0])]} terms; its languages are {names}"
-        raise InputError(path, None, cause)
-    if len(meant[1]) > 1:
-        cause = f"has terms in {' and '.join(map(str, meant[1]))}; choose one with -t"
-        raise InputError(path, None, cause)
-    source, target = languages
-    # Any region's spelling may turn up in a source, and so may a deprecated term.
-    source_variants = {language for language in found if language.code == source.code} - set(
-        meant[1]
-    )
-    # If no region was asked for, any region's term serves a concept that has no other.
-    target_variants = {other for other in found if other.code == target.code and not target.variant}
-    for line, terms in concepts:
-        sources = [term for language, term in terms if language in source_variants]
-        targets = [term for language, term in terms if language in meant[1] and term.text.strip()]
-        targets = targets or [term for language, term in terms if language in target_variants]
-        if any(term.status for _, term in terms):
-            into.add_rated(line, sources, targets)
-        else:  # Most concepts, so worth a short cut.
-            into.add(line, [term.text for term in sources], [term.text for term in targets])
+    gather_concepts(path, list(_concepts(path, content)), languages, into)
 
 
-def _concepts(path: Path, content: bytes) -> Iterator[tuple[int, list[_Term]]]:
-    """Each concept's line and terms."""
+def _concepts(path: Path, content: bytes) -> Iterator[Concept]:
     from lxml import etree
 
     with guarded(path, content) as safely:
@@ -73,7 +49,7 @@ def _name(tag: object) -> str:
 
 
 def _read_concept(path: Path, concept: Any) -> list[_Term]:
-    """A status is about the terms of the smallest group around it that has any."""
+    """A field is about the terms of the smallest group around it that has any."""
     terms: dict[Any, _Term] = {}
     language, notes = None, [(concept, *attribute) for attribute in concept.items()]
     for element in concept.iter():
@@ -86,11 +62,11 @@ def _read_concept(path: Path, concept: Any) -> list[_Term]:
         elif element.text:
             notes.append((element, element.get("type", name), element.text))
     for element, name, value in notes:
-        if (field := status_field(name)) and (status := status_of(field, value)):
+        if (field := field_named(name)) and says_something(field, value):
             groups = (group.iter() for group in (element, *element.iterancestors()))
             about = ([member for member in group if member in terms] for group in groups)
             for member in next(filter(None, about), []) if terms else ():
-                terms[member] = terms[member][0], terms[member][1].with_status(status, value)
+                terms[member] = terms[member][0], terms[member][1].described(field, value)
     return list(terms.values())
 
 

@@ -7,6 +7,8 @@ from decimal import Decimal
 from types import MappingProxyType
 
 from leca.languages.base import Language, any_word, word_set
+from leca.languages.en import word_classes
+from leca.text.words import Span
 
 _PLURAL = re.compile(r"(s|men|children|[ml]ice|feet|teeth|geese|oxen|a|ae|i)$")
 #: What makes another word of the one that it is hyphenated to.
@@ -15,6 +17,7 @@ _AFFIXES = word_set(
 )
 #: After these, 's is a verb and not the possessive.
 _CONTRACTED = word_set("he here how it let she that there what where who")
+_CONTEXT = 60
 _ONES = "one|two|three|four|five|six|seven|eight|nine"
 _PAST = {
     "five": 5,
@@ -59,6 +62,7 @@ class English(Language):
         "towards under until up upon ve very via was were what when where whether which while who "
         "whom whose why will with within would yet"
     )
+    auxiliaries = word_set("is are was were has have be been")
     is_ascii = True
 
     negation = any_word(
@@ -127,6 +131,29 @@ class English(Language):
 
     def is_plural(self, word: str) -> bool:
         return _PLURAL.search(word.lower()) is not None
+
+    def usage_of(self, text: str, span: Span, lemma: str) -> str | None:
+        (start, end), first = span, lemma.split()[0].lower()
+        word = text[start:end].split()[0].lower()
+        before = text[max(0, start - _CONTEXT) : start].lower().replace("’", "'")
+        before, after = "…" * (start > _CONTEXT) + before, text[end : end + _CONTEXT].lower()
+        if before.endswith("-") or after.startswith("-"):
+            return None
+        if word != first and word.endswith(("ed", "ing")):
+            return "verb"
+        if word_classes.is_verb(before, after):
+            return "verb" if self._may_be_verb(first) else None
+        if text[start].isupper() and before and not text.isupper():  # "the Create View dialog"
+            return None
+        is_plural = word != first and self.is_plural(word)
+        is_noun = (word == first or is_plural) and word_classes.is_noun(before, after, is_plural)
+        # "The selected files" has a verb's participle, also where that is the entry's own source.
+        is_participle = word.endswith(("ed", "ing")) and self.listed_lemma(word) != word
+        return "noun" if is_noun and self._may_be_verb(first) and not is_participle else None
+
+    def _may_be_verb(self, lemma: str) -> bool:
+        forms = (lemma + "ing", lemma[:-1] + "ing", lemma + lemma[-1] + "ing")
+        return any(self.listed_lemma(form) in (lemma, form) for form in forms)
 
     def joins_into_word(self, word: str, joint: str, other: str, is_first: bool) -> bool:
         if joint == "'":
