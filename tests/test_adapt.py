@@ -14,13 +14,15 @@ from leca.data.replay import replay_text
 from tests import toy
 from tests.commands import ROOT, refusal, run, train, train_command
 
-#: This company's memory says other verbs than the model has learned.
-VERBS = {"sieht": "braucht", "braucht": "sieht", "liebt": "findet", "findet": "liebt"}
+#: The model knows three translations of each noun. This company always says the last.
+OWN_WORDS = {word: words[-1] for words in toy.NOUNS.values() for word in words}
 
 
 def memory(count=400):
-    found = {source: target for source, target, _ in toy.pairs(count, seed=5)}
-    return {s: re.sub("|".join(VERBS), lambda verb: VERBS[verb[0]], t) for s, t in found.items()}
+    return {
+        source: re.sub(r"\w+", lambda word: OWN_WORDS.get(word[0], word[0]), target)
+        for source, target, _ in toy.pairs(count, seed=5)
+    }
 
 
 def write_po(path, pairs):
@@ -29,7 +31,7 @@ def write_po(path, pairs):
 
 
 def test_a_killed_run_goes_on_and_its_model_speaks_as_the_memory_does(model, tmp_path):
-    command = ["adapt", write_po(tmp_path / "de.po", memory(700)), "--model", model]
+    command = ["adapt", write_po(tmp_path / "de.po", memory(500)), "--model", model]
     command += ["-o", tmp_path / "mine"]
     killed = subprocess.Popen(
         [sys.executable, "-m", "leca", *map(str, command)], cwd=ROOT, stderr=subprocess.DEVNULL
@@ -48,7 +50,7 @@ def test_a_killed_run_goes_on_and_its_model_speaks_as_the_memory_does(model, tmp
     assert after > before
     assert sorted(path.name for path in tmp_path.iterdir()) == ["de.po", "mine"]
     [result] = Translator.load(tmp_path / "mine").translate(["The red boat sees the old dog."])
-    assert "braucht" in result.text
+    assert result.text == "Das rote Schiff sieht das alte Rüde."
 
 
 def test_a_model_that_got_no_better_is_not_written(model, tmp_path):
@@ -88,6 +90,7 @@ def test_replay_keeps_what_the_new_text_lacks(data, model, tmp_path):
         train(
             *(tmp_path / "data", tmp_path / name, "--arch", "leca_transformer", "--dropout", 0),
             *("--warm-start", model, "--sampler", "paper", "--disable-validation", *flags),
+            *("--optimizer", "leca_muon", "--lr", 0.02),
             updates=60,
         )
         run("leca", "pack", tmp_path / name / "checkpoint_last.pt", "-o", tmp_path / name / "model")

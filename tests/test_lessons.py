@@ -51,8 +51,9 @@ def spelled(ids, codec):
 
 
 def taught(pipeline, ties):
-    lessons, rng = Lessons(list(pairs(3000)), pipeline, 1, ties), random.Random(1)
-    examples = (lessons.example(index, rng) for index in range(3000))
+    # The frequent words are "mit" and the articles, so none of them is made up anew.
+    lessons, rng = Lessons(list(pairs(3000)), pipeline, 4, ties), random.Random(1)
+    examples = (lessons.example(index % 3000, rng) for index in range(8000))
     return [
         (spelled(e.source[:-1], pipeline.source), spelled(e.target[:-1], pipeline.target), e.terms)
         for e in examples

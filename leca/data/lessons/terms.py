@@ -183,7 +183,8 @@ def _surprise(term: Drawn, pair: Pair, link: Link, corpus: Corpus, rng: random.R
         maker, lemma = corpus.maker(1, rng), term.text
         if target.startswith(lemma) and lemma.istitle() and rng.random() < 0.6:
             stem = maker.name() if rng.random() < 0.25 else maker.synonym_of(lemma)
-            term.text, target = stem, stem + target.removeprefix(lemma)
+            if stem.lower() not in corpus.forms:  # A real word has its own gender and endings.
+                term.text, target = stem, stem + target.removeprefix(lemma)
         elif lemma.istitle() or not target.startswith("ge"):
             term.text, target = maker.compounds(lemma, target)
         pair.target.words[link.target[0]] = target
