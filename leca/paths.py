@@ -14,7 +14,7 @@ ADAPTERS_FOLDER, ADAPTERS = PACKAGE / "adapters", ("en-de", "en-de-large", "en-f
 PUBLIC = "hf:"
 
 #: Of a model folder, and its files.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SETTINGS_FILE, WEIGHTS_FILE, ADAPTER_FILE = "model.json", "model.safetensors", "adapter.safetensors"
 USUAL_SYMBOLS_FILE = "usual_symbols.txt"
 #: Of a model folder or of prepared data.

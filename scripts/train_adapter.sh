@@ -31,8 +31,9 @@ if [[ ! -d $work/model ]]; then
   # t5-small would replay its own mistakes. Huge pages make a step a little faster.
   GLIBC_TUNABLES=glibc.malloc.hugetlb=1 shown fairseq-train "$work/data" \
     --user-dir "$(leca user-dir)" --task leca_translation --warm-start "$base" "${FLAGS[@]}" \
-    --replay 1200 --replay-model "$large" --total-num-update "$updates" --max-update "$updates" \
-    --seed 1 --save-interval-updates 200 --keep-interval-updates 1 \
+    --track-terms --replay 1200 --replay-model "$large" --seed 1 \
+    --total-num-update "$updates" --max-update "$updates" \
+    --save-interval-updates 200 --keep-interval-updates 1 \
     --num-workers 0 --log-format simple --log-interval 20 --save-dir "$work/checkpoints"
   shown leca pack "$work/checkpoints/checkpoint_last.pt" --adapter --half --output "$work/model"
 fi

@@ -470,6 +470,19 @@ def test_what_format_version_2_stored_still_opens(name, tmp_path):
     assert sum(found) == pytest.approx(expected["log_probability"], rel=1e-5)
 
 
+def test_what_format_version_3_stored_still_opens(tmp_path):
+    """An adapter with tracking and formality, on the base model of version 2."""
+    folder = shutil.copytree(ROOT / "tests/fixtures/v3", tmp_path / "v3")
+    settings_file = folder / "adapter/model.json"
+    base = json.dumps(f"hf:{ROOT / 'tests/fixtures/v2/base'}")[:-1]
+    settings_file.write_text(settings_file.read_text().replace('"hf:/base', base))
+    stored, pipeline = load_model(folder / "adapter")
+    assert stored.settings.track_terms and stored.settings.formality
+    expected = json.loads((folder / "expected.json").read_bytes())
+    found = forced_log_probs(stored, pipeline, expected["packed"], expected["target"])
+    assert sum(found) == pytest.approx(expected["log_probability"], rel=1e-5)
+
+
 COMMIT = "c0ffee00" * 5
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leca import Translator
-from leca.loading import load_pipeline
+from leca.loading import load_model, load_pipeline
 from leca.text.packed import Shown, mark_ties, pack
 from leca.text.tracking import Status, Tracker
 from leca.text.vocabulary import EOS, PAD
@@ -163,3 +163,11 @@ def test_tracking_trains_from_scratch_with_ties_and_has_no_export(data, tmp_path
         data, tmp_path / "plain", "--arch", "plain_transformer_tiny", "--track-terms"
     )
     assert "--track-terms needs a model that reads constraints" in refusal(*plain)
+
+
+def test_a_run_that_began_without_tracking_resumes_without(data, tmp_path):
+    train(data, tmp_path, "--arch", "leca_transformer_tiny", updates=1)
+    done = train(data, tmp_path, "--arch", "leca_transformer_tiny", "--track-terms", updates=2)
+    assert "only --warm-start can add that" in done.log
+    run("leca", "pack", tmp_path / "checkpoint_last.pt", "-o", tmp_path / "model")
+    assert not load_model(tmp_path / "model")[0].settings.track_terms

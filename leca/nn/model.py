@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
@@ -21,6 +22,7 @@ from leca.nn.stored_model import OUTPUT_BIAS, TARGET_TABLE, VOCABULARY_TABLES
 from leca.text.tracking import Tracker
 from leca.text.vocabulary import BOS, RESERVED_SYMBOLS, UNK
 
+logger = logging.getLogger(__name__)
 # sigmoid(12) leaves the copy distribution six millionths of the probability.
 _CLOSED_GATE_BIAS = 12.0
 _TRAINING_DEFAULTS = {"shuffle_segments": False, "lora_rank": 0}
@@ -131,10 +133,15 @@ class LecaTransformer(TransformerModel):
         if len(state_dict[TARGET_TABLE]) == len(state[TARGET_TABLE]) - len(RESERVED_SYMBOLS):
             # A plain checkpoint, as given to fairseq's --finetune-from-model.
             state_dict.update(self.adopted(state_dict))
-        elif self.cfg.ties and "encoder.embed_ties.weight" not in state_dict:
-            # A run that began without ties goes on without: its optimizer has no state for them.
-            self.encoder.embed_ties = None
-            self.cfg.ties = self.flags.ties = False
+            return
+        # A run that began without one of these goes on without: its optimizer has no state for it.
+        for switch, part in (("ties", "encoder.embed_ties"), ("track_terms", "decoder.tracking")):
+            if getattr(self.cfg, switch) and not any(key.startswith(part) for key in state_dict):
+                logger.warning(f"the checkpoint has no {switch}; only --warm-start can add that")
+                stack, _, name = part.partition(".")
+                setattr(getattr(self, stack), name, None)
+                setattr(self.cfg, switch, False)
+                setattr(self.flags, switch, False)
 
     def adopted(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
         """Our state, with `weights` kept and the parts that they lack set to change nothing."""

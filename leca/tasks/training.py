@@ -95,6 +95,8 @@ class TrainingTask(TranslationTask):
                     "--warm-start needs one of LeCA's architectures, such as leca_transformer"
                 )
             warm_start = WarmStart(self.cfg.warm_start, self.pipeline, method)
+            if self.cfg.sampler != "robust":  # Any other would wear it off.
+                vars(cfg).setdefault("formality", False)
             warm_start.shape(cfg)
             self._teacher = warm_start.stored if self.cfg.replay > 0 else None
         elif self.cfg.replay and not from_checkpoint:
@@ -125,7 +127,7 @@ class TrainingTask(TranslationTask):
 
     def _check_formality_can_be_learned(self) -> None:
         if self.cfg.sampler != "robust":
-            raise LecaError("only --sampler robust teaches formality: add --no-formality")
+            raise LecaError("only --sampler robust teaches --formality")
         target = language_of(self.pipeline.target.language)
         if type(target).address_of is Language.address_of:
             raise LecaError(
