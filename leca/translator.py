@@ -12,8 +12,9 @@ from typing import Any
 import torch
 
 from leca.documents.paragraphs import Paragraph, refuse_dictionaries
+from leca.documents.wrapping import rewrapped
 from leca.engine.engine import Engine, check_mode
-from leca.engine.faults import Fault
+from leca.engine.faults import Draft, Fault
 from leca.engine.foreign import without_foreign
 from leca.engine.inspection import Inspection, inspect
 from leca.engine.loop import translated
@@ -252,6 +253,8 @@ class Translator:
         texts = Texts(settings, lambda sentence: translated(sentence, settings))
         distinct: dict[str, Translation] = {}
         for draft in (yield from texts.translated(paragraph.request, paragraph.passages)):
+            if paragraph.unwrapping:
+                draft = _rewrapped(request, paragraph, draft)
             terms = zip(paragraph.request.terms, draft.places, strict=True)
             results = tuple(_result(request.text, paragraph, *term) for term in terms)
             warnings = [
@@ -274,6 +277,13 @@ class Translator:
 
 def _limited(options: SearchOptions) -> SearchOptions:
     return replace(options, unkpen=math.inf, **_LENGTH_LIMITS)  # <unk> is no text.
+
+
+def _rewrapped(request: Request, paragraph: Paragraph, draft: Draft) -> Draft:
+    whole = [(0, len(request.prefix)), *(place[:2] for place in draft.places if place)]
+    edited = rewrapped(request.text, paragraph.unwrapping, draft.text, whole)
+    places = [place and Place(*edited.forward(place[:2]), place.form) for place in draft.places]
+    return replace(draft, text=edited.text, places=places)
 
 
 def _result(source: str, paragraph: Paragraph, term: Term, place: Place | None) -> ConstraintResult:

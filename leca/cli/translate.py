@@ -15,7 +15,7 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -38,6 +38,7 @@ from leca.cli.translate_document import translate_document
 from leca.documents.formats.opening import DOCUMENT_FORMATS, format_of
 from leca.documents.paragraphs import refuse_dictionaries
 from leca.documents.requests import LINE_FORMATS, as_they_come, id_of, request_of
+from leca.documents.wrapping import joined
 from leca.errors import InputError, LecaError, Result
 from leca.loading import load_languages
 from leca.search.options import SearchOptions
@@ -108,6 +109,8 @@ def _translate_lines(
     if file and not args.json:
         _check_lines(file, lambda line: translator.check_request(parse(line), **handling))
     groups = _groups(file, most) if file else as_they_come(read_lines(path), most)
+    if form in (None, "text") and not args.bare and args.split is not False:
+        groups = joined(groups, languages[0], most)
     number, failures, warnings, terms = 0, 0, 0, Counter[bool]()
     with (
         opened(args.output) as output,
@@ -121,22 +124,23 @@ def _translate_lines(
             found = iter(translator.try_requests(requests, args.enforce, options, **handling))
             with bar.external_write_mode():
                 for line, request in zip(lines, parsed, strict=True):
-                    number += 1
+                    first, number = number + 1, number + 1 + line.count("\n")
                     result = next(found) if isinstance(request, Request) else request
                     id_ = id_of(line) if args.json and form == "jsonl" else None
                     if isinstance(result, LecaError):
                         if not args.json:
-                            raise InputError(name, number, str(result))
-                        failures += 1
-                        tell(f"{name}:{number}: {result}")
+                            raise InputError(name, first, str(result))
+                        failures += number + 1 - first
+                        tell(f"{name}:{first}: {result}")
                     else:
                         terms.update(constraint.found for constraint in result.constraints)
                         warnings += len(result.warnings)
                         for warning in result.warnings:
-                            tell(f"{name}:{number}: warning: {warning.message}")
-                    print(_answer(result, id_, args), file=output)
+                            tell(f"{name}:{first}: warning: {warning.message}")
+                    for part in _by_line(result, line.split("\n")):
+                        print(_answer(part, id_, args), file=output)
                 output.flush()
-            bar.update(len(lines))
+            bar.update(number - bar.n)
     if counts := summary(terms if glossary else None, warnings):
         tell(f"{', '.join(counts)}, in {counted(number, 'line')}")
     if failures:
@@ -167,6 +171,20 @@ def _groups(path: Path, most: int) -> Iterator[list[str]]:
 def _shows_bar(path: Path | None) -> bool:
     """On a terminal, unless somebody is typing there."""
     return sys.stderr.isatty() and not (path is None and sys.stdin.isatty())
+
+
+def _by_line(result: Translation | LecaError, lines: list[str]) -> list[Translation | LecaError]:
+    """Wrapped prose gets an answer for each of its lines. The first has the terms and warnings."""
+    if isinstance(result, LecaError) or len(lines) == 1:
+        return [result] * len(lines)
+
+    def part(whole: Translation, index: int) -> Translation:
+        others = tuple(part(other, index) for other in whole.alternatives)
+        own = replace(whole, constraints=(), warnings=()) if index else whole
+        text = whole.text.split("\n")[index]
+        return replace(own, source=lines[index], text=text, alternatives=others)
+
+    return [part(result, index) for index in range(len(lines))]
 
 
 def _answer(result: Translation | LecaError, id_: object, args: Namespace) -> str:

@@ -11,13 +11,14 @@ from typing import NamedTuple
 import regex
 
 from leca.documents.sentences import has_words, passages, sentence_spans, stripped
+from leca.documents.wrapping import unwrapping
 from leca.errors import LecaError
 from leca.terms.glossary import Glossary
 from leca.terms.protected import BLANK, Protected, blanked, protected_spans
 from leca.terms.term import Request, Term
 from leca.terms.ties import with_spans
 from leca.text.cleaning import cleaned
-from leca.text.edits import Edited
+from leca.text.edits import Edit, Edited
 from leca.text.words import Span, words_of
 
 #: A dictionary has this many matches: in all, for each word, and for each line. The last lets
@@ -43,6 +44,8 @@ class Paragraph(NamedTuple):
     passages: Sequence[Passage]
     #: The way back to the text as it was given.
     cleaning: Edited
+    #: The part of that which took out the line breaks inside sentences.
+    unwrapping: Sequence[Edit]
 
     @classmethod
     def of(
@@ -54,7 +57,10 @@ class Paragraph(NamedTuple):
         bare: bool = False,
     ) -> Paragraph:
         """With `bare`, nothing is cleaned or left out, and only `split` cuts the text."""
-        cleaning = Edited(request.text, ()) if bare else _cleaning(request.text)
+        # A prefix with a line break has settled where the first line ends.
+        is_kept = bare or not split or "\n" in request.prefix
+        breaks = [] if is_kept else unwrapping(request.text, languages[0])
+        cleaning = Edited(request.text, () if bare else _cleaning(request.text, breaks))
         if cleaning.text != request.text:
             request = rewritten(request, cleaning)
         request, text = with_spans(request, languages[0]), cleaning.text
@@ -71,18 +77,17 @@ class Paragraph(NamedTuple):
             parts = [part for part in parts if is_worded(part.request)]
         if not parts and (request.terms or request.prefix):
             parts = cut_up(request, [stripped(text, 0, len(text))])
-        return cls(request, parts, cleaning)
+        return cls(request, parts, cleaning, breaks)
 
 
-def _cleaning(text: str) -> Edited:
+def _cleaning(text: str, breaks: Sequence[Edit]) -> Sequence[Edit]:
     """Protected spans stay as they are, and so does a text that has no words."""
-    if cleaned(text) == text:
-        return Edited(text, ())
-    spans = protected_spans(text)
-    letters = regex.finditer(r"\X", blanked(text, spans))
+    if cleaned(text) == text or not any(map(str.isalpha, text)):
+        return breaks
+    letters = regex.finditer(r"\X", blanked(text, protected_spans(text)))
     edits = [(m.start(), m.end(), clean) for m in letters if (clean := cleaned(m[0])) != m[0]]
-    clean_text = Edited(text, (edit for edit in edits if BLANK not in edit[2]))
-    return clean_text if any(map(str.isalpha, text)) else Edited(text, ())
+    taken = {place for start, end, _ in breaks for place in range(start, end)}
+    return [*breaks, *(e for e in edits if BLANK not in e[2] and taken.isdisjoint(range(*e[:2])))]
 
 
 def rewritten(request: Request, edited: Edited) -> Request:

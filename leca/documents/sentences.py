@@ -30,7 +30,7 @@ _BLOCK_TAG = re.compile(
     r"</?(blockquote|body|br|d[dlt]|div|h[1-6r]|html|li|[ou]l|p|table|t[dhr])[\s/>]", re.IGNORECASE
 )
 #: Or the mark of a menu's access key, as in ``&Save`` and ``_Open``.
-_LIST_MARK = re.compile(
+LIST_MARK = re.compile(
     r"(?:[-–—*•‣◦▪>#]+|\(?(?:\d{1,3}|[a-z])\)|(\d{1,3}\.))\s+|[&_](?=[A-Z][a-z]+\b(?!;))"
 )
 #: Two letters, or one of a script in which one may be a word.
@@ -130,7 +130,7 @@ def _bare(text: str, start: int, end: int, spans: Sequence[Protected], language:
             end -= 1
         opens = first <= last and spans[first].start == start
         closes = first <= last and spans[last].end == end
-        mark = _LIST_MARK.match(text, start, end)
+        mark = LIST_MARK.match(text, start, end)
         if mark and not (mark[1] and language_of(language).has_dotted_ordinals):
             start = mark.end()
         elif opens and closes and pairs.get(first) == last:

@@ -86,6 +86,8 @@ class Language:
     lowercase_abbreviations = word_set("ca cf etc max min")
     #: Abbreviations that no sentence ends with, although they end in a single letter.
     inner_abbreviations: frozenset[str] = frozenset()
+    #: Words that no sentence ends with.
+    leading_words: frozenset[str] = frozenset()
     #: What begins a sentence, even after an abbreviation such as "U.S.".
     opener: re.Pattern[str] | None = None
 

@@ -40,6 +40,8 @@ class French(Language):
     prohibition = any_word(r"(?:doi[st]|doivent|dev\w+|faut) (?:pas|jamais)|interdi\w+")
     exemption = any_word(r"pas (?:besoin|obligée?s?|nécessaire|tenue?s?)")
 
+    leading_words = word_set("le la les un une des de du à au aux et ou que qui pour par dans ne")
+
     clock_words = "heures?|h"
     spoken_times = MappingProxyType(
         {

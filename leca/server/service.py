@@ -13,6 +13,7 @@ import langcodes
 from fastapi import HTTPException
 
 from leca.documents.paragraphs import sentences_of
+from leca.documents.wrapping import unwrapping
 from leca.errors import LecaError, SentenceError, each_sentence
 from leca.languages import language_of
 from leca.search.options import SearchOptions
@@ -22,6 +23,7 @@ from leca.server.glossaries import FILE_OPTIONS, combined, entry_fields
 from leca.server.texts import HtmlText, PlainText
 from leca.terms.glossary import Glossary, GlossaryOptions
 from leca.terms.term import FORMAL, Request, Term
+from leca.text.edits import Edited
 from leca.text.words import words_of
 
 if TYPE_CHECKING:
@@ -111,7 +113,9 @@ class Service:
         """The text's sentences, each with the white space after it and the entries that match."""
         text = "\n".join(self._sources(fields))
         glossary = self._glossary(fields, [text])
-        spans = sentences_of(Request(text), self.languages[0], glossary) or [(0, 0)]
+        unwrapped = Edited(text, unwrapping(text, self.languages[0]))
+        found = sentences_of(Request(unwrapped.text), self.languages[0], glossary)
+        spans = list(map(unwrapped.back, found)) or [(0, 0)]
         answer = []
         for (start, end), (following, _) in zip(spans, [*spans[1:], (0, 0)], strict=True):
             sentence, gap = text[start:end], text[end:following]

@@ -75,6 +75,9 @@ class German(Language):
     exemption = any_word(rf"(?:{_MUST}|brauch\w+)[^,.;]* {_NOT}|{_NOT} [^,.;]*{_MUST}")
 
     has_dotted_ordinals = True
+    leading_words = word_set(
+        "der die das den dem des eine einen einem einer eines und oder von vom für im zum zur dass"
+    )
 
     clock_words = "Uhr"
     spoken_times = MappingProxyType(

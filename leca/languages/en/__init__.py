@@ -87,6 +87,10 @@ class English(Language):
 
     lowercase_abbreviations = Language.lowercase_abbreviations | {"approx", "excl", "incl", "resp"}
     inner_abbreviations = word_set("e.g i.e v")
+    leading_words = word_set(
+        "a an the my your our their its of and or but to from with for by at as than that if "
+        "because is are must should can will may"
+    )
     opener = re.compile(
         r"(?:The|This|That|These|Those|There|Then|He|She|It|We|They|You|His|Her|Our|Their|But"
         r"|However|If|When|Please)[ ,'’]"
