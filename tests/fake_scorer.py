@@ -54,10 +54,10 @@ class Scripted:
         self._scripts, self._costs = ([x[i] for i in kept] for x in (self._scripts, self._costs))
 
 
-def faked(real, write, uneasy=False, **settings):
+def faked(real, write, doubts=lambda source: False, **settings):
     """`real` with `write` for its model. Its `asked` lists the source of each search.
 
-    If it is `uneasy`, a translation is less likely for each word by which its source is longer.
+    Where it `doubts` a source, its translation is less likely, as one that drops a word is.
     `settings` are fields of its `Packer`.
     """
     engine, pipeline = copy(real._engine), real.pipeline
@@ -74,7 +74,7 @@ def faked(real, write, uneasy=False, **settings):
             text = write(source)
             ids = pipeline.target.encode(text.removesuffix(ENDLESS))
             scripts.append(ids + [EOS] * (not (ids and text.endswith(ENDLESS))))
-            costs.append(uneasy * min(0.0, len(text.split()) - len(source.split())))
+            costs.append(-1.0 * doubts(source))
         return Scripted(scripts, costs, pipeline.target.encode("a a")[-1])
 
     def search(queries, options):

@@ -152,7 +152,9 @@ def lost_negations(segment: Segment, draft: Draft) -> Iterator[Fault]:
 def untranslated(segment: Segment, draft: Draft) -> Iterator[Fault]:
     """The text is its source again, or has a run of its words, and the target lacks those words."""
     source, target = segment.source, segment.target
-    words = [segment.text[slice(*span)] for span in segment.words]
+    text = segment.text
+    # The parts of an identifier are no words.
+    words = [text[a:b] for a, b in segment.words if "_" not in text[max(0, a - 1) : b + 1]]
     given = set(WORD.findall(segment.given.lower()))
 
     def left_in(run: Sequence[str]) -> list[str]:
@@ -163,7 +165,7 @@ def untranslated(segment: Segment, draft: Draft) -> Iterator[Fault]:
 
     if not target.has_dictionary:
         return
-    if words == [word for word in WORD.findall(draft.outside) if word.isalpha()]:
+    if WORD.findall(segment.outside) == WORD.findall(draft.outside):
         if left := left_in(words):
             is_sentence = sum(map(str.islower, left)) >= _UNTRANSLATED_WORDS
             kind = UNTRANSLATED if is_sentence else PARTLY_UNTRANSLATED

@@ -14,10 +14,11 @@ from leca.text.words import base_language, words_of
 
 OTHER_LANGUAGE = Kind("other-language", 50)
 
-#: Only a text with this share of words that the source's dictionary lacks is looked at closely.
-_UNLISTED_SHARE = 1 / 3
+#: A text is looked at closely only if the source's dictionary lacks this share of its words, or if
+#: more of them are the target's function words than the source's.
+_UNLISTED_SHARE = 0.25
 #: The identifier must give the other language this probability, and the source's no more than this.
-_LIKELY, _UNLIKELY = 0.5, 0.001
+_LIKELY, _UNLIKELY = 0.4, 0.01
 #: Fewer words in a third language are likelier a name or a loan.
 _FEWEST_WORDS = 3
 
@@ -27,7 +28,9 @@ def other_language(text: str, languages: tuple[str, str]) -> str | None:
     segment = Segment(Request(text), languages)
     source, words = segment.source, list(filter(str.isalpha, words_of(segment.outside)))
     unlisted = [word for word in words if not source.is_listed(word)]
-    if not (source.has_dictionary and unlisted and len(unlisted) >= _UNLISTED_SHARE * len(words)):
+    own, other = (sum(map(each.is_function_word, words)) for each in (source, segment.target))
+    is_doubtful = other > own or len(unlisted) >= max(1, _UNLISTED_SHARE * len(words))
+    if not (source.has_dictionary and is_doubtful):
         return None
     is_phrase = len(words) >= _FEWEST_WORDS and not all(word[0].isupper() for word in unlisted)
     ranked = _identifier().rank(" ".join(words))
