@@ -38,7 +38,7 @@ LOST_PROHIBITION = Kind("negation", 60)
 UNTRANSLATED = Kind("untranslated", 70)
 #: A few words, which may be a name or a loan.
 PARTLY_UNTRANSLATED = Kind("untranslated", 8)
-MISPLACED_TAG = Kind("misplaced-tag", 30)
+SKIPPED_AT_TAG = Kind("dropped-word", 30)
 
 #: One more of these could open a placeholder or a tag. The last is what a stray byte decodes to.
 _SIGNS = re.compile("[{}<>`\\\\\ufffd]")
@@ -120,12 +120,12 @@ def breaks_off(segment: Segment, draft: Draft) -> Iterator[Fault]:
 def misplaced_tags(segment: Segment, draft: Draft) -> Iterator[Fault]:
     if not segment.pairs:
         return
+    if not holds_its_words(segment.request, draft.text, draft.places):
+        yield Fault(LOST_CODE, "a pair of tags has lost its words, terms or placeholders")
     # A term may be far shorter than its source, and so may a script without spaces.
     is_comparable = not (is_unspaced(segment.languages[1]) or segment.request.terms)
-    if not holds_its_words(segment.request, draft.text, draft.places) or (
-        is_comparable and shrinks(segment.text, draft.text)
-    ):
-        yield Fault(MISPLACED_TAG, "a pair of tags may not hold the words that it held")
+    if is_comparable and shrinks(segment.text, draft.text):
+        yield Fault(SKIPPED_AT_TAG, "words in or around a pair of tags may have been dropped")
 
 
 def other_scripts(segment: Segment, draft: Draft) -> Iterator[Fault]:
@@ -163,8 +163,6 @@ def untranslated(segment: Segment, draft: Draft) -> Iterator[Fault]:
         common = (w for w in free if source.listed_lemma(w.lower()) and not source.is_acronym(w))
         return [word for word in common if not target.is_listed(word)]
 
-    if not target.has_dictionary:
-        return
     if WORD.findall(segment.outside) == WORD.findall(draft.outside):
         if left := left_in(words):
             is_sentence = sum(map(str.islower, left)) >= _UNTRANSLATED_WORDS

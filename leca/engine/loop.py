@@ -164,10 +164,14 @@ def _has_runners_up(attempt: Attempt, first: Draft) -> bool:
     """Whether another hypothesis of the search may stand in for a faulty best one."""
     if attempt.plan.demands:
         return True
+    unseen = attempt.plan.waiting if attempt.settings.drafts_first else ()
     for fault in first.faults:
-        # Where a beam's best lacks a tied term, another may have that and the model's word too.
-        is_untied = fault.term is not None and not attempt.terms[fault.term].span
-        is_easy = fault.kind is MISSING_TERM and is_untied and not attempt.job.request.avoid
+        # Where a beam's best lacks a tied term that the model saw, another hypothesis may have
+        # both that and the model's own word.
+        is_safe = fault.term in unseen or (
+            fault.term is not None and not attempt.terms[fault.term].span
+        )
+        is_easy = fault.kind is MISSING_TERM and is_safe and not attempt.job.request.avoid
         if fault.kind is ECHO or (fault.kind in TERM_FAULTS and not is_easy):
             return False
     return attempt.settings.options.nbest == 1 or first.is_usable

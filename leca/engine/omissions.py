@@ -12,7 +12,7 @@ from dataclasses import replace
 from leca.documents.paragraphs import rewritten
 from leca.engine.attempts import Attempt
 from leca.engine.batching import Query
-from leca.engine.checks import LOST_NEGATION, MISPLACED_TAG
+from leca.engine.checks import LOST_NEGATION, SKIPPED_AT_TAG
 from leca.engine.faults import Drafts, Fault, Kind
 from leca.engine.jobs import Job
 from leca.engine.plan import Plan
@@ -50,7 +50,7 @@ def omissions(attempt: Attempt, known: Mapping[Span, int]) -> Steps[list[Fault]]
     """
     segment, draft = attempt.segment, attempt.draft
     # A draft with a heavier fault will not stand anyway.
-    if attempt.masked is None or draft.output is None or draft.badness[0] >= MISPLACED_TAG.weight:
+    if attempt.masked is None or draft.output is None or draft.badness[0] >= SKIPPED_AT_TAG.weight:
         return []
     if len(segment.words) < 2:
         return []

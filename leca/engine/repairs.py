@@ -20,7 +20,7 @@ from leca.engine.checks import (
     LOST_CODE,
     LOST_NEGATION,
     LOST_PROHIBITION,
-    MISPLACED_TAG,
+    SKIPPED_AT_TAG,
     PARTLY_UNTRANSLATED,
     UNTRANSLATED,
 )
@@ -132,7 +132,7 @@ REPAIRS = (
     Repair({MISSING_TERM}, enforcement.replace_source_words),
     Repair({*TERM_FAULTS, FOREIGN_LETTER}, enforcement.tighten_grid, times=12),
     Repair({WRONG_GENDER}, enforcement.tighten_grid, times=2),
-    Repair({*_GARBLED, *_LOST_WORDS, MISPLACED_TAG}, splits.project_tags),
+    Repair({*_GARBLED, *_LOST_WORDS, SKIPPED_AT_TAG}, splits.project_tags),
     Repair(_GARBLED, mask_again),
     Repair(_LOST_WORDS, add_full_stop),
     Repair(_LOST_WORDS, lower_case),
