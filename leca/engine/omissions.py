@@ -31,6 +31,8 @@ FORCED_WORD = Kind("forced-word", 6)
 #: In log-probability, how much likelier a translation must be without a word that it dropped:
 #: this much for each word of the source, up to the second figure. A long one has more idle words.
 _RISE_A_WORD, _MOST_RISE = 0.1, 0.8
+#: A text of up to this many words is a heading or a label.
+_HEADING = 4
 #: The mean log-probability below which a word's own translation is a mere guess.
 _LEAST_SCORE = -0.7
 #: Each suspect costs a pass through the model, so they are those of a translation that looks
@@ -64,7 +66,10 @@ def omissions(attempt: Attempt, known: Mapping[Span, int]) -> Steps[list[Fault]]
     dropped = dropped or (yield from _not_translated(attempt, untied(known), doubted=True))
     if not dropped:
         suspects = set(_suspects(attempt, bool(known))).difference(known)
-        dropped = yield from _not_translated(attempt, untied(suspects))
+        # Beside a term, the model is so unsure of a short string's other words that a dropped one
+        # hardly matters to it.
+        doubted = _shows_tie(attempt) and len(segment.words) <= _HEADING
+        dropped = yield from _not_translated(attempt, untied(suspects), doubted)
     negations = segment.source.negations(segment.prose) if dropped else []
     return [
         Fault(
@@ -106,11 +111,15 @@ def _suspects(attempt: Attempt, has_dropped: bool) -> Iterator[Span]:
     has = [draft.text[slice(*span)] for span in _content_words(draft.outside, target)]
     share = _letters(has) / max(1, _letters(had.values()))
     # A long term may hide that the word beside it is gone.
-    has_term = any(s and term.span for s, term in zip(attempt.shown, attempt.terms, strict=True))
-    is_thin = len(has) < len(had) <= _SHORT_SOURCE and (share < _FEWER_LETTERS or has_term)
+    is_thin = len(has) < len(had) <= _SHORT_SOURCE
+    is_thin &= share < _FEWER_LETTERS or _shows_tie(attempt)
     if share < _FEW_LETTERS or is_thin or has_dropped:
         lowered = draft.text.lower()
         yield from (span for span, word in had.items() if word.lower() not in lowered)
+
+
+def _shows_tie(attempt: Attempt) -> bool:
+    return any(s and term.span for s, term in zip(attempt.shown, attempt.terms, strict=True))
 
 
 def _content_words(text: str, language: Language) -> list[Span]:
