@@ -30,9 +30,9 @@ FORCED_WORD = Kind("forced-word", 6)
 
 #: In log-probability, how much likelier a translation must be without a word that it dropped:
 #: this much for each word of the source, up to the second figure. A long one has more idle words.
-_RISE_A_WORD, _MOST_RISE = 0.1, 0.8
-#: A text of up to this many words is a heading or a label.
-_HEADING = 4
+_RISE_A_WORD, _MOST_RISE = 0.1, 0.5
+#: A word that is doubted already counts as translated only if it gets this much less likely.
+_LEAST_FALL = 0.8
 #: The mean log-probability below which a word's own translation is a mere guess.
 _LEAST_SCORE = -0.7
 #: Each suspect costs a pass through the model, so they are those of a translation that looks
@@ -66,9 +66,9 @@ def omissions(attempt: Attempt, known: Mapping[Span, int]) -> Steps[list[Fault]]
     dropped = dropped or (yield from _not_translated(attempt, untied(known), doubted=True))
     if not dropped:
         suspects = set(_suspects(attempt, bool(known))).difference(known)
-        # Beside a term, the model is so unsure of a short string's other words that a dropped one
-        # hardly matters to it.
-        doubted = _shows_tie(attempt) and len(segment.words) <= _HEADING
+        # Beside a term, the model heeds the other words so little that deleting one hardly shows.
+        shown = zip(attempt.shown, attempt.terms, strict=True)
+        doubted = any(spelling and term.span for spelling, term in shown)
         dropped = yield from _not_translated(attempt, untied(suspects), doubted)
     negations = segment.source.negations(segment.prose) if dropped else []
     return [
@@ -92,7 +92,7 @@ def _not_translated(
     scored = yield [Query.scoring(_without(attempt, span), symbols) for span in words]
     # A translation that is nearly certain has little room to rise.
     least = min(_RISE_A_WORD * len(attempt.segment.words), _MOST_RISE, -draft.log_prob / 2)
-    least = -_MOST_RISE if doubted else least
+    least = -_LEAST_FALL if doubted else least
     rises = (hypothesis.running_scores[-1] - draft.log_prob for [hypothesis] in scored)
     return [span for span, rise in zip(words, rises, strict=True) if rise > least]
 
@@ -112,14 +112,10 @@ def _suspects(attempt: Attempt, has_dropped: bool) -> Iterator[Span]:
     share = _letters(has) / max(1, _letters(had.values()))
     # A long term may hide that the word beside it is gone.
     is_thin = len(has) < len(had) <= _SHORT_SOURCE
-    is_thin &= share < _FEWER_LETTERS or _shows_tie(attempt)
+    is_thin &= share < _FEWER_LETTERS or any(term.span for term in attempt.terms)
     if share < _FEW_LETTERS or is_thin or has_dropped:
         lowered = draft.text.lower()
         yield from (span for span, word in had.items() if word.lower() not in lowered)
-
-
-def _shows_tie(attempt: Attempt) -> bool:
-    return any(s and term.span for s, term in zip(attempt.shown, attempt.terms, strict=True))
 
 
 def _content_words(text: str, language: Language) -> list[Span]:
