@@ -1,12 +1,18 @@
 """Numbers, clock times, dates and units keep their value."""
 
 import random
+import re
+from itertools import pairwise
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from unicode_rbnf import RbnfEngine
 
+from leca import LecaError, Translator
 from leca.quantities import as_written_in, in_digits, mends, quantity_changes
 from leca.text.edits import Edited
+from tests.commands import run
 
 EN_DE, EN_FR = ("en", "de"), ("en", "fr")
 SPELLERS = {code: RbnfEngine.for_language(code) for code in ("en", "de", "fr")}
@@ -147,6 +153,7 @@ def test_right_renderings_stand(source, translation):
         ),
         *(("100 yards", "100 Seiten", "Yards"), ("%d miles", "%d km", "Meilen")),
         *(("6 feet by 9 feet", "6 Fuß mal 9 Meter", "Fuß"), ("60 mph", "60 km/h", "mph")),
+        ("9 am", "9:000 Uhr", "9:00"),
         *(("11/23/21", "11./23./21", "11/23/21"), ("3/4/2020", "5.4.2020", "3/4/2020")),
     ],
 )
@@ -168,6 +175,7 @@ def test_a_changed_quantity_is_found_and_can_be_written_rightly(source, translat
         ("on 10/28/24", "am 10./28./24.", "am 10/28/24."),
         ("on 10/28/24", "am 28.10.24", "am 28.10.24"),
         ("at 4:10 PM", "um 16.10.", "um 16:10."),
+        ("her thirty-third year", "ihr 33rd Jahr", "ihr 33. Jahr"),
     ],
 )
 def test_a_guess_of_the_model_is_undone(source, translation, mended):
@@ -178,6 +186,128 @@ def test_quantities_in_other_languages():
     assert not quantity_changes("1.5 billion and 3", "15亿和三个", ("en", "zh"))
     assert not quantity_changes("15 Uhr, 1.000,5", "3 pm, 1,000.5", ("deu_Latn", "en-GB"))
     assert not quantity_changes("the 19th century, 20 miles", "le XIXe siècle, 20 milles", EN_FR)
+    assert not quantity_changes("24 hours, two hours", "24 heures, deux heures", EN_FR)
+    assert not quantity_changes("24 heures", "24 hours", ("fr", "en"))
     assert not quantity_changes("with three dogs", "с тремя собаками", ("en", "ru"))
     assert quantity_changes("1.5 billion", "1.5亿", ("en", "zh"))
     assert quantity_changes("17", "177", ("xx", "yy")).added[0].text == "177"
+
+
+def test_check_finds_them(tmp_path):
+    rows = [
+        ("Come at 4:10 PM.", "Komm um 16:22 Uhr."),
+        ("We own 40 acres.", "Wir haben 40 Hektar."),
+        ("It took twenty-one days.", "Es dauerte zweiundzwanzig Tage."),
+        ("We raised $10k.", "Wir bekamen 10 Dollar."),
+        ("Two came at 9 pm.", "Zwei kamen um 21 Uhr."),
+    ]
+    for name, lines in zip(("en", "de"), zip(*rows, strict=True), strict=True):
+        (tmp_path / name).write_text("\n".join(lines), "utf-8")
+    found = run("leca", "check", tmp_path / "en", tmp_path / "de", "-t", "de", status=1).out
+    for line, words in zip(
+        found.splitlines(), ["4:10 PM", "acres", "twenty-one", "10k"], strict=True
+    ):
+        assert words in line
+
+
+def time_pattern(hour, minute):
+    minutes = rf" ?(?:[:.]|h|Uhr|heures?) ?{minute:02}"
+    return rf"(?<![\d:.])0?{hour}(?:{minutes}){'' if minute else '?'}(?![:.]?\d)"
+
+
+def number_pattern(value, language):
+    digits = r"[.\s]?".join(f"{value:,}".split(","))
+    words = re.sub("[ -]", "[ -]", spelled(value, language)).replace("ein", "(?:ein)?")
+    return rf"(?i)(?<![\w.,-])(?:{digits}|{words})(?![\w-]|[.,]\d)"
+
+
+#: What a translation into German or French must have.
+KEPT = {
+    "We close at 11:30 p.m.": time_pattern(23, 30),
+    "The offer ends at 12 am.": f"{time_pattern(0, 0)}|Mitternacht|minuit",
+    "Open 9-5pm.": f"{time_pattern(9, 0)}.*{time_pattern(17, 0)}",
+    "We meet at half past seven.": time_pattern(7, 30),
+    "We raised $10k.": r"10[.\s]?000",
+    "The flat has 500 square feet.": "500.(Quadratfuß|pieds carrés)",
+    "They own 40 acres.": "40.[Aa]cre",
+    "He ran 100 yards.": "100.([Yy]ard|verge)",
+    "The pole is 12 feet long.": "(12|zwölf|douze).(Fuß|Füße|pieds)",
+    "Your ticket expires on 10/28/24.": r"10/28/24|28[./]10[./](20)?24",
+    "The parcel was sent on 12/01/2025.": "12/01/2025",
+    "Two dogs are sleeping.": "^(Zwei Hunde|Deux chiens)",
+    "One of them is brown.": r"^\D+$",
+}
+
+
+@pytest.mark.parametrize("name", ["en-de", "en-fr", "bundled", "hf:google-t5/t5-small"])
+def test_every_model_keeps_quantities(name):
+    language = "fr" if name == "en-fr" else "de"
+    try:
+        translator = Translator.load(name, source="en", target=language)
+    except LecaError as error:
+        pytest.skip(f"the model {name} cannot be had: {error}")
+    kept = dict(KEPT)
+    for value in (21, 17, 47_000, *some_numbers(9)):
+        kept[f"We saw {spelled(value, 'en')} birds."] = number_pattern(value, language)
+    for minutes in (16 * 60 + 10, *random.Random(0).sample(range(24 * 60), 7)):
+        kept[f"The train leaves at {clock(minutes)}."] = time_pattern(*divmod(minutes, 60))
+    for result, pattern in zip(translator.translate(list(kept)), kept.values(), strict=True):
+        assert re.search(pattern, result.text), (result.source, result.text)
+
+
+PIECES = [
+    "0",
+    "1",
+    "9",
+    "12",
+    "05",
+    "24",
+    "1000",
+    "99999999999999999999",
+    "٣",
+    ".",
+    ",",
+    ":",
+    "/",
+    "-",
+    "–",
+    "$",
+    "€",
+    "k",
+    "m",
+    "bn",
+    "pm",
+    "a.m.",
+    "th",
+    "one",
+    "twenty",
+    "hundred",
+    "mıllion",
+    "Thousand",
+    "and",
+    "a",
+    "to",
+    "point",
+    "past",
+    "half",
+    "first",
+    "feet",
+    "mph",
+    "Uhr",
+    "ein",
+    "tausend",
+    "Mai",
+    "h",
+    "cent",
+] + [" "] * 20
+texts = st.lists(st.sampled_from(PIECES), max_size=10).map("".join)
+
+
+@settings(max_examples=400)
+@given(texts, texts, st.sampled_from([EN_DE, EN_FR, ("de", "en"), ("fr", "zh"), ("xx", "yy")]))
+def test_any_text_can_be_read_and_its_edits_never_overlap(source, translation, languages):
+    for edits in (in_digits(source, languages), mends(source, translation, languages)):
+        assert all(first[1] <= second[0] for first, second in pairwise(edits))
+    for lost in quantity_changes(source, translation, languages).lost:
+        assert source[lost.start : lost.end] == lost.text
+        assert as_written_in(lost, languages)

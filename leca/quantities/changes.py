@@ -22,6 +22,7 @@ from leca.text.words import Span
 
 #: What may be several numbers after all: a time, a day and month, or neighbours.
 _SEVERAL = re.compile(r"\d\d?\.\d\d?|[\d ]+")
+_MINUTES = re.compile(r":\d")
 #: What surely makes the next number negative, and what may.
 _MINUS = re.compile(r"(?<=[^\d,;] |.[(=])[-−](?=\d)|^[-−](?=\d)")
 _ANY_MINUS = re.compile(r"(?:[-−–]|\b(?:minus|moins|menos|negative)) ?[$£€¥]?$", re.IGNORECASE)
@@ -64,7 +65,9 @@ def mends(source: str, translation: str, languages: tuple[str, str]) -> list[Edi
     """Edits that undo a model's guesses: a converted unit, and a date whose order was in doubt."""
     first, second = map(language_of, languages)
     wanted = _read(source, first)
-    if not (wanted.units or any(each.kind != "number" for each in wanted.amounts)):
+    if not (
+        wanted.units or any(each.kind != "number" or each.is_ordinal for each in wanted.amounts)
+    ):
         return []
     found = _read(translation, second)
     edits = [
@@ -75,9 +78,14 @@ def mends(source: str, translation: str, languages: tuple[str, str]) -> list[Edi
         if other and other.text != date.text and (len(date.values) > 1 or not other.is_sure):
             edits.append((other.start, other.end, date.text))
     times = {each.values[0] for each in wanted.amounts if each.kind == "time"}
-    for number in found.amounts:  # "um 16.10." would be a date.
-        if number.kind == "number" and (time := number.text.replace(".", ":")) in times:
+    ordinals = {each.values[0]: each for each in wanted.amounts if each.is_ordinal and each.digits}
+    for number in (each for each in found.amounts if each.kind == "number"):
+        ordinal = ordinals.get(number.text)
+        if (time := number.text.replace(".", ":")) in times:  # "um 16.10." would be a date.
             edits.append((number.start, number.end, time))
+        elif ordinal and found.text.startswith(ordinal.digits, number.start):  # A copied "33rd".
+            end = number.start + len(ordinal.digits)
+            edits.append((number.start, end, as_written_in(ordinal, languages)))
     return sorted(edits)
 
 
@@ -116,7 +124,7 @@ def as_written_in(quantity: Quantity, languages: tuple[str, str]) -> str:
     if quantity.kind == "unit":
         return name_of(quantity, target)
     if quantity.kind == "time":
-        return text if target.has_twelve_hours and text[0].isdecimal() else value
+        return text if source.has_twelve_hours and target.has_twelve_hours else value
     if quantity.kind == "date" or target.locale is None or source.locale is None:
         return text
     if text[0] in "-−":
@@ -183,12 +191,13 @@ class _Pool:
         if whole.scale > 1:  # The source may have its "million" in a form that we do not know.
             count = plain(Decimal(whole.values[0]) / whole.scale)
             return [whole._replace(values=(count,))] * whole.text[0].isdecimal()
+        parts = whole_numbers(self._found.text, whole.start, whole.end)
         if whole.kind == "time" and whole.values[0].endswith(":00"):  # "at seven", "sieben Uhr"
-            return [whole._replace(values=(whole.values[0][:-3],))]
+            parts.append(whole._replace(values=(whole.values[0][:-3],)))
         if whole.kind == "number":
             time = whole.text.removeprefix("0" * (len(whole.text) == 5)).replace(".", ":")
             self._whole[time].append(whole)
-        return whole_numbers(self._found.text, whole.start, whole.end)
+        return parts
 
     def _first(self, table: dict[str, list[Quantity]], values: Iterable[str]) -> Quantity | None:
         for candidates in (table.get(value, []) for value in values):
@@ -209,8 +218,10 @@ class _Pool:
         parts = whole_numbers(source, wanted.start, wanted.end)
         if wanted.kind == "time":
             hours = [value[:-3] for value in wanted.values if value.endswith(":00")]
+            hours += [wanted.text] * wanted.text.isdecimal()  # "24 heures" is a duration.
             if hours or wanted.digits:
-                return self._first(self._whole, hours) is not None
+                hour = self._first(self._whole, hours)  # But not the 9 of "9:000".
+                return hour is not None and not _MINUTES.match(self._found.text, hour.end)
             return bool(parts) and all(map(self.take, parts))  # A ratio or a duration.
         if wanted.scale == 1 and self._first(self._parts, wanted.values):
             return True

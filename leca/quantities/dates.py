@@ -41,7 +41,7 @@ def rewritten_dates(text: str, language: Language, with_year: bool) -> list[Quan
 
 
 def _value(day: str, month: str, year: str = "") -> str:
-    is_valid = month.isdecimal() and 1 <= int(day) <= 31 and 1 <= int(month) <= 12
+    is_valid = (day + month).isdecimal() and 1 <= int(day) <= 31 and 1 <= int(month) <= 12
     return f"{int(day)}/{int(month)}/{year[-2:]}" if is_valid else ""
 
 

@@ -67,7 +67,7 @@ class NumberWords:
         position = 0
         while first := self._first.search(text, position):
             matches = self._run(first)
-            words = [self._words.get(key_of(match[1]), _Word(0)) for match in matches]
+            words = [self._words[key_of(match[1])] for match in matches]
             # "One hundred and two hundred" begins with 100, and not with 102.
             lengths = [n for n in range(len(words), 0, -1) if _value(words[:n]) is not None]
             whole = (n for n in lengths if n == len(words) or not words[n].is_factor)
@@ -81,7 +81,8 @@ class NumberWords:
         while len(matches) < _MOST_WORDS and (found := self._next.match(text, matches[-1].end())):
             matches.append(found)
         # The "Ein" of "hundert Einwohner" is no part of the number.
-        if text[matches[-1].end() :][:1].isalpha() and not self._is_unspaced:
+        end = matches[-1].end()
+        if text[end : end + 1].isalpha() and not self._is_unspaced:
             apart = [index for index, match in enumerate(matches) if match[0][0].isspace()]
             return matches[: apart[-1]] if apart else matches
         return matches
@@ -98,7 +99,10 @@ class NumberWords:
             text[end : end + 1].isalnum()
             or words[0].is_factor  # "several hundred"
             or value < 2
-            or (is_small and (last.is_ordinal or "-" in (text[start - 1 : start], text[end:][:1])))
+            or (
+                is_small
+                and (last.is_ordinal or "-" in (text[start - 1 : start], text[end : end + 1]))
+            )
         )
         # "Twenty" and "two hundred" read better as they are, and models get them right.
         is_simple = len(words) == 1 and (value < 20 or value % 10 == 0)

@@ -28,7 +28,7 @@ _SHORT_SCALE = re.compile(r"([kK]| ?bn)\b|(mn?|tn| ?(?:[kMB]|Md))\b")
 _SHORT_SCALES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "md": 9, "tn": 12}
 _DECADE = re.compile(r"['’]?s\b")
 _YEAR_BEFORE = re.compile(r"(?<=\b(\d\d)\d\d[-–/])")
-_LONGEST_SCALED = 20
+_LONGEST_SCALED = 12
 
 
 def numbers_in(text: str, language: Language) -> list[Quantity]:
@@ -150,7 +150,7 @@ def _joined(first: Quantity, second: Quantity, text: str, language: Language) ->
 
 def _range(low: Quantity, high: Quantity, language: Language) -> list[Quantity]:
     """In "twenty to thirty thousand", the thousand may count for both. So it stays a word."""
-    if high.scale == 1 or low.scale > 1 or len(low.text) > 5 * _LONGEST_SCALED:
+    if high.scale == 1 or low.scale > 1 or len(low.values[0]) > _LONGEST_SCALED:
         return [low, high]
     count, own = Decimal(high.values[0]) / high.scale, Decimal(low.values[0])
     if own >= count:

@@ -35,4 +35,4 @@ def any_of(phrases: Iterable[str]) -> str:
 
 def key_of(phrase: str) -> str:
     """The same for all that one phrase of `any_of` matches, in any case."""
-    return re.sub(r"[\s'’-]", "", phrase).casefold()
+    return re.sub("[İı]", "i", re.sub(r"[\s'’-]", "", phrase)).casefold()

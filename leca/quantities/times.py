@@ -82,7 +82,7 @@ def _patterns(language: Language) -> list[tuple[re.Pattern[str], int]]:
     clock = language.clock_words or "(?!)"
     in_digits = (
         rf"{hour}(?:(?P<sign>[:.]|\s?(?:{clock})\s?)(?P<minute>[0-5][0-9])(?P<second>:[0-5][0-9])?)?"
-        rf"(?![.,:/]?\d)(?P<clock>(?=\s?(?:{clock})\b)\s?)?"
+        rf"(?![.,:/]?\d)(?=(?P<clock>\s?(?:{clock})\b)?)"
     )
     spoken = {
         pattern.replace("HOUR", hour).replace("MINUTE", f"(?P<minute>{minutes})") + r"\b": offset

@@ -64,7 +64,7 @@ def units_in(text: str, language: Language, numbers: Sequence[Quantity]) -> list
     found = []
     for match in pattern.finditer(text):
         start, end = match.span()
-        unit, gap = units.get(key_of(match[1])), re.search(r"[\s-]$", text[start - 1 : start])
+        unit, gap = units[key_of(match[1])], re.search(r"[\s-]$", text[start - 1 : start])
         before = start - bool(gap)
         number = ends.get(before)
         if match[1] in "$£€":
@@ -72,7 +72,7 @@ def units_in(text: str, language: Language, numbers: Sequence[Quantity]) -> list
         is_counted = bool(number and (number.is_sure or number.values[0] == "1"))
         is_counted |= text[before - 1 : before] == BLANK
         is_symbol = match[1].lower() in _SHORT_SYMBOLS
-        if unit and (not is_symbol or (is_counted and match[0] in _SHORT_SYMBOLS)):
+        if not is_symbol or (is_counted and match[0] in _SHORT_SYMBOLS):
             is_sure, amount = is_counted and unit in _CUSTOMARY, number.values if number else ()
             found.append(Quantity(start, end, match[0], "unit", (unit,), is_sure, amount=amount))
     return found
