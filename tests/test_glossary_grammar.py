@@ -197,9 +197,9 @@ IATE = """E_ID|E_DOMAINS|L_CODE|T_TERM|T_TYPE|T_RELIABILITY|T_EVALUATION
 """
 
 
-@pytest.mark.parametrize("separator", "|;\t,")
-def test_iates_rows_are_paired_by_their_id(load, separator):  # noqa: F811
-    glossary = load(IATE.replace("|", separator))
+@pytest.mark.parametrize(("old", "new"), ["|;", "|\t", "|,", "_ ", ("T_TERM", "t_term")])
+def test_iates_rows_are_paired_by_their_id(load, old, new):  # noqa: F811
+    glossary = load(IATE.replace(old, new))
     entries = [entry[:3] for entry in glossary.entries]
     assert entries == [("bike", ("Fahrrad",), ("Drahtesel",)), ("rim", ("Felge",), ())]
     assert glossary.notes == ("skipped 1 row with no translation (line 8)",)

@@ -25,17 +25,18 @@ _ROLES = {
     "|übersetzung|traduction|译文|翻译",
     **FIELDS,
     "concept": "(concept|entry)?id",
-    "language": "code|lang(uage)?(code)?|sprache",
+    "language": "lang(uage)?(code)?|sprache",
     "other": "(string|term)id|no|nr|description"
     "|definition|context|domain|category|example|casesensitive|tags?|beschreibung",
 }
+#: IATE's names begin with a letter for the entry, the language or the term.
+_IATE = {"eid": "id", "lcode": "language", "tterm": "term", "tevaluation": "evaluation"}
 _LONGEST_HEADING = 60
-#: IATE marks a field as the entry's, the language's or the term's.
-_IATE_PREFIX = re.compile("^[ELT]_")
 
 
 def _role(text: str) -> str | None:
-    letters = "".join(filter(str.isalpha, _IATE_PREFIX.sub("", text).lower()))
+    letters = "".join(filter(str.isalpha, text.lower()))
+    letters = _IATE.get(letters, letters)
     return next((role for role, words in _ROLES.items() if re.fullmatch(words, letters)), None)
 
 
