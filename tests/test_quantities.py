@@ -169,6 +169,7 @@ def test_a_changed_quantity_is_found_and_can_be_written_rightly(source, translat
         ("an acre of land", "ein Hektar Land", "ein Acre Land"),
         ("3 feet or 3 metres", "3 Fuß oder 3 Meter", "3 Fuß oder 3 Meter"),
         ("100 miles", "160 Kilometer", "160 Kilometer"),  # Only the check can mend the number.
+        ("a metre into the yard", "einen Meter in den Hof", "einen Meter in den Hof"),
         ("on 12/01/2025", "am 12.01.2025.", "am 12/01/2025."),
         ("on 12/01/2025", "am 1. Dezember 2025", "am 12/01/2025"),
         ("due 03/04 at noon", "am 03.04. mittags", "am 03/04 mittags"),

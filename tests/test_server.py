@@ -135,6 +135,18 @@ def test_a_requests_glossary_adds_to_the_servers_for_that_request_alone(server):
     assert "Wagen" in text(server, CAR)
 
 
+def test_an_entrys_grammar_goes_to_the_client_and_back(server):
+    entries = call(server, "/glossary", b"en,de\ntoken,Token (n)\n")[1]["entries"]
+    assert entries[0]["grammar"] == {"Token": "neuter"}
+    assert text(server, "The token is old.", glossary=entries).startswith("Das Token")
+
+
+def test_a_wrapped_sentence_is_one_sentence(server):
+    wrapped = "When the children are sleeping, we do not\nopen the door."
+    _, answer = call(server, "/sentences", {"q": f"{wrapped}\nGood night."})
+    assert [sentence["text"] for sentence in answer] == [wrapped, "Good night."]
+
+
 def test_an_uploaded_glossary_comes_back_as_entries(server):
     content = "English;German;Status\ndog;Köter;\ndog;Hund;deprecated\ncat;;\n".encode("utf-16")
     _, answer = call(server, "/glossary?name=a.csv", content)

@@ -26,7 +26,7 @@ _MOST_HELD_BACK = 100
 _MARGIN = re.compile(r"(?:> ?)* *")
 _CLOSED = re.compile(r"""[.!?:;…。！？]["'”’»)\]*_]*(?:</\w+>)*$""")
 #: Columns, code, and Markdown's own line break.
-_LAYOUT = re.compile(r"\S.*\t|\w {3}|  $| \| |[{}=\\]$|<br ?/?>$")
+_LAYOUT = re.compile(r"\t|\w {3}|  $| \| |[{}=\\]$|<br ?/?>$")
 
 
 def soft_breaks(lines: Sequence[str], language: str) -> list[bool]:
@@ -106,7 +106,7 @@ def _goes_on(line: str, following: str, width: int, rules: Language) -> bool | N
     """None if that depends on whether the lines around it are wrapped."""
     text, rest = _bare(line), _bare(following)
     is_apart = _margin(line).count(">") != _margin(following).count(">") or "\t" in following
-    if is_apart or LIST_MARK.match(rest) or _LAYOUT.search(line) or _LAYOUT.search(rest):
+    if is_apart or LIST_MARK.match(rest) or _LAYOUT.search(line.lstrip()) or _LAYOUT.search(rest):
         return False
     word = rest.split()[0]
     is_full = len(line) + 1 + len(word) >= max(_FULL * width, _NARROWEST) and " " in text

@@ -273,19 +273,22 @@ def _converted(
     wanted: Sequence[Quantity], found: Sequence[Quantity]
 ) -> Iterator[tuple[Quantity, Quantity]]:
     """Each unit of the source in whose place the translation has another, with that one."""
-    own, kept = ({(unit.values, unit.amount[:1]) for unit in units} for units in (wanted, found))
+    own, kept = ({(unit.values, _count(unit)) for unit in units} for units in (wanted, found))
     named, had = ({unit.values for unit in units} for units in (found, wanted))
-    strangers: dict[tuple[str, ...], list[Quantity]] = defaultdict(list)
+    strangers: dict[str, list[Quantity]] = defaultdict(list)
     for unit in reversed(found):
-        if (unit.values, unit.amount[:1]) not in own and (unit.amount or unit.values not in had):
-            strangers[unit.amount[:1]].append(unit)
+        if (unit.values, _count(unit)) not in own and (_count(unit) or unit.values not in had):
+            strangers[_count(unit)].append(unit)
     for unit in wanted:
-        amount = unit.amount[:1]
-        if (unit.values, amount) in kept or (not amount and unit.values in named):
-            continue
-        # "An acre" has no amount, but "ein Hektar" has.
-        if others := strangers[amount] or (not amount and strangers["1",]):
-            yield unit, others.pop()
+        count = _count(unit)
+        is_kept = (unit.values, count) in kept or (not count and unit.values in named)
+        if strangers[count] and not is_kept:
+            yield unit, strangers[count].pop()
+
+
+def _count(unit: Quantity) -> str:
+    """Nothing for one, since "an acre" has no number and "ein Hektar" has."""
+    return unit.amount[0] if unit.amount and unit.amount[0] != "1" else ""
 
 
 def _has_name(unit: Quantity, text: str, language: Language) -> bool:

@@ -104,10 +104,11 @@ class Gathered:
         row = "".join(terms := phrases + wanted + unwanted)
         if len(row) > LONGEST_PHRASE and max(map(len, terms)) > LONGEST_PHRASE:
             return self.skip(line, f"a term of over {LONGEST_PHRASE} characters")
-        given = {
-            term: label for text, label in (labels or {}).items() for term in self._terms([text])
-        }
-        labelled = tuple((term, given[term]) for term in wanted if given.get(term))
+        given: dict[str, str] = {}
+        labelled: tuple[tuple[str, str], ...] = ()
+        if labels:
+            given = {term: label for text, label in labels.items() for term in self._terms([text])}
+            labelled = tuple((term, given[term]) for term in wanted if given.get(term))
         if self._annotated and (cells.MARK.search(row) or not cells.FILLERS.isdisjoint(wanted)):
             if cells.has_spreadsheet_error(phrases) != cells.has_spreadsheet_error(wanted):
                 return self.skip(line, "a spreadsheet's error or formula")
@@ -133,9 +134,7 @@ class Gathered:
     ) -> Iterator[tuple[str, str]]:
         """Each bare target with its note's label, its field's, or the `kind` of its source."""
         for target in targets:
-            for synonym in (
-                cells.synonyms(target, source) if not self.options.synonyms else [target]
-            ):
+            for synonym in [target] if self.options.synonyms else cells.synonyms(target, source):
                 note = grammar.noted(synonym)[1] if "(" not in source else ""
                 if note == grammar.NOUN_OR_NEUTER and kind:  # "check (n)" is "Prüfung (n)".
                     note = "noun"
