@@ -93,3 +93,20 @@ def test_a_lost_negation_is_found(language, source, kept, lost):
 )
 def test_what_only_looks_like_a_negation(text):
     assert not language_of("en").negations(text)
+
+
+def test_german_plurals_and_participles_are_right_or_unknown():
+    german = language_of("de")
+    plurals = (
+        "Beleg Belege Haus Häuser Benutzerkonto Benutzerkonten Feld Felder Saal Säle Link Links"
+    )
+    participles = (
+        "anpassen angepasst freigeben freigegeben erstellen erstellt übertragen übertragen "
+        "hochladen hochgeladen finden gefunden aktivieren aktiviert wiederholen wiederholt"
+    )
+    for form_of, words in ((german.plural_of, plurals), (german.participle_of, participles)):
+        assert list(map(form_of, words.split()[::2])) == words.split()[1::2]
+        assert (
+            list(map(form_of, ("Server", "Daten", "Band", "Xqz", "offen", "rote Karte")))
+            == [None] * 6
+        )

@@ -24,6 +24,8 @@ from tests.commands import ROOT
         ("The car is new.", {"car": "Karre"}, "Die Karre", "Auto"),
         ("That is a broken car.", {"broken": "defekt"}, "ein defektes Auto", None),
         ("I have two cars.", {"car": "Karre"}, "zwei Karren", "Auto"),
+        ("Please check the invoices.", {"invoice": "Beleg"}, "die Belege", "Rechnung"),
+        ("We have changed the plan.", {"change": "anpassen"}, "Plan angepasst", "geändert"),
         ("He closed the door", {"door": "Pforte"}, "die Pforte", "Tür"),
         ("I won't go to school.", {"won": "gewonnen"}, "Schule", "gewonnen"),
         ("I wrote an e-mail.", {"mail": "Post"}, "E-Mail", "Post"),

@@ -120,9 +120,12 @@ class Packer:
         target = self.pipeline.target
         rules = language_of(target.language)
         article = None if term.is_plain else rules.article_of(spelling, term.gender_of(spelling))
-        # The model tends to copy a noun that already looks like a plural, as "Karre" does.
-        if term.plural and article and (plural := rules.plural_hint(spelling)):
+        # A small model tends to copy a lemma that it does not know well, so it is shown the form.
+        source = language_of(self.pipeline.source.language)
+        if term.plural and (plural := rules.plural_of(spelling)):
             spelling, article = plural, None
+        elif term.inflect and term.source and source.is_past(term.source.split()[0]):
+            spelling = rules.participle_of(spelling) or spelling
         attached = target.encode_phrase(target.tokenizer.tokenize(spelling), attached=True)
         return Shown(
             target.encode_term(spelling),

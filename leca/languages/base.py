@@ -339,9 +339,17 @@ class Language:
         """Where an article starts that ends the text `before` a noun, and is not for its gender."""
         return None
 
-    def plural_hint(self, noun: str) -> str | None:
-        """The plural, where a model would not find it by itself."""
+    def plural_of(self, noun: str) -> str | None:
+        """None if it is not known, or looks like the singular."""
         return None
+
+    def participle_of(self, verb: str) -> str | None:
+        """The past participle, if it is known."""
+        return None
+
+    def is_past(self, word: str) -> bool:
+        """Whether it is a verb's past tense or past participle."""
+        return False
 
     def address_of(self, text: str) -> Address | None:
         """How it addresses its reader. None if it does not, or if there are no rules to tell."""

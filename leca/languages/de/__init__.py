@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from types import MappingProxyType
 
 from leca.languages.base import SHORTEST_STEM, Address, Language, any_word, word_set
-from leca.languages.de import address
+from leca.languages.de import address, nouns, participles
 from leca.languages.de import gender as genders
 from leca.languages.de.compounds import Compounds
 from leca.text.words import Span, common_length
@@ -261,7 +261,12 @@ class German(Language):
     def address_of(self, text: str) -> Address | None:
         return address.address_of(text, self)
 
-    def plural_hint(self, noun: str) -> str | None:
-        """A feminine noun has no endings in the singular, so its first other form is its plural."""
-        is_feminine = noun.isalpha() and self.article_of(noun) == "die"
-        return next(filter(self.listed_lemma, self.likely_forms(noun)[1:] * is_feminine), None)
+    def plural_of(self, noun: str) -> str | None:
+        head = noun.rpartition("-")[2]
+        is_known = head.isalpha() and (self.is_listed(head) or self.article_of(head))
+        plural = nouns.plural_of(head) if is_known and head.istitle() and " " not in noun else None
+        return plural and noun.removesuffix(head) + plural
+
+    def participle_of(self, verb: str) -> str | None:
+        is_verb = verb.isalpha() and self.is_verb(verb)
+        return participles.participle_of(verb, _PARTICLES, self) if is_verb else None

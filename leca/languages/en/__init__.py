@@ -136,6 +136,13 @@ class English(Language):
     def is_plural(self, word: str) -> bool:
         return _PLURAL.search(word.lower()) is not None
 
+    def is_past(self, word: str) -> bool:
+        word = word.lower()
+        is_inflected = self.listed_lemma(word) not in (None, word) and not word.endswith(
+            ("s", "ing")
+        )
+        return is_inflected or (word.endswith("ed") and not word.endswith("eed"))
+
     def usage_of(self, text: str, span: Span, lemma: str) -> str | None:
         (start, end), first = span, lemma.split()[0].lower()
         word = text[start:end].split()[0].lower()
