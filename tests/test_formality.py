@@ -9,6 +9,7 @@ import pytest
 from leca import LecaError, Translator
 from leca.documents.requests import request_of
 from tests.commands import refusal
+from tests.test_server import translate
 from tests.toy import write_lines
 
 
@@ -45,3 +46,9 @@ def test_a_model_that_has_not_learned_it_refuses(bundled, tmp_path):
         path = write_lines(tmp_path / name, ["Come in."])
         flags = ("--model", "bundled", "--formality", "informal")
         assert "not learned the informal address" in refusal("leca", "translate", path, *flags)
+
+
+def test_the_server_takes_the_field(server):
+    assert translate(server, "Hi.", formality="formal") == translate(server, "Hi.")
+    answer = translate(server, "<p>Hi.</p>", 400, format="html", formality="informal")
+    assert "not learned the informal address" in answer["error"]

@@ -35,11 +35,12 @@ _RISE_A_WORD, _MOST_RISE = 0.1, 0.5
 _LEAST_FALL = 0.8
 #: The mean log-probability below which a word's own translation is a mere guess.
 _LEAST_SCORE = -0.7
-#: Each suspect costs a pass through the model, so they are those of a translation that looks
-#: short. That has under this share of the source's letters, counting only content words ...
-_FEW_LETTERS = 0.8
-#: ... or, for a source of up to this many content words, fewer of them and under this share.
-_SHORT_SOURCE, _FEWER_LETTERS = 8, 1.1
+#: Each suspect costs a pass through the model, so only a translation that looks short has any.
+#: It has fewer content words than its source, and less than a share of their letters. That share
+#: is the second figure, for a source of up to the first figure's content words.
+_SHARES = ((5, 1.1), (8, 0.95))
+#: Below this share, the number of words does not matter.
+_LEAST_SHARE = 0.8
 #: A character of a script without spaces says about as much as this many letters.
 _LETTERS_A_CHARACTER = 3
 
@@ -111,9 +112,9 @@ def _suspects(attempt: Attempt, has_dropped: bool) -> Iterator[Span]:
     has = [draft.text[slice(*span)] for span in _content_words(draft.outside, target)]
     share = _letters(has) / max(1, _letters(had.values()))
     # A long term may hide that the word beside it is gone.
-    is_thin = len(has) < len(had) <= _SHORT_SOURCE
-    is_thin &= share < _FEWER_LETTERS or any(term.span for term in attempt.terms)
-    if share < _FEW_LETTERS or is_thin or has_dropped:
+    has_term = any(term.span for term in attempt.terms)
+    is_thin = any(len(has) < len(had) <= n and (share < most or has_term) for n, most in _SHARES)
+    if share < _LEAST_SHARE or is_thin or has_dropped:
         lowered = draft.text.lower()
         yield from (span for span, word in had.items() if word.lower() not in lowered)
 

@@ -20,8 +20,8 @@ from leca.engine.checks import (
     LOST_CODE,
     LOST_NEGATION,
     LOST_PROHIBITION,
-    SKIPPED_AT_TAG,
     PARTLY_UNTRANSLATED,
+    SKIPPED_AT_TAG,
     UNTRANSLATED,
 )
 from leca.engine.faults import Drafts, Fault, Kind

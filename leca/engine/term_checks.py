@@ -25,8 +25,9 @@ def term_faults(output: Output, plan: Plan, settings: Settings, own: int) -> Ite
     request, text, language = output.job.request, output.text, settings.languages[1]
     for index, (term, place) in enumerate(zip(request.terms, output.places, strict=True)):
         is_required = settings.enforce != "soft" or index >= own
-        # Unless a draft may stand, it only tells which spellings to show.
         wrong = list(with_wrong_gender(term, text, language)) if settings.drafts_first else []
+        # Unless a draft may stand, it only tells which spellings to show. Nor does one stand with
+        # a wrong gender, which the model can only know once it sees the term.
         must_be_shown = index in plan.waiting and (wrong or not settings.drafts_first)
         if must_be_shown or (is_required and not place):
             yield Fault(MISSING_TERM, f"{term.spellings[0]!r} is missing", index)
