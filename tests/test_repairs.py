@@ -28,10 +28,12 @@ def by_table(bundled, table, otherwise, **options):
 
 
 def dropping(bundled, table):
-    """A model that drops "watch", unless `table` has the source."""
-    return by_table(
-        bundled, table, "Ordner", doubts=lambda s: "watch" in s.lower() and s not in table
-    )
+    """A model that translates "folder" and drops "watch", unless `table` has the source."""
+
+    def write(source):
+        return table.get(source, "Ordner" if "folder" in source.lower() else "Etwas")
+
+    return faked(bundled, write, doubts=lambda s: "watch" in s.lower() and s not in table)
 
 
 def test_a_draft_that_has_the_terms_in_any_form_stands(bundled):

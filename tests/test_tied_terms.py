@@ -119,8 +119,10 @@ def test_a_name_inside_a_longer_one_gets_a_place_of_its_own(bundled, enforce):
 
 @pytest.mark.parametrize("enforce", ["hard", "grid"])
 def test_entries_that_share_a_target_each_get_a_place(bundled, enforce):
-    glossary = {"will": "Karre", "win": "anlegen", "battle": ["Karre", "anlegen"]}
-    [result] = bundled.translate(["We will win the battle."], glossary=glossary, enforce=enforce)
+    glossary = {"king": "Karre", "win": "anlegen", "battle": ["Karre", "anlegen"]}
+    [result] = bundled.translate(
+        ["The king will win the battle."], glossary=glossary, enforce=enforce
+    )
     assert [c.found for c in result.constraints] == [True] * 3
 
 

@@ -32,7 +32,8 @@ FORCED_WORD = Kind("forced-word", 6)
 #: this much for each word of the source, up to the second figure. A long one has more idle words.
 _RISE_A_WORD, _MOST_RISE = 0.1, 0.5
 #: A word that is doubted already counts as translated only if it gets this much less likely.
-_LEAST_FALL = 0.8
+#: The scores of a text that a grid has forced vary more.
+_LEAST_FALL, _FORCED_FALL = 0.8, 2.5
 #: The mean log-probability below which a word's own translation is a mere guess.
 _LEAST_SCORE = -0.7
 #: Each suspect costs a pass through the model, so only a translation that looks short has any.
@@ -82,20 +83,24 @@ def omissions(attempt: Attempt, known: Mapping[Span, int]) -> Steps[list[Fault]]
     ]
 
 
-def _not_translated(
-    attempt: Attempt, words: Sequence[Span], doubted: bool = False
-) -> Steps[list[Span]]:
+def _not_translated(attempt: Attempt, words: Sequence[Span], doubted: bool) -> Steps[list[Span]]:
     """If the words are `doubted`, the translation must get clearly less likely without them."""
-    draft = attempt.draft
+    segment, draft = attempt.segment, attempt.draft
     if not (words and draft.output):
         return []
     symbols = draft.output.hypothesis.symbols
     scored = yield [Query.scoring(_without(attempt, span), symbols) for span in words]
     # A translation that is nearly certain has little room to rise.
-    least = min(_RISE_A_WORD * len(attempt.segment.words), _MOST_RISE, -draft.log_prob / 2)
-    least = -_LEAST_FALL if doubted else least
-    rises = (hypothesis.running_scores[-1] - draft.log_prob for [hypothesis] in scored)
-    return [span for span, rise in zip(words, rises, strict=True) if rise > least]
+    rise = min(_RISE_A_WORD * len(segment.words), _MOST_RISE, -draft.log_prob / 2)
+    fall = _FORCED_FALL if attempt.plan.demands else _LEAST_FALL
+    # A mere doubt about a negation would force a second one.
+    negations = segment.source.negations(segment.prose)
+    return [
+        span
+        for span, [without] in zip(words, scored, strict=True)
+        if without.running_scores[-1] - draft.log_prob
+        > (-fall if doubted and span not in negations else rise)
+    ]
 
 
 def _suspects(attempt: Attempt, has_dropped: bool) -> Iterator[Span]:

@@ -34,6 +34,9 @@ from leca.terms.term import Term
 
 Outcome = Plan | Split | Drafts
 
+#: A text of up to this many words is a label or a heading.
+_LABEL = 5
+
 
 class Repair(NamedTuple):
     kinds: Collection[Kind]
@@ -96,7 +99,8 @@ def force_unseen_terms(attempt: Attempt, faults: Sequence[Fault]) -> Plan | None
     """The model translates as it did without its tied terms, and the grid puts them in."""
     plan = attempt.plan
     tied = {index for index, term in enumerate(attempt.terms) if term.span and attempt.shown[index]}
-    if not (tied and attempt.settings.drafts_first):
+    # Nothing then tells the model which word a term is for, and in a sentence it may pick another.
+    if not (tied and attempt.settings.drafts_first and len(attempt.segment.words) <= _LABEL):
         return None
     return replace(plan, hidden=plan.hidden | tied).forcing(tied)
 
