@@ -98,7 +98,7 @@ def test_what_only_looks_like_a_negation(text):
 def test_german_plurals_and_participles_are_right_or_unknown():
     german = language_of("de")
     plurals = (
-        "Beleg Belege Haus Häuser Benutzerkonto Benutzerkonten Feld Felder Saal Säle Link Links"
+        "Beleg Belege Haus Häuser Benutzerkonto Benutzerkonten Bild Bilder Saal Säle Link Links"
     )
     participles = (
         "anpassen angepasst freigeben freigegeben erstellen erstellt übertragen übertragen "
