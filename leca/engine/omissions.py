@@ -6,6 +6,7 @@ word was not translated. This is contrastive conditioning (Vamvas and Sennrich 2
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -44,6 +45,8 @@ _SHARES = ((5, 1.1), (8, 0.95))
 _LEAST_SHARE = 0.8
 #: A character of a script without spaces says about as much as this many letters.
 _LETTERS_A_CHARACTER = 3
+#: What makes the letters before it no word, as in "doesn't" and "qu'il".
+_CONTRACTION = re.compile(r"['’](?!s\b)\w")
 
 
 def omissions(attempt: Attempt, known: Mapping[Span, int]) -> Steps[list[Fault]]:
@@ -132,7 +135,7 @@ def _content_words(text: str, language: Language) -> list[Span]:
         for word in WORD.finditer(text)
         if word[0].isalpha()
         and _letters([word[0]]) > 1
-        and not language.is_function_word(word[0])
+        and not (language.is_function_word(word[0]) or _CONTRACTION.match(text, word.end()))
         and not any(overlap(word.span(), negation) for negation in negations)
     ]
 
