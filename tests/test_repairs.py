@@ -50,6 +50,14 @@ def test_only_the_terms_that_the_draft_missed_are_shown(bundled):
     assert [("Hund" in asked, "PKW" in asked) for asked in translator.asked] == [(0, 0), (0, 1)]
 
 
+def test_terms_that_push_each_other_out_are_then_all_shown(bundled):
+    answers = iter(["Hund Katze Kuh", "Köter Kuh", "Köter Katze Kuh"])
+    translator = faked(bundled, lambda _: next(answers))
+    glossary = {"dog": "Köter", "cat": "Katze", "cow": "Kuh"}
+    assert outcome(translator, "dog, cat, cow", glossary=glossary) == ("Köter Katze Kuh", [])
+    assert all(term in translator.asked[-1] for term in glossary.values())
+
+
 def test_a_draft_with_a_forbidden_word_does_not_stand(bundled):
     answers = iter(["Der Hund, die Töle, schläft.", "Der Hund schläft."])
     translator = faked(bundled, lambda _: next(answers))

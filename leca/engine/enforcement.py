@@ -33,7 +33,9 @@ def show_terms(attempt: Attempt, faults: Sequence[Fault]) -> Plan | None:
                 copies = not packer.ties and place.form in forms_of(one, codec)
                 spellings[index] = place.form if copies else spelling
                 break
-    shown = plan.waiting & _terms_of(faults)
+    # If showing one term has cost another, they could go on like that, so it then sees them all.
+    has_seen = any(seen and t.span for seen, t in zip(attempt.shown, attempt.terms, strict=True))
+    shown = plan.waiting if has_seen else plan.waiting & _terms_of(faults)
     plan = replace(plan, spellings=spellings).showing(shown, attempt.terms, attempt.settings)
     return plan if attempt.fits(plan.replaced) else replace(plan, replaced=attempt.plan.replaced)
 
