@@ -81,8 +81,14 @@ def main(nouns: Path) -> None:
     with nouns.open(encoding="utf-8", newline="") as stream:
         rows = list(csv.DictReader(stream))
     _write(rows, _article, GENDERS)
-    counted = {row["lemma"] for row in rows if _plural(row)}  # A sense without a plural has no say.
-    _write([r for r in rows if _plural(r) or r["lemma"] not in counted], _plural_rule, PLURALS)
+    # Of several senses the first decides: a model that gets no plural may make one up.
+    firsts: dict[str, str] = {}
+    for row in rows:
+        if _plural(row) == row["lemma"]:  # "Die Leiter" may be right as it stands.
+            firsts[row["lemma"]] = ""
+        elif rule := _plural_rule(row):
+            firsts.setdefault(row["lemma"], rule)
+    _write(rows, lambda row: firsts.get(row["lemma"], ""), PLURALS)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Scores a model from English on news and, for German, on real terminology.
+# Scores a model from English beside its base model, on software text, news and terminology.
 #
 #   LECA_DATA=... bash scripts/score_model.sh MODEL [--split valid|test] [--every N]
 #                                             [--precision P] [--ablation] [--record]

@@ -11,30 +11,45 @@ source "$(dirname "$0")/setup.sh"
 small=hf:google-t5/t5-small@df1b051c49625cf57a3d0d8d3863ed4d13564fe4
 large=hf:google-t5/t5-base@a9723ea7f1b39c1eae772870f3b547bf6ef7e6c1
 case ${1:-} in
-en-de) base=$small language=de every=1 updates=3000 ;;
-en-de-large) base=$large language=de every=2 updates=1100 ;;
-en-fr) base=$small language=fr every=1 updates=1100 ;;
+en-de) base=$small language=de every=1 updates=3000 own=(--formality) ;;
+en-de-large) base=$large language=de every=2 updates=1100 own=(--formality) ;;
+en-fr) base=$small language=fr every=1 updates=800 own=(--lr 1.5e-3) ;;
 *) sed -n '2,6s/^# \{0,1\}//p' "$0" && exit 2 ;;
 esac
 find_corpus "software-en-$language"
 set_up
 work=${2:-$ROOT/runs/$1}
 read_flags "$ROOT/configs/adapter.flags"
-[[ $language != de ]] || FLAGS+=(--formality)
 
-if [[ ! -d $work/data ]]; then
-  (exec_experiment models.text "$language" "$work/text" --every "$every")
-  shown leca prepare --like "$base" -s en -t "$language" --train "$work/text/train" \
-    --valid "$work/text/valid" --output "$work/data"
-fi
-if [[ ! -d $work/model ]]; then
-  # t5-small would replay its own mistakes. Huge pages make a step a little faster.
-  GLIBC_TUNABLES=glibc.malloc.hugetlb=1 shown fairseq-train "$work/data" \
-    --user-dir "$(leca user-dir)" --task leca_translation --warm-start "$base" "${FLAGS[@]}" \
-    --track-terms --replay 1200 --replay-model "$large" --seed 1 \
-    --total-num-update "$updates" --max-update "$updates" \
+# FOLDER, then options of experiments.models.text.
+prepare() {
+  [[ ! -d $1/data ]] || return 0
+  (exec_experiment models.text "$language" "$1/text" "${@:2}")
+  shown leca prepare --like "$base" -s en -t "$language" --train "$1/text/train" \
+    --valid "$1/text/valid" --output "$1/data"
+}
+
+# FOLDER, the model to start from, UPDATES, then options of fairseq-train.
+train() {
+  [[ ! -d $1/model ]] || return 0
+  # Huge pages make a step a little faster where Linux gives them only on request.
+  GLIBC_TUNABLES=glibc.malloc.hugetlb=1 shown fairseq-train "$1/data" \
+    --user-dir "$(leca user-dir)" --task leca_translation --warm-start "$2" "${FLAGS[@]}" \
+    --track-terms "${own[@]}" --total-num-update "$3" --max-update "$3" --seed 1 \
     --save-interval-updates 200 --keep-interval-updates 1 \
-    --num-workers 0 --log-format simple --log-interval 20 --save-dir "$work/checkpoints"
-  shown leca pack "$work/checkpoints/checkpoint_last.pt" --adapter --half --output "$work/model"
+    --num-workers 0 --log-format simple --log-interval 20 --save-dir "$1/checkpoints" "${@:4}"
+  shown leca pack "$1/checkpoints/checkpoint_last.pt" --adapter --half --output "$1/model"
+}
+
+first=$work
+[[ $1 != en-de ]] || first=$work/first
+prepare "$first" --every "$every"
+# t5-small would replay its own mistakes.
+train "$first" "$base" "$updates" --replay 1200 --replay-model "$large"
+if [[ $1 == en-de ]]; then
+  # The long run costs a point of BLEU on news. A step back and a gentle run with news regain it.
+  [[ -d $first/shrunk ]] || (exec_experiment models.shrink "$first/model" 0.7 "$first/shrunk")
+  prepare "$work" --pairs 14000 --news 6000
+  train "$work" "$first/shrunk" 500 --lr 1e-3 --seed 2
 fi
 exec_experiment models.usual_symbols "$work/model" "$work/text"

@@ -107,6 +107,6 @@ def test_german_plurals_and_participles_are_right_or_unknown():
     for form_of, words in ((german.plural_of, plurals), (german.participle_of, participles)):
         assert list(map(form_of, words.split()[::2])) == words.split()[1::2]
         assert (
-            list(map(form_of, ("Server", "Daten", "Band", "Xqz", "offen", "rote Karte")))
+            list(map(form_of, ("Server", "Daten", "Leiter", "Xqz", "offen", "rote Karte")))
             == [None] * 6
         )

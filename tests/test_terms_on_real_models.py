@@ -26,6 +26,9 @@ from tests.commands import ROOT
         ("I have two cars.", {"car": "Karre"}, "zwei Karren", "Auto"),
         ("Please check the invoices.", {"invoice": "Beleg"}, "die Belege", "Rechnung"),
         ("We have changed the plan.", {"change": "anpassen"}, "Plan angepasst", "geändert"),
+        ("The doors are open.", {"door": "Tor"}, "Die Tore", "Tür"),
+        ("Create new category", {"category": "Kategorie"}, "Kategorie", "Kategorien"),
+        ("We share the link.", {"share": "freigeben"}, "geben den Link frei", None),
         ("He closed the door", {"door": "Pforte"}, "die Pforte", "Tür"),
         ("I won't go to school.", {"won": "gewonnen"}, "Schule", "gewonnen"),
         ("I wrote an e-mail.", {"mail": "Post"}, "E-Mail", "Post"),
@@ -46,6 +49,27 @@ def test_french_is_the_default_for_french_and_its_terms_inflect():
     cars, town = Translator.load(target="fr-CA").translate(sources, glossary=glossary)
     assert cars.text == "J'ai deux bagnoles."
     assert town.text.endswith(" au bourg.")
+
+
+def test_labels_are_read_as_in_software(en_de):
+    labels = {
+        "Paste": "Einfügen",
+        "Save": "Speichern",
+        "Close": "Schließen",
+        "Properties": "Eigenschaften",
+        "Disable": "Deaktivieren",
+        "Clear list": "Liste löschen",
+        "Block sender": "Absender blockieren",
+    }
+    assert [result.text for result in en_de.translate(list(labels))] == list(labels.values())
+
+
+def test_du_comes_with_its_verbs(en_de):
+    sources = ["Click here to open the file.", "Can you send me your address?"]
+    command, question = (r.text for r in en_de.translate(sources, formality="informal"))
+    assert command.startswith("Klicke hier")
+    assert question.startswith("Kannst du mir deine")
+    assert all(" Sie " in result.text for result in en_de.translate(sources))
 
 
 def test_a_single_word_gives_a_single_word(en_de):

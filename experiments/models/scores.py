@@ -1,30 +1,37 @@
-"""Score a model on news, on real terminology and on glossary sentences. scripts/score_model.sh."""
+"""Score a model beside its base model, on software text, news and terminology.
+
+This is the work of scripts/score_model.sh.
+"""
 
 from __future__ import annotations
 
 import json
 import re
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sacrebleu.metrics.base import Metric
+from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
+from experiments import ROOT
 from experiments.benchmark import corpora
-from experiments.benchmark.corpora import EXAMPLES, SEED, Sample, corpus_folder
+from experiments.benchmark.corpora import SEED, Sample, corpus_folder
+from experiments.models import sentences
 from experiments.records import write_record
-from experiments.report.model_tables import model_scores
-from leca.engine.echoes import echoed
+from experiments.report.model_tables import beside_base
 from leca.errors import BAD_INPUT_STATUS, LecaError
 from leca.evaluation.scores import score
-from leca.evaluation.significance import bleu_differences
+from leca.evaluation.significance import differences
 from leca.languages import language_of
 from leca.paths import SETTINGS_FILE, model_path
 from leca.terms.glossary import Glossary
 from leca.terms.glossary.entries import tidied
+from leca.terms.presence import exact_places
 from leca.terms.term import Request, Term
 from leca.terms.ties import with_spans
 from leca.text.files import read_lines, read_parallel
@@ -38,131 +45,160 @@ _ABLATION: dict[str, dict[str, Any]] = {
     "inflection": _UNTIED,
     "ties": {"inflect": False},
 }
+#: News with terms costs several searches a sentence, so it has only every n-th sentence.
+_EVERY_WITH_TERMS = 4
+#: A string is harmed by a glossary if it loses this much chrF.
+_HARM = 10
+Figures = dict[str, Any]
 
 
 class Scoring:
     """Keeps each set's translations in `folder`, to be read."""
 
-    def __init__(self, model: str, precision: str, folder: Path, ablates: bool) -> None:
-        self._translator = Translator.load(model, precision=precision)
-        self._model, self._precision, self._folder = model, precision, folder
-        self._ablates = ablates
-        self.language = self._translator.languages[1]
+    def __init__(self, translator: Translator, folder: Path, args: Namespace) -> None:
+        self._translator, self._folder, self._args = translator, folder, args
+        self._language = translator.languages[1]
+        #: For each set, its translations, its references and its metric.
+        self.runs: dict[str, tuple[list[str], list[str], Metric]] = {}
         folder.mkdir(parents=True, exist_ok=True)
 
-    def _scored(self, name: str, results: Sequence[Translation], sample: Sample) -> dict[str, Any]:
+    def all(self, is_base: bool) -> Figures:
+        """A base model reads no terms, so it has neither `soft` nor an ablation."""
+        is_german, is_test = self._language == "de", self._args.split == "test"
+        ablates = self._args.ablation and not is_base
+        figures = self._interface() | self._news(soft=not is_base)
+        figures["prohibitions"] = sentences.prohibitions(self._translator)
+        if is_german and is_test:  # These have no validation half.
+            figures["documentation"] = self._documentation("wmt25-terms", "test.jsonl", ablates)
+            figures["iate"] = self._iate()
+            for measure in (
+                sentences.glossary_sentences,
+                sentences.inflected_terms,
+                sentences.formality,
+            ):
+                figures[measure.__name__] = measure(self._translator)
+        else:
+            name = f"{self._args.split}.{self._language}.jsonl"
+            figures["documentation"] = self._documentation("sap-terms", name, ablates)
+        return figures
+
+    def _run(self, name: str, sample: Sample, metric: Metric, **options: Any) -> Figures:
+        results = self._translator.translate_requests(sample.requests, **options)
         texts = [result.text for result in results]
+        self.runs[name] = texts, sample.references, metric
         (self._folder / f"{name}.txt").write_text("".join(t + "\n" for t in texts), "utf-8")
-        scores = score(texts, sample.references, sample.terms, self.language)
-        print(f"{name}: BLEU {scores['bleu']:.1f}", file=sys.stderr)
-        return {**scores, "cut_off": sum(result.cut_off for result in results)}
+        value = metric.corpus_score(texts, [sample.references]).score
+        print(f"{self._folder.name}, {name}: {value:.1f}", file=sys.stderr)
+        return {
+            "sentences": len(texts),
+            "score": value,
+            "signature": str(metric.get_signature()),
+            "warned": sum(bool(result.warnings) for result in results),
+            "present": _present(results),
+        }
 
-    def _again(
-        self, results: Sequence[Translation], sample: Sample, enforce: str, wanted: list[int]
-    ) -> list[Translation]:
-        """No translation depends on its neighbours, so only those that can change are redone."""
-        redone = self._translator.translate_requests([sample.requests[i] for i in wanted], enforce)
-        by_index = dict(zip(wanted, redone, strict=True))
-        return [by_index.get(index, result) for index, result in enumerate(results)]
+    def _interface(self) -> Figures:
+        folder, split = corpus_folder(f"ui-en-{self._language}"), self._args.split
+        pairs = list(read_parallel(folder / f"{split}.en", folder / f"{split}.{self._language}"))
+        sample = Sample([Request(pair[0]) for pair in pairs], [pair[1] for pair in pairs])
+        figures, chrf = {"ui": self._run("ui", sample, CHRF())}, CHRF()
+        if (path := folder.with_name("glossaries") / f"weblate-{self._language}.tbx").exists():
+            glossary = Glossary.load(path, *self._translator.languages)
+            own = figures["ui_glossary"] = self._run("ui_glossary", sample, chrf, glossary=glossary)
+            rows = zip(
+                self.runs["ui"][0], self.runs["ui_glossary"][0], sample.references, strict=True
+            )
+            scores = ([chrf.sentence_score(t, [row[2]]).score for t in row[:2]] for row in rows)
+            own["harmed"] = sum(without - with_it >= _HARM for without, with_it in scores)
+        return figures
 
-    def news(self, split: str, every: int) -> dict[str, Any]:
-        folder = corpus_folder(f"wmt-news-en-{self.language}")
-        whole = corpora.with_reference_constraints(folder, split, language=self.language)
-        sample = Sample(whole.requests[::every], whole.references[::every])
-        plain = sample.without_terms().requests
-        runs = {"none": self._translator.translate_requests(plain)}
-        with_terms = [index for index, terms in enumerate(sample.terms) if terms]
-        soft = runs["soft"] = self._again(runs["none"], sample, "soft", with_terms)
-        faulty = [
-            index
-            for index in with_terms
-            if not all(term.found for term in soft[index].constraints)
-            or echoed(sample.terms[index], soft[index].text, self.language)
+    def _news(self, soft: bool) -> Figures:
+        folder, language = corpus_folder(f"wmt-news-en-{self._language}"), self._language
+        sample = corpora.with_reference_constraints(folder, self._args.split, language)
+        figures = {
+            "news": self._run("news", sample.every(self._args.every).without_terms(), BLEU())
+        }
+        sample = sample.every(max(self._args.every, _EVERY_WITH_TERMS))
+        kept = [
+            pair for pair in zip(sample.requests, sample.references, strict=True) if pair[0].terms
         ]
-        runs["hard"] = self._again(soft, sample, "hard", faulty)
-        base = json.loads((model_path(self._model) / SETTINGS_FILE).read_bytes()).get("base")
-        if base is not None:
-            public = Translator.load(base, precision=self._precision, target=self.language)
-            runs["base"] = public.translate_requests(plain)
-        scores = {mode: self._scored(f"news-{mode}", run, sample) for mode, run in runs.items()}
-        return {"sentences": len(plain), **scores}
+        sample = Sample([request for request, _ in kept], [reference for _, reference in kept])
+        figures["news_hard"] = self._run("news_hard", sample, BLEU())
+        if soft:
+            own = figures["news_soft"] = self._run(
+                "news_soft", sample, BLEU(), enforce="soft", bare=True
+            )
+            texts = self.runs["news_soft"][0]
+            own["csr"] = score(texts, sample.references, sample.terms, language)["csr"]
+            rows = zip(sample.terms, texts, sample.references, strict=True)
+            own["echoes"] = 100 * sum(_has_echo(*row, language) for row in rows) / len(texts)
+        return figures
 
-    def iate(self) -> dict[str, Any]:
+    def _iate(self) -> Figures:
         exact = corpora.iate_news()
         listed = map(json.loads, read_lines(corpus_folder("news-terms") / "iate.terms.jsonl"))
         requests = [
-            _with_entries(request.text, [(term["en"], term["de"]) for term in row["terms"]])
+            _with_entries(request.text, [(t["en"], t["de"]) for t in row["terms"]], self._language)
             for request, row in zip(exact.requests, listed, strict=True)
         ]
-        results = self._translator.translate_requests(requests)
-        ablation = self._ablation(Sample(requests, exact.references), results)
-        return {**self._scored("iate", results, exact), "present": _present(results), **ablation}
+        return self._run("iate", Sample(requests, exact.references), BLEU())
 
-    def _ablation(self, sample: Sample, results: Sequence[Translation]) -> dict[str, Any]:
-        """Each poorer kind of term against `results`, whose terms are tied and inflect."""
-        if not self._ablates:
-            return {}
-        runs = {}
+    def _documentation(self, corpus: str, name: str, ablates: bool) -> Figures:
+        """By WMT25's rule: a term is found if it or its lemma is a substring, in any case."""
+        rows, language = (
+            list(map(json.loads, read_lines(corpus_folder(corpus) / name))),
+            self._language,
+        )
+        requests = [_with_entries(row["en"], list(row["proper"].items()), language) for row in rows]
+        sample = Sample(requests, [row[language] for row in rows])
+        figures = self._run("documentation", sample, CHRF(word_order=2))
+
+        def lemmas(text: str) -> str:
+            return re.sub(
+                r"\w+", lambda word: language_of(language).lemma_of(word[0]), text
+            ).lower()
+
+        found = [
+            term.lower() in text.lower() or lemmas(term) in lemmas(text)
+            for row, text in zip(rows, self.runs["documentation"][0], strict=True)
+            for term in row["proper"].values()
+        ]
+        figures["found"] = 100 * sum(found) / len(found)
+        return figures | ({"ablation": self._ablation(sample)} if ablates else {})
+
+    def _ablation(self, sample: Sample) -> Figures:
+        """Each poorer kind of term against those that are tied and inflect."""
+        best, references, metric = self.runs["documentation"]
+        rows = {}
         for name, changes in _ABLATION.items():
             requests = [
                 replace(r, terms=tuple(replace(term, **changes) for term in r.terms if changes))
                 for r in sample.requests
             ]
-            runs[name] = [result.text for result in self._translator.translate_requests(requests)]
-        runs["both"] = [result.text for result in results]
-        pairs = bleu_differences({n: [r] for n, r in runs.items()}, sample.references, False, SEED)
-        rows = {
-            name: {"bleu": score(texts, sample.references)["bleu"]}
-            | ({"difference": list(pairs[name]["both"])} if name != "both" else {})
-            for name, texts in runs.items()
-        }
-        return {"ablation": rows}
-
-    def wmt25(self) -> dict[str, Any]:
-        """By the task's rule: a term is found if it or its lemma is a substring, in any case."""
-        rows = list(map(json.loads, read_lines(corpus_folder("wmt25-terms") / "test.jsonl")))
-        requests = [_with_entries(row["en"], list(row["proper"].items())) for row in rows]
-        sample = Sample(requests, [row["de"] for row in rows])
-        results = self._translator.translate_requests(requests)
-
-        def lemmas(text: str) -> str:
-            return re.sub(
-                r"\w+", lambda word: language_of(self.language).lemma_of(word[0]), text
-            ).lower()
-
-        found = [
-            term.lower() in result.text.lower() or lemmas(term) in lemmas(result.text)
-            for row, result in zip(rows, results, strict=True)
-            for term in row["proper"].values()
-        ]
-        texts = [result.text for result in results]
-        return {
-            **self._scored("wmt25", results, sample),
-            "chrf++": CHRF(word_order=2).corpus_score(texts, [sample.references]).score,
-            "found": 100 * sum(found) / len(found),
-            "present": _present(results),
-            **self._ablation(sample, results),
-        }
-
-    def glossary_sentences(self) -> dict[str, Any]:
-        """A term replaces its word if it is present, and none of the usual words is."""
-        rows = [line.split("\t") for (line,) in read_parallel(EXAMPLES / "glossary-terms.tsv")]
-        replaced = agreeing = 0
-        texts = []
-        for text, source, target, usual, phrases in rows:
-            [result] = self._translator.translate([text], glossary={source: target})
-            found = [term.text for term in result.constraints if term.found]
-            rest = result.text.replace(found[0], "", 1) if found else result.text
-            replaced += bool(found) and not re.search(rf"\b({usual})(e?[nrs]?|ern)\b", rest)
-            agreeing += re.search(rf"\b({phrases})\b", result.text, re.I) is not None
-            texts.append(result.text)
-        return {"sentences": len(rows), "replaced": replaced, "agreeing": agreeing, "texts": texts}
+            rows[name] = self._run(f"ablation_{name}", Sample(requests, references), metric)
+            rows[name]["difference"] = _difference(*self.runs[f"ablation_{name}"], best)
+        return rows
 
 
-def _with_entries(text: str, entries: Sequence[tuple[str, str]]) -> Request:
+def _difference(
+    texts: list[str], references: list[str], metric: Metric, other: list[str]
+) -> list[float]:
+    return list(differences({"a": [texts], "b": [other]}, references, metric, SEED)["a"]["b"])
+
+
+def _has_echo(terms: Sequence[Term], text: str, reference: str, language: str) -> bool:
+    """Whether a term stands more than once, and more often than in the reference."""
+    counts = (
+        [len({place.start for place in exact_places(term, t, language)}) for t in (text, reference)]
+        for term in terms
+    )
+    return any(ours > max(1, theirs) for ours, theirs in counts)
+
+
+def _with_entries(text: str, entries: Sequence[tuple[str, str]], language: str) -> Request:
     """Through a glossary. An entry that does not match is added, if need be without its source."""
     glossary = Glossary.of(dict(entries))
-    terms = list(glossary.applied(Request(text), ("en", "de")).terms)
+    terms = list(glossary.applied(Request(text), ("en", language)).terms)
     matched = {match.entry.targets[0] for match in glossary.matches(text)}
     for source, target in (entry for entry in entries if tidied(entry[1]) not in matched):
         term = Term(target, source, inflect=True)
@@ -174,9 +210,22 @@ def _with_entries(text: str, entries: Sequence[tuple[str, str]]) -> Request:
     return Request(text, tuple(terms))
 
 
-def _present(results: Sequence[Translation]) -> float:
+def _present(results: Sequence[Translation]) -> float | None:
     found = [term.found for result in results for term in result.constraints]
-    return 100 * sum(found) / len(found)
+    return 100 * sum(found) / len(found) if found else None
+
+
+def _measured(args: Namespace, folder: Path) -> Figures:
+    translator = Translator.load(args.model, precision=args.precision)
+    own = Scoring(translator, folder / "model", args)
+    measured = {"split": args.split, "precision": args.precision, "model": own.all(is_base=False)}
+    if base := json.loads((model_path(args.model) / SETTINGS_FILE).read_bytes()).get("base"):
+        public = Translator.load(base, precision=args.precision, target=translator.languages[1])
+        theirs = Scoring(public, folder / "base", args)
+        measured["base"] = theirs.all(is_base=True)
+        for name, (texts, *_) in theirs.runs.items():
+            measured["model"][name]["difference"] = _difference(*own.runs[name], texts)
+    return measured | {"signatures": {"bleu": measured["model"]["news"]["signature"]}}
 
 
 def main() -> int:
@@ -190,21 +239,14 @@ def main() -> int:
     args = parser.parse_args()
     name = Path(args.model).name
     try:
-        folder = EXAMPLES.parent / "runs/scores" / name
-        scoring = Scoring(args.model, args.precision, folder, args.ablation)
-        measured: dict[str, Any] = {"split": args.split, "precision": args.precision}
-        if scoring.language == "de" and args.split == "test":  # These have no validation half.
-            measured["glossary"] = scoring.glossary_sentences()
-            measured |= {"iate": scoring.iate(), "wmt25": scoring.wmt25()}
-        measured["news"] = scoring.news(args.split, args.every)
+        measured = _measured(args, ROOT / "runs/scores" / name)
     except LecaError as error:
         print(f"score_model.sh: error: {error}", file=sys.stderr)
         return BAD_INPUT_STATUS
-    measured["signatures"] = measured["news"]["none"]["signatures"]
     if args.record:
         command = " ".join(["bash scripts/score_model.sh", *sys.argv[1:]])
-        write_record(EXAMPLES.parent / f"results/models/{name}.json", command, SEED, measured)
-    print(model_scores({name: measured}))
+        write_record(ROOT / f"results/models/{name}.json", command, SEED, measured)
+    print(beside_base(name, measured))
     return 0
 
 

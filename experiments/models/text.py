@@ -81,6 +81,8 @@ def main() -> None:
     parser.add_argument("language")
     parser.add_argument("folder", type=Path)
     parser.add_argument("--every", type=int, default=1, help="take every n-th software pair")
+    parser.add_argument("--pairs", type=int, help="take only this many, before any news")
+    parser.add_argument("--news", type=int, default=0, help="add this many pairs of news")
     args = parser.parse_args()
     software, address_of = software_pairs(args.language), language_of(args.language).address_of
     pairs = software[:: args.every] + prohibitions(software, args.language)
@@ -88,6 +90,11 @@ def main() -> None:
     pairs += (pair for pair in software if address_of(pair[1]) == "informal")
     pairs += everyday_pairs() if args.language == "de" else []
     random.Random(SEED).shuffle(pairs)
+    pairs = pairs[: args.pairs]
+    if args.news:
+        folder = corpus_folder(f"wmt-news-en-{args.language}")
+        news = list(read_parallel(folder / "train.en", folder / f"train.{args.language}"))
+        pairs += random.Random(SEED).sample(news, args.news)
     args.folder.mkdir(parents=True, exist_ok=True)
     for split, own in (("valid", pairs[:_VALID_PAIRS]), ("train", pairs[_VALID_PAIRS:])):
         for side, code in enumerate(("en", args.language)):

@@ -1,4 +1,4 @@
-"""What the handling of text achieves and costs: with markup, news, a glossary and long text."""
+"""What the handling of text achieves and costs: with markup, news and long text."""
 
 from __future__ import annotations
 
@@ -8,14 +8,12 @@ import re
 import sys
 import time
 from argparse import ArgumentParser
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from babel.messages.mofile import read_mo
 from lxml import etree
-from sacrebleu import sentence_chrf
 
 from experiments import ROOT
 from experiments.benchmark.corpora import SEED, corpus_folder
@@ -34,8 +32,6 @@ _PLACEHOLDER = re.compile(r"%(?:\d+\$)?[-+#0']*[\d*]*(?:\.[\d*]+)?[hlLzjt]*(?:[a
 _TAG = re.compile(r"</?\w[^<>]*>")
 #: News sentences that each setting translates before the other's turn, so that drift hits both.
 _TURN = 250
-#: A string that loses this much chrF through a glossary is clearly worse.
-_HARM = 10
 #: Each long text is one line, with this many copies of its piece, and then ten times as many.
 _COPIES = 80
 _LONG_TEXTS = {
@@ -120,25 +116,6 @@ class Measuring:
             measured[name] = {"bleu": score(texts, references)["bleu"], "cpu_seconds": seconds}
         return measured
 
-    def glossary(self) -> dict[str, Any]:
-        """What Weblate's glossary does to its interface strings, and the warnings that are left."""
-        sources, references = zip(*self._corpus("ui-en-de"), strict=True)
-        glossary = Glossary.load(corpus_folder("glossaries") / "weblate-de.tbx", "en", "de")
-        plain = self._translated("interface", sources)
-        results = self._translator.translate(sources, glossary=glossary)
-        texts = self._kept("interface-glossary", sources, [result.text for result in results])
-        losses = (
-            sentence_chrf(without, [reference]).score - sentence_chrf(text, [reference]).score
-            for without, text, reference in zip(plain, texts, references, strict=True)
-        )
-        return {
-            "strings": len(sources),
-            "harmed": sum(loss >= _HARM for loss in losses),
-            "chrf": score(texts, references)["chrf"],
-            "chrf_without": score(plain, references)["chrf"],
-            "warnings": Counter(each.kind for result in results for each in result.warnings),
-        }
-
     def growth(self) -> dict[str, Any]:
         """CPU time at ten times the size, as a multiple."""
         glossary, measured = Glossary.of({"St. Louis": "St. Louis"}), {}
@@ -164,7 +141,7 @@ def _structure(line: str) -> list[tuple[str, int]] | None:
 
 def main() -> int:
     parser = ArgumentParser("python -m experiments.models.text_handling", description=__doc__)
-    sets = ["format_strings", "markup", "news", "glossary", "growth"]
+    sets = ["format_strings", "markup", "news", "growth"]
     parser.add_argument("model")
     parser.add_argument("--split", choices=["valid", "test"], default="valid")
     parser.add_argument("--sets", nargs="+", choices=sets, default=sets)

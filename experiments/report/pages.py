@@ -78,16 +78,17 @@ def _table(name: str, results: Results) -> str:
     if name in PAPER_TABLES:
         return PAPER_TABLES[name](results)
     if name == "models":
-        return model_tables.shipped(results)
+        return model_tables.headlines(results)
     if name == "text":
         return text_tables.text_handling(results)
     if name.startswith("card/"):
-        return model_tables.shipped(results, (name.removeprefix("card/"),))
+        return model_tables.card(results, name.removeprefix("card/"))
     stem, _, part = name.partition(".")
     builders = {
         "origin": _origin,
         "headline": benchmark_tables.headline,
         "ablation": model_tables.ablation,
+        "gain": model_tables.adaptation,
     }
     build = builders.get(part) or benchmark_tables.TABLES[name.removeprefix("gpu-")]
     return build(record) if (record := results.get(stem)) else "Not run."

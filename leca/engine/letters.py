@@ -60,7 +60,8 @@ def with_listed_letters(text: str, added: str, given: str, language: str) -> str
         upper = (before + after).isupper() or not (before or written.islower())
         # Of equally good words the first wins, so the model's own letter goes first.
         choices = sorted(letters, key=lambda letter: (letter.isupper() != upper, letter != written))
-        words = (before + letter + after for letter in choices)
+        # The word list ignores case, and would take "groẞe" for "große".
+        words = (before + c + after for c in choices if upper or not (before and c.isupper()))
         lengths = {word: _listed_length(word, len(before), language) for word in words}
         return max(lengths, key=lengths.__getitem__) if any(lengths.values()) else match[0]
 

@@ -24,7 +24,10 @@ def script_of(language: str) -> str | None:
 
 
 def foreign_letters(text: str, allowed: str, language: str) -> list[str]:
-    """The letters of `text` that are neither Latin nor of the language's script, nor `allowed`."""
+    """The letters of `text` that are neither Latin nor of the language's script, nor `allowed`.
+
+    A capital such as ẞ is as foreign after a small letter.
+    """
     if text.isascii() or (pattern := _foreign_letter(language)) is None:
         return []
     found = dict.fromkeys(pattern.findall(text))
@@ -37,4 +40,4 @@ def _foreign_letter(language: str) -> regex.Pattern[str] | None:
         return None
     own = (LATIN, "Common", *_PARTS.get(script, script).split())
     classes = "".join(rf"\p{{Script={name}}}" for name in own)
-    return regex.compile(rf"[\p{{L}}--[{classes}]]", regex.V1)
+    return regex.compile(rf"[\p{{L}}--[{classes}]]|(?<=\p{{Ll}})[\p{{Lu}}--\p{{ASCII}}]", regex.V1)
