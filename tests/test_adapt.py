@@ -95,7 +95,10 @@ def test_replay_keeps_what_the_new_text_lacks(data, model, tmp_path):
         )
         run("leca", "pack", tmp_path / name / "checkpoint_last.pt", "-o", tmp_path / name / "model")
         results = Translator.load(tmp_path / name / "model").translate(sources, bare=True)
-        kept.append(sum(r.text.split()[1] in toy.NOUNS[r.source.split()[1]] for r in results))
+        nouns = (toy.NOUNS[source.split()[1]] for source in sources)
+        kept.append(
+            sum(any(w in r.text for w in own) for r, own in zip(results, nouns, strict=True))
+        )
     assert kept[0] < kept[1] == len(sources)
 
 

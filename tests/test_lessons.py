@@ -224,3 +224,16 @@ def test_placeholders_become_the_same_stand_ins_on_both_sides():
         a, _, count, _, b = source.split()
         assert target == f"{b} bekam {count} von {a}"
     assert 25 < sum("{" not in source for source, _ in made) < 50
+
+
+def test_half_of_a_separable_verb_never_becomes_a_heading(pipeline):
+    sentences = [
+        (f"Add the {one}.", f"Fügen Sie {a} {noun} hinzu.") for one, _, noun, a, _ in NOUNS
+    ]
+    others = [(f"Find the {one}.", f"Suchen Sie {a} {noun}.") for one, _, noun, a, _ in NOUNS]
+    lessons, rng = Lessons((sentences + others) * 20, pipeline, 0, False), random.Random(1)
+    targets = {
+        spelled(lessons.example(i % 240, rng).target[:-1], pipeline.target) for i in range(5000)
+    }
+    assert "Suchen" in targets
+    assert "Fügen" not in targets

@@ -94,7 +94,7 @@ def cells_of(table: str, scale: Scale) -> list[Cell]:
 
     def leca(pair: str) -> list[Cell]:
         if scale.name == "pretrained":
-            return cells(f"leca-{pair}", (*PAPER_SYSTEMS, "shipped"))
+            return cells(f"leca-{pair}", PAPER_SYSTEMS)
         return cells(f"leca-{pair}", PAPER_SYSTEMS + OWN_SYSTEMS * (pair == "en-de"))
 
     def case(pair: str) -> list[Cell]:

@@ -34,8 +34,11 @@ def avoided_in(text: str, request: Request, language: str) -> list[str]:
 
 def _places_of_any_form(phrase: str, text: str, language: str) -> Iterator[Place]:
     """The phrase may itself be inflected, so its lemma's forms count too."""
+    rules = language_of(language)
     yield from caseless_places(phrase, text, language)
-    for form in language_of(language).all_forms(phrase):
+    if rules.article_of(lemma := rules.lemma_of(phrase)) and lemma != phrase:  # In compounds too.
+        yield from caseless_places(lemma, text, language)
+    for form in rules.all_forms(phrase):
         for written in dict.fromkeys([form, capitalised(form)]):
             for start, end in occurrences(written, text, is_unspaced(language)):
                 yield Place(start, end, written)

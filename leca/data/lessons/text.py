@@ -65,7 +65,10 @@ def _heading(pair: Pair, corpus: Corpus, rng: random.Random) -> Pair | None:
                 cut = (Side(side.words[:end], ["", *side.gaps[1:end], ""]) for side, end in sides)
                 if pair.is_noun(link.target[0]):
                     return Pair(next(cut), next(cut), links)
-    usual = [pair.words(link) for link in words if pair.words(link) in corpus.usual]
+    # "Add" is not "Fügen": a verb may be only the half of one whose particle comes later.
+    has_particle = any(map(language_of(corpus.languages[1]).is_particle, pair.target.words))
+    whole_words = (link for link in words if not has_particle or pair.is_noun(link.target[0]))
+    usual = [pair.words(link) for link in whole_words if pair.words(link) in corpus.usual]
     if not usual:
         return None
     source, target = rng.choice(usual)
