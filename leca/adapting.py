@@ -43,7 +43,7 @@ _MOST_REPLAYED, _REPLAYED_A_MINUTE = 3000, 120
 _LEAST_SHARE, _LAST_SECONDS = 0.25, 10
 _FLAGS = (
     "--task leca_translation --lora-rank 16 --dropout 0 --criterion leca_cross_entropy "
-    "--optimizer leca_muon --lr 1.5e-3 --clip-norm 1 --lr-scheduler leca_timed --warmup-updates 10 "
+    "--optimizer leca_muon --lr 7e-4 --clip-norm 1 --lr-scheduler leca_timed --warmup-updates 10 "
     "--disable-validation --no-epoch-checkpoints --save-interval 1000 --save-interval-updates 50 "
     "--keep-interval-updates 1 --num-workers 0 --distributed-world-size 1 "
     "--log-format json --log-interval 5"

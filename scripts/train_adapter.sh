@@ -42,14 +42,18 @@ train() {
 }
 
 first=$work
-[[ $1 != en-de ]] || first=$work/first
+[[ $1 == en-de-large ]] || first=$work/first
 prepare "$first" --every "$every"
 # t5-small would replay its own mistakes.
 train "$first" "$base" "$updates" --replay 1200 --replay-model "$large"
+text=$first/text
+# t5-small has lost BLEU on news by now. A step back, and a gentle run with news, regain it.
 if [[ $1 == en-de ]]; then
-  # The long run costs a point of BLEU on news. A step back and a gentle run with news regain it.
   [[ -d $first/shrunk ]] || (exec_experiment models.shrink "$first/model" 0.7 "$first/shrunk")
   prepare "$work" --pairs 14000 --news 6000
   train "$work" "$first/shrunk" 500 --lr 1e-3 --seed 2
+  text=$work/text
+elif [[ $1 == en-fr && ! -d $work/model ]]; then
+  (exec_experiment models.shrink "$first/model" 0.7 "$work/model")
 fi
-exec_experiment models.usual_symbols "$work/model" "$work/text"
+exec_experiment models.usual_symbols "$work/model" "$text"
