@@ -88,7 +88,9 @@ def test_a_right_rendering_costs_no_second_search(bundled):
 
 WITH_SPANS = {
     "Write to tom.smith@example.org.": r".+ tom\.smith@example\.org\W.*",
-    "See https://example.com/dog/car.html": r"(?=.* )([^/]* )?https://example\.com/dog/car\.html( [^/]*)?",
+    "See https://example.com/dog/car.html": (
+        r"(?=.* )([^/]* )?https://example\.com/dog/car\.html( [^/]*)?"
+    ),
     "%s has %d dogs.": r"%s \w+ %d Köter\.",
     "Unknown option %s": r"[^%]+ %s",
     "Welcome back, {{user}}.": r"(Herzlich w|W)illkommen[^{]+\{\{user\}\}\W",
