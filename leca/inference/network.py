@@ -171,7 +171,8 @@ class Network:
         self.tracker, self.tracking = Tracker(codec), None
         if settings.track_terms:
             shape = settings.decoder_layers, settings.decoder_attention_heads, self.encoder.width
-            with torch.device("meta"):
+            # Its random start is overwritten, and must not move the caller's generator.
+            with torch.random.fork_rng(devices=[]):
                 tracking = TermTracking(*shape, settings.decoder_output_dim)
             stored = {key: weights[f"decoder.tracking.{key}"] for key in tracking.state_dict()}
             tracking.load_state_dict(stored, assign=True)
