@@ -16,6 +16,8 @@ from leca.text.files import read_parallel
 Pairs = list[tuple[str, ...]]
 
 _VALID_PAIRS, _MOST_WORDS = 200, 45
+#: A label stands once more for each of these limits that it keeps.
+_LABEL_WORDS = (1, 1, 2)
 #: Where programs differ on a text, the earlier one's translation is taken.
 _SOFTWARE = ("chromium", "mozilla", "libreoffice", "help")
 #: How many of Tatoeba's pairs say du, say Sie, have a verb in two parts, and are none of these.
@@ -88,6 +90,9 @@ def main() -> None:
     pairs = software[:: args.every] + prohibitions(software, args.language)
     # Commands with du are rare in all other text, the base models' included.
     pairs += (pair for pair in software if address_of(pair[1]) == "informal")
+    # A label has so few symbols that it hardly counts in the loss, and it has no context to go by.
+    for most_words in _LABEL_WORDS:
+        pairs += (pair for pair in software if len(pair[0].split()) <= most_words)
     pairs += everyday_pairs() if args.language == "de" else []
     random.Random(SEED).shuffle(pairs)
     pairs = pairs[: args.pairs]
