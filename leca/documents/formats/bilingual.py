@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from leca.errors import InputError
 from leca.terms.glossary.languages import given_language
@@ -23,6 +23,22 @@ class Pair(NamedTuple):
     is_draft: bool = False
     #: For the singular of a message with plural forms, the source's plural.
     plural: str | None = None
+    #: Which syntax may stand inside it. None for plain text.
+    syntax: Any = None
+    #: What tells it from other messages with the same source, in a format that has contexts.
+    context: str | None = None
+    #: For one of a message's plural forms, a number that takes this form.
+    count: int | None = None
+
+
+class Gap(NamedTuple):
+    """A translation that a file lacks."""
+
+    line: int | None
+    #: ``missing``, or ``plural`` if only a form is.
+    kind: str
+    message: str
+    source: str
 
 
 class Bitext(NamedTuple):
@@ -30,6 +46,7 @@ class Bitext(NamedTuple):
     pairs: list[Pair]
     #: As far as the file names them.
     languages: tuple[str | None, str | None] = (None, None)
+    gaps: Sequence[Gap] = ()
 
 
 def is_same_language(first: str, second: str) -> bool:

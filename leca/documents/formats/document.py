@@ -70,6 +70,8 @@ class Document(ABC, Generic[Content]):
         self.segments: list[Segment] = []
         #: What is left untranslated.
         self.notes: list[Note] = []
+        #: How many had a translation already, which stays.
+        self.kept = 0
 
     def translated(
         self, translations: Sequence[str | LecaError], warnings: Sequence[Sequence[str]] = ()
