@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 from leca.documents.formats.opening import File, format_of, open_document
 
-TAG = re.compile(r"(</?g\d+>|<x\d+/>)")
+TAG = re.compile(r'(</?g\d+(?: n="\d+")?>|<x\d+/>)')
 W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 
 

@@ -8,7 +8,8 @@ from leca.terms.protected import protected_spans, span_changes
 EN_DE = ("en", "de")
 SPANS = [
     *("%s", "%1$s", "%(name)s", "%-10.3lf", "%.*s", "%lu", "%%", "%@", "%1", "%<PRIu64>", "%PATH%"),
-    *("%lc", "%ls", "%Le"),
+    *("%lc", "%ls", "%Le", "%lld", "%L1", "%<name>s", "%<price>.2f", "%#@minutes@", "%1$#@files@"),
+    *("%count%", "%title", "%section", "%site_name", "%date%"),
     *("{}", "{0}", "{name}", "{0:>8.2f}", "{n, number}", "{{user}}", "{{ a.b }}", "{% if a %}"),
     *("${HOME}", "$HOME", "$(CC)", "%{count}", "&amp;", "&#8212;", "\\n", "--dry-run"),
     *("<b>", "</b>", "<x2/>", '<a href="a b>c" download>', "<0>", "<!-- a dog -->"),
@@ -66,11 +67,18 @@ def test_ordinary_text_has_none(text):
     assert protected_spans(text) == []
 
 
+def test_a_conversion_ends_before_a_unit_or_the_next_one():
+    text = "%dms %lupx %s%d %d%% %sKB %title%s"
+    found = ["%d", "%lu", "%s", "%d", "%d", "%%", "%s", "%title", "%s"]
+    assert [span.text for span in protected_spans(text)] == found
+
+
 @pytest.mark.parametrize(
     ("source", "translation", "changes"),
     [
         ("%s has %d", "%s hat %d", {}),
         ("%s has %d", "%2$d hat %1$s", {}),
+        ("%title in %<x>s of %#@files@", "%#@files@: %<x>s mit %title", {}),
         ("{a} has {b}", "{b} hat {a}", {}),
         ("<i>a</i> <b>b</b><br>", "<br><b>b</b> <i>a</i>", {}),
         ("%s has %d", "%d hat %s", {"reordered": True}),

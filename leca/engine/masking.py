@@ -29,6 +29,8 @@ _NUMBERED = tuple(f"X{number}" for number in range(1, 16))
 _COUNTS = ("71", "82", "93", "64", "57", "46", "38")
 #: A placeholder for a number, or a number between tags.
 _COUNT = re.compile(r"%.*(?:[diuf]|<PRI\w+>)|\W+(?:n|num|number|count|total)\W+|<.*>\d+</.*>")
+#: How a catalogue says which number a plural form is for, around the placeholder that prints it.
+_EXAMPLE = re.compile(r'<(g\d+) n="(\d+)">(?:[^<>]+|<x\d+/>)</\1>')
 #: As the lessons teach them.
 _TAGS = ("b", "i", "u", "a", "g", "em", "ph", "span")
 #: What joins spans into one word, as in ``%s/%s``.
@@ -45,6 +47,8 @@ class StandIn(NamedTuple):
     text: str
     #: Whether it must keep its order among its like.
     is_ordered: bool = False
+    #: Whether its name is the very number that the words around it are inflected for.
+    is_example: bool = False
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,9 @@ class Masked:
         if not (spans or quantities or copied):
             return []
         taken = " ".join([text, segment.given, *(shown for *_, shown in segment.digits)]).upper()
+        runs = self._runs()
+        examples = {} if again else self._examples(runs)
+        taken += " ".join(["", *examples.values()])
         acronyms = (name for name in (_NUMBERED if again else _ACRONYMS) if name not in taken)
         counts = chain((name for name in _COUNTS if name not in taken), acronyms)
         tags = iter(_TAGS)
@@ -115,8 +122,15 @@ class Masked:
             name = next(tags, "")
             for span, form in zip((spans[i] for i in pair), ("<{}>", "</{}>"), strict=True):
                 found.append(StandIn(span.start, span.end, name and form.format(name), span.text))
-        for start, end, is_ordered in self._runs():
-            names = counts if _COUNT.fullmatch(text, start, end) and not again else acronyms
+        for start, end, is_ordered in runs:
+            if start in examples:
+                found.append(
+                    StandIn(start, end, examples[start], text[start:end], is_ordered, True)
+                )
+                continue
+            example = _EXAMPLE.fullmatch(text, start, end)
+            is_count = example[2] != "1" if example else _COUNT.fullmatch(text, start, end)
+            names = counts if is_count and not again else acronyms
             is_and = text[start:end] == "&amp;" and taken.count("&") == 1 and not again
             name = "&" if is_and else next(names, "")
             found.append(StandIn(start, end, name, text[start:end], is_ordered))
@@ -129,6 +143,16 @@ class Masked:
             if not any(overlap(place, other[:2]) for other in found):
                 found.append(StandIn(*place, next(pool, ""), written))
         return sorted(found)
+
+    def _examples(self, runs: Sequence[tuple[int, int, bool]]) -> dict[int, str]:
+        """By where they start. A number that the sentence has already could not be told apart."""
+        segment, examples = self._segment, dict[int, str]()
+        for start, end, _ in runs:
+            if found := _EXAMPLE.fullmatch(segment.text, start, end):
+                others = [segment.outside, segment.given, *(shown for *_, shown in segment.digits)]
+                if found[2] not in re.findall(r"\d+", " ".join([*others, *examples.values()])):
+                    examples[start] = found[2]
+        return examples
 
     def _runs(self) -> list[tuple[int, int, bool]]:
         """The spans that move as one word, and whether they must keep their order."""
@@ -205,13 +229,18 @@ class Masked:
         """Each with the space on either side of it. A pipeline may have changed its case."""
         if not self._stand_ins_by_name:
             return
-        pattern = r"( ?)(< ?/? ?[a-z]{1,4} ?>|&|(?<![a-z\d])[a-z\d]{2}\d?(?![a-z\d]))(?=( ?))"
+        # An example may have one digit, or the ending of an ordinal.
+        examples = "".join(rf"(?<![a-z\d]){s.name}(?!\d)|" for s in self.stand_ins if s.is_example)
+        names = r"< ?/? ?[a-z]{1,4} ?>|&|(?<![a-z\d])[a-z\d]{2}\d?(?![a-z\d])"
+        pattern = f"( ?)({examples}{names})(?=( ?))"
         for match in re.finditer(pattern, text, re.IGNORECASE):
             if stand_in := self._stand_ins_by_name.get(match[2].replace(" ", "").upper()):
                 yield match, stand_in
 
     def _restoring(self, match: re.Match[str], stand_in: StandIn) -> Edit:
         text, (start, end) = match.string, match.span(2)
+        if stand_in.is_example:
+            return start, end, stand_in.text
         if not stand_in.name.startswith("<"):  # It loses the spaces that `_edits` gave it.
             before, after = _touches_letters(self._source.text, stand_in.start, stand_in.end)
             start -= bool(before and match[1] and text[start - 2].isalnum())
@@ -248,9 +277,9 @@ def _touches_letters(text: str, start: int, end: int) -> tuple[bool, bool]:
 def _edits(text: str, stand_ins: Sequence[StandIn]) -> Iterator[Edit]:
     """Put the stand-ins in, and single spaces between the words."""
     done = 0
-    for start, end, name, _, _ in stand_ins:
+    for start, end, name, _, _, is_example in stand_ins:
         if not name.startswith("<"):
-            before, after = _touches_letters(text, start, end)
+            before, after = (False, False) if is_example else _touches_letters(text, start, end)
             name = " " * before + name + " " * after
         elif name.startswith("</") and start > done and text[start - 1] == " ":
             start, name = start - 1, name + " " * text[end : end + 1].isalnum()

@@ -17,6 +17,13 @@ BLANK = "\ufffc"
 _SIZE = r"(?:\d+|\*(?:\d+\$)?)"
 _WITH_LENGTH = r"(?:hh|ll|[hlLzjtq])[diouxXeEfFgGaAcsn]"
 _CONVERSION = rf"{_SIZE}?(?:\.{_SIZE}?)?(?:{_WITH_LENGTH}|[A-Za-z@]|<PRI\w+>)"
+#: Apple's ``%#@name@``, Ruby's ``%<name>s``, Qt's ``%L1``, Symfony's ``%name%``, and Drupal's
+#: ``%name``, which is neither printf's ``%lld`` nor its ``%d`` before a unit.
+_NAMED = (
+    rf"(?:\d+\$)?#@\w+@|<(?!PRI)\w+>[-+#]*{_CONVERSION}|L\d\d?|[A-Z_]{{3,}}%"
+    rf"|(?!(?:{_WITH_LENGTH}|[a-z])(?:ms|p[xt]|em|min|sec|th|[kmg]b|dpi?|fps|bit)?(?![a-z_]))"
+    r"[a-z](?a:[a-z_]{2}\w*)(?:%(?!\w))?"
+)
 _ATTRIBUTE = (
     r"""[\w:.@-]+\s*=\s*(?:"[^"]{0,5000}"|'[^']{0,5000}'|[^\s"'<>=]+)"""
     "|checked|controls|disabled|download|hidden|open|readonly|required|selected"
@@ -37,7 +44,7 @@ _KINDS = {
     ),
     "tag": rf"</?(?:[A-Za-z][\w:.-]*|\d{{1,2}})(?:\s+(?:{_ATTRIBUTE}))*\s*/?>|<!--.{{0,500}}?-->",
     "printf": (
-        rf"%%|(?<!\d)%(?:[A-Z_]{{3,}}%|(?:\d+\$|\([\w.]+\))?[-+#']*{_CONVERSION}|\d\d?)"
+        rf"%%|(?<!\d)%(?:{_NAMED}|(?:\d+\$|\([\w.]+\))?[-+#']*{_CONVERSION}|\d\d?)"
         rf"|%{_CONVERSION}(?![^\W\d])|%\d(?!\d)"  # After a digit, as in "0%o". Not "50%off".
     ),
     "braces": (
@@ -69,7 +76,9 @@ _TELLTALE = re.compile(
     r"[%{<`@/\\&$\x1b\u203c-\u3299\U0001f000-\U0001ffff]|--|\(\)|\.\w\w|:\S|\d[ -]\d"
 )
 #: A placeholder that takes the next argument, whichever that is.
-_UNNUMBERED = re.compile(r"%[^$(%]*(?:[diouxXeEfFgGaAcspnr@]|<PRI\w+>)|\{(?:[:!].*)?\}")
+_UNNUMBERED = re.compile(
+    r"%[^$(%<a-z@]*(?:[hlzjtq]{0,2}[diouxXeEfFgGaAcspnr@]|<PRI\w+>)|\{(?:[:!].*)?\}"
+)
 _LONGEST_REMEMBERED = 2000
 _TAG_NAME = re.compile(r"<(/?)([\w:.-]+)")
 

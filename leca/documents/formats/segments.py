@@ -12,7 +12,7 @@ from typing import Any
 
 from leca.errors import LecaError
 
-_TAG = re.compile(r"(</?g\d+>|<x\d+/>)")
+_TAG = re.compile(r'(</?g\d+(?: n="\d+")?>|<x\d+/>)')
 _FLOWING_SPACE = re.compile(r"[ \t\r\n\f]+")
 #: XML cannot hold these, and no format needs a translator to add one.
 _CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -39,6 +39,8 @@ class Code:
     markup: Any
     #: What an `OPEN` and its `CLOSE` have in common.
     key: Hashable = None
+    #: For an `OPEN` before the placeholder of a count: the number that a model is to see there.
+    example: int | None = None
 
 
 @dataclass(frozen=True)
@@ -63,11 +65,13 @@ class Segment:
         self.line = _line_of(pieces)
         #: The translation, once there is one.
         self.target: Sequence[Piece] | None = None
+        #: Whether that is a person's, from a translation memory.
+        self.is_reused = False
         #: What a reviewer of that translation should look at.
         self.warnings: Sequence[str] = ()
         self._codes: dict[str, list[Code]] = {}
         # The text may itself spell one of our tags, so its numbers are passed over.
-        taken = {tag.strip("<gx/>") for tag in _TAG.findall(plain(pieces))}
+        taken = {tag.split()[0].strip("<gx/>") for tag in _TAG.findall(plain(pieces))}
         numbers = (number for number in map(str, count(1)) if number not in taken)
         closing: dict[Code, str] = {}
         parts: list[str] = []
@@ -78,8 +82,11 @@ class Segment:
             if piece in closing:
                 parts.append(closing[piece])
             elif piece in partners:
-                parts.append(f"<g{next(numbers)}>")
-                closing[partners[piece]] = f"</{parts[-1][1:]}"
+                name = f"g{next(numbers)}"
+                parts.append(
+                    f"<{name}>" if piece.example is None else f'<{name} n="{piece.example}">'
+                )
+                closing[partners[piece]] = f"</{name}>"
             elif not (self._is_mark(before) and self._is_mark(piece)):  # Neighbours share a tag.
                 parts.append(f"<x{next(numbers)}/>")
             self._codes.setdefault(parts[-1], []).append(piece)

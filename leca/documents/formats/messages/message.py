@@ -1,0 +1,176 @@
+"""One message, as its syntax and the sentences between that."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count as counting
+from typing import NamedTuple
+
+from leca.documents.formats.document import Passage
+from leca.documents.formats.messages import icu, pipes
+from leca.documents.formats.messages.accelerators import with_accelerator, without_accelerator
+from leca.documents.formats.messages.inline import FIRST_PRIVATE, codes_in
+from leca.documents.formats.messages.syntax import Syntax
+from leca.documents.formats.messages.values import is_setting
+from leca.documents.formats.segments import Code, Piece, Segment, Text, plain, segmented
+from leca.documents.sentences import has_words
+from leca.errors import LecaError
+from leca.languages import Language, language_of
+from leca.terms.protected import protected_spans
+
+#: What shows that a file writes each apostrophe twice.
+_DOUBLED = re.compile(r"\w''[\w{]|''\{[^{}]*\}''")
+
+
+class Message(Passage):
+    """`text` is without its file's escapes, and may have codes of its format.
+
+    For one form of a plural that the format itself holds, `count` is a number that it is for.
+    """
+
+    def __init__(
+        self,
+        text: str | Sequence[Piece],
+        syntax: Syntax,
+        languages: tuple[str, str],
+        line: int | None = None,
+        count: int | None = None,
+    ) -> None:
+        self._source = [Text(text, line=line)] if isinstance(text, str) else text
+        whole, self._codes = _as_text(self._source)
+        #: Why it cannot be translated.
+        self.cause: str | None = None
+        try:
+            parts = list(_parsed(whole, syntax, languages, count))
+        except LecaError as error:
+            parts, self.cause = [], str(error)
+        # A form is written as text, so there a code's markup is its character.
+        codes = {sign: replace(code, markup=sign) for sign, code in self._codes.items()}
+        context = _Context(whole, syntax, language_of(languages[0]), codes, line)
+        self._forms = [part if isinstance(part, str) else _Form(*part, context) for part in parts]
+        forms = (form for form in self._forms if isinstance(form, _Form))
+        super().__init__(segment for form in forms for segment in form.segments)
+
+    @property
+    def is_translated(self) -> bool:
+        return self.cause is None and super().is_translated
+
+    def __iter__(self) -> Iterator[Piece]:
+        if not self.is_changed:
+            return iter(self._source)
+        text = "".join(form if isinstance(form, str) else form.text() for form in self._forms)
+        return _as_pieces(text, self._codes)
+
+
+def _parsed(
+    text: str, syntax: Syntax, languages: tuple[str, str], count: int | None
+) -> Iterator[str | tuple[icu.Sentence, int | None]]:
+    """Syntax, and sentences with the number that each is for."""
+    if syntax and is_setting(text):
+        return
+    if Syntax.ICU in syntax and icu.CHOICE.search(text):
+        for part in icu.as_sentences(icu.parsed(text), languages):
+            if isinstance(part, str):
+                yield part
+            else:
+                yield part, [count, *(n for n in part.values.values() if isinstance(n, int))][-1]
+        return
+    for before, form, own in pipes.forms_of(text) if Syntax.PIPES in syntax else [("", text, None)]:
+        yield from (before, (icu.Sentence(form, {}, {}), count if own is None else own))
+
+
+class _Context(NamedTuple):
+    """What the forms of a message share."""
+
+    whole: str
+    syntax: Syntax
+    source: Language
+    codes: Mapping[str, Code]
+    line: int | None
+
+
+class _Form(Passage):
+    """A text without choices: the whole message, or one of its plural forms."""
+
+    def __init__(self, sentence: icu.Sentence, count: int | None, context: _Context) -> None:
+        whole, syntax, source, codes, line = context
+        text, self._accelerator = without_accelerator(sentence.text, syntax, source)
+        is_icu = Syntax.ICU in syntax and bool(icu.CHOICE.search(whole))
+        self._doubles = Syntax.ICU in syntax and bool(_DOUBLED.search(whole))
+        self._unsafe = _unsafe_apostrophe(whole, syntax, sentence, is_icu)
+        quotes = is_icu or self._doubles or Syntax.JAVA in syntax
+
+        def pieces_of(text: str) -> Iterator[Piece]:
+            return _as_pieces(text.replace("''", "'") if self._doubles else text, codes, line)
+
+        pieces, done = list[Piece](), 0
+        for start, end, code, _ in codes_in(text, syntax, source, sentence.examples, count, quotes):
+            pieces += [*pieces_of(text[done:start]), code]
+            done = end
+        pieces += pieces_of(text[done:])
+        super().__init__(segmented(pieces, False, syntax.reserved + "{}#|" * is_icu))
+
+    def text(self) -> str:
+        pieces = list(self)
+        texts = [piece.text for piece in pieces if isinstance(piece, Text)]
+        if self._accelerator and texts:
+            texts = with_accelerator(texts, self._accelerator)
+        after = ""
+        parts: list[str] = []
+        for piece in reversed(pieces):
+            parts.append(
+                self._quoted(texts.pop(), after) if isinstance(piece, Text) else piece.markup
+            )
+            after = parts[-1][:1] or after
+        return "".join(reversed(parts))
+
+    def _quoted(self, text: str, after: str) -> str:
+        """`after` is the character that follows it."""
+        if self._doubles:
+            return text.replace("'", "''")
+        return self._unsafe.sub("’", text + after)[: len(text)] if self._unsafe else text
+
+
+def _unsafe_apostrophe(
+    whole: str, syntax: Syntax, sentence: icu.Sentence, is_icu: bool
+) -> re.Pattern[str] | None:
+    """Where an apostrophe would start a quotation, as the one of ``l'{name}`` does for ICU.
+
+    A typographic one is right whether or not the program reads the message as ICU.
+    """
+    is_java = any(selector.kind == "choice" for selector in sentence.values)
+    if is_java or (Syntax.JAVA in syntax and re.search(r"\{\d", whole)):
+        return re.compile("'")
+    if is_icu:
+        return re.compile("'(?=[{}#<|']|$)|^'")
+    return re.compile(r"'(?=\{)") if Syntax.BRACES in syntax and "'{" not in whole else None
+
+
+def _as_text(pieces: Sequence[Piece]) -> tuple[str, dict[str, Code]]:
+    """With a character for each code, so that the syntax can be read across them."""
+    taken = set(plain(pieces))
+    signs = (sign for sign in map(chr, counting(FIRST_PRIVATE)) if sign not in taken)
+    codes, parts = {}, []
+    for piece in pieces:
+        if isinstance(piece, Code):
+            codes[sign := next(signs)] = piece
+        parts.append(piece.text if isinstance(piece, Text) else sign)
+    return "".join(parts), codes
+
+
+def _as_pieces(text: str, codes: Mapping[str, Code], line: int | None = None) -> Iterator[Piece]:
+    done = 0
+    for at, sign in enumerate(text) if codes else ():
+        if sign in codes:
+            yield from [Text(text[done:at], line=line)] * (at > done)
+            yield codes[sign]
+            done = at + 1
+    yield from [Text(text[done:], line=line)] * (len(text) > done)
+
+
+def has_prose(text: str, syntax: Syntax, languages: tuple[str, str]) -> bool:
+    """Whether a message has words to translate."""
+    segments: list[Segment] = Message(text, syntax, languages).segments
+    return any(has_words(each.text, protected_spans(each.text)) for each in segments)
