@@ -12,7 +12,7 @@ from case_nmt.methods import predicts_labels
 from leca.errors import InputError, LecaError
 from leca.inference.layers import Weights
 from leca.inference.network import Network
-from leca.loading import load_model, place_of
+from leca.loading import load_model, model_for
 from leca.nn.positions import segment_ids, steps_since_sep
 from leca.nn.settings import ModelSettings, ids_of
 from leca.nn.stored_model import OUTPUT_BIAS, OUTPUT_TABLE
@@ -71,7 +71,7 @@ def export_ctranslate2(
     stored, pipeline = load_model(model, source, target)
     settings = stored.settings
     if reason := _obstacle(settings):
-        raise InputError(model or place_of(None, target), None, f"cannot be exported: {reason}")
+        raise InputError(model_for(model, source, target), None, f"cannot be exported: {reason}")
     try:
         from ctranslate2 import specs
     except ImportError:

@@ -3,7 +3,8 @@
 Only a public model, or an adapter's base model, is ever fetched. The functions that need
 weights import torch; the others stay quick.
 
-`source` and `target` choose among a public model's directions. A model that lacks them is refused.
+`source` and `target` choose among a public model's directions, or the model if it has no name.
+A model that lacks them is refused.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from leca.nn.stored_model import StoredModel
 
 _BUNDLED_LANGUAGES = ("en", "de")
+_USUAL_SOURCE = "en"
 
 
 def is_public(name: ModelName) -> bool:
@@ -46,10 +49,10 @@ def load_languages(
     name: ModelName, source: str | None = None, target: str | None = None
 ) -> tuple[str, str]:
     """The model's own codes for its source and target language."""
-    if is_public(name):
+    if is_public(name := model_for(name, source, target)):
         pipeline = load_pipeline(name, source, target)
         return pipeline.source.language, pipeline.target.language
-    folder = _folder_of(name, target)
+    folder = _folder_of(name)
     languages = _origin_of(folder)[1] if _is_adapter(folder) else stored_languages(folder)
     _check_direction(name, languages, source, target)
     return languages
@@ -59,9 +62,9 @@ def load_pipeline(
     name: ModelName, source: str | None = None, target: str | None = None
 ) -> Pipeline:
     """The text pipeline of a model or of prepared data, which serves both directions."""
-    if is_public(name):
+    if is_public(name := model_for(name, source, target)):
         return convert.open_public(str(name), source, target).pipeline
-    folder = _folder_of(name, target)
+    folder = _folder_of(name)
     if not _is_adapter(folder):
         return Pipeline.load(folder)
     with _base_of(folder) as public:
@@ -73,10 +76,10 @@ def load_model(
 ) -> tuple[StoredModel, Pipeline]:
     from leca.nn.stored_model import read_folder, read_usual_symbols, read_weights
 
-    if is_public(name):
+    if is_public(name := model_for(name, source, target)):
         public = convert.open_public(str(name), source, target)
         return public.model(), public.pipeline
-    folder = _folder_of(name, target)
+    folder = _folder_of(name)
     if source or target:
         load_languages(name, source, target)
     if not _is_adapter(folder):
@@ -91,16 +94,26 @@ def load_model(
     return replace(adapter, weights=weights, pipeline=pipeline, usual_symbols=usual), pipeline
 
 
-def place_of(name: ModelName, target: str | None) -> Path:
-    """Without a name, the first shipped model that writes `target`, or else the default one."""
+def model_for(name: ModelName, source: str | None, target: str | None) -> str | PathLike[str]:
+    """Without a name: the first shipped model for these languages, or else OPUS-MT's."""
     if name is not None:
-        return model_path(name)
-    fitting = (name for name in ADAPTERS if target and meant(target, [name.split("-")[1]]))
-    return ADAPTERS_FOLDER / next(fitting, DEFAULT_MODEL)
+        return name
+    source, target = (None if code in SIDE_NAMES else code for code in (source, target))
+    for adapter in sorted(ADAPTERS, key=DEFAULT_MODEL.__ne__):
+        sides = zip((source, target), adapter.split("-"), strict=False)
+        if all(not given or meant(given, [code]) for given, code in sides):
+            return ADAPTERS_FOLDER / adapter
+    if not target:
+        raise LecaError(f"give the language to translate {source} into with -t")
+    if not source and meant(target, [_USUAL_SOURCE]):
+        raise LecaError(f"give the language to translate into {target} from with -s")
+    from leca.convert.opus_mt import opus_mt
+
+    return opus_mt(source or _USUAL_SOURCE, target)
 
 
-def _folder_of(name: ModelName, target: str | None) -> Path:
-    folder = place_of(name, target)
+def _folder_of(name: str | PathLike[str]) -> Path:
+    folder = model_path(name)
     if (folder / convert.CONFIG).is_file() and not (
         _is_adapter(folder) or Pipeline.is_stored_in(folder)
     ):
@@ -119,8 +132,7 @@ def _check_direction(
     for given, code, way in zip((source, target), languages, ("from", "into"), strict=True):
         # Corpora and glossaries may call a side anything, such as src, and that tells nothing.
         if given and not meant(given, [code]) and is_one_language(code) and given not in SIDE_NAMES:
-            model, has = name or "the default model", "-".join(languages)
-            raise LecaError(f"{model} does not translate {way} {given}, only {has}")
+            raise LecaError(f"{name} does not translate {way} {given}, only {'-'.join(languages)}")
 
 
 def _is_adapter(folder: Path) -> bool:

@@ -26,7 +26,7 @@ from leca.errors import InputError, LecaError, each_sentence
 from leca.inference.layers import Weights
 from leca.inference.linear import dtype_of
 from leca.inference.network import Network
-from leca.loading import load_model, place_of
+from leca.loading import load_model, model_for
 from leca.search.options import SearchOptions
 from leca.terms.glossary import Glossary
 from leca.terms.presence import Place
@@ -112,7 +112,7 @@ class Translator:
             network = Network(stored.settings, weights, pipeline.target, usual=stored.usual_symbols)
         except (KeyError, RuntimeError, ZeroDivisionError) as error:
             cause = f"its weights do not fit its settings ({error})"
-            raise InputError(place_of(model, target), None, cause) from None
+            raise InputError(model_for(model, source, target), None, cause) from None
         return cls(Engine([network], pipeline))
 
     @property

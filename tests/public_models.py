@@ -114,7 +114,7 @@ def t5(folder, flan=False, **spm_options):
     return Public(folder, TASKS["de"])
 
 
-def marian(folder, targets=(), separate=False, **spm_options):
+def marian(folder, targets=(), separate=False, languages=("en", "de"), **spm_options):
     """With one target language it has a pickle with position tables, like most of OPUS-MT."""
     source, target = (
         learn_spm(folder / f"{side}.spm", lines, **spm_options)[3:]
@@ -132,8 +132,8 @@ def marian(folder, targets=(), separate=False, **spm_options):
         *files,
         target_vocab_file=str(folder / "target_vocab.json") if separate else None,
         separate_vocabs=separate,
-        source_lang="gmw" if targets else "en",
-        target_lang="gmw" if targets else "de",
+        source_lang="gmw" if targets else languages[0],
+        target_lang="gmw" if targets else languages[1],
     ).save_pretrained(folder)
     config = tf.MarianConfig(
         **_SHAPE,

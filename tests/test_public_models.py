@@ -26,7 +26,7 @@ from leca.export import source_tokens
 from leca.inference.layers import Weights
 from leca.inference.network import Network
 from leca.inference.scorer import make_scorer
-from leca.loading import load_languages, load_model, load_pipeline
+from leca.loading import load_languages, load_model, load_pipeline, model_for
 from leca.nn.checkpoints import read_checkpoint
 from leca.nn.model import LecaTransformer
 from leca.search.restrictions import padded
@@ -37,7 +37,7 @@ from leca.text.vocabulary import EOS, PAD, UNK
 from tests import toy
 from tests.commands import ROOT, generate, refusal, run, train, train_command
 from tests.models import CPU, log_probs
-from tests.public_models import BUILDERS, ODD_SOURCE, ODD_TARGET, SOURCES, TARGETS, Public
+from tests.public_models import BUILDERS, ODD_SOURCE, ODD_TARGET, SOURCES, TARGETS, Public, marian
 
 EN_DE = ("-s", "en", "-t", "de")
 TERMS = [
@@ -487,17 +487,17 @@ COMMIT = "c0ffee00" * 5
 
 
 class Hub(BaseHTTPRequestHandler):
-    """Serves `server.folder` as tiny/model. Like some mirrors, it names no commit in a 404."""
+    """Serves the folders of `server.models`. Like some mirrors, it names no commit in a 404."""
 
     def do_HEAD(self):
         self.server.requests.append(self.path)
         _, owner, name, _, revision, file = self.path.split("/")
-        path, headers, content = self.server.folder / file, {}, b""
-        if (owner, name) != ("tiny", "model"):
+        folder, headers, content = self.server.models.get(f"{owner}/{name}"), {}, b""
+        if folder is None:
             status, headers = 401, {"X-Error-Code": "RepoNotFound"}
         elif revision not in ("main", COMMIT):
             status, headers = 404, {"X-Error-Code": "RevisionNotFound"}
-        elif not path.exists():
+        elif not (path := folder / file).exists():
             status = 404
         else:
             status, content = 200, path.read_bytes()
@@ -521,7 +521,7 @@ def hub(public, tmp_path, monkeypatch):
     from huggingface_hub import constants
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    server.folder, server.requests = public("flan").folder, []
+    server.models, server.requests = {"tiny/model": public("flan").folder}, []
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
 
     def point_at(port):
@@ -579,6 +579,74 @@ def test_importing_fetches_only_after_the_prefix(hub):
     with pytest.raises(LecaError, match="to fetch it from the hub, write hf:tiny/model"):
         open_public("tiny/model")
     assert hub.requests == []
+
+
+def test_another_pair_gets_opus_mts_model_and_its_licence_is_named_first(hub, tmp_path):
+    (folder := tmp_path / "opus").mkdir()
+    marian(folder, languages=("de", "es"))
+    (folder / "README.md").write_text("---\ntags:\n- translation\nlicense: cc-by-4.0\n---\n")
+    name = "Helsinki-NLP/opus-mt-tc-big-de-es"
+    hub.models[name] = folder
+    assert model_for(None, "German", "es-MX") == f"hf:{name}"
+    assert {path.rpartition("/")[2] for path in hub.requests} == {"config.json", "README.md"}
+
+    (tmp_path / "terms.csv").write_text("de,es\nHund,perro\n", encoding="utf-8")
+    command = [sys.executable, "-m", "leca", "translate", "-s", "de", "-t", "es", "--beam", "2"]
+    command += ["--glossary", tmp_path / "terms.csv"]
+    done = subprocess.run(command, input="Hund\n", capture_output=True, text=True, cwd=ROOT)
+    assert "perro" in done.stdout.lower(), done.stderr
+    assert done.stderr.count(f"fetching OPUS-MT's hf:{name} (licence: cc-by-4.0)\n") == 1
+
+    hub.requests.clear()
+    assert Translator.load(source="de", target="es").languages == ("de", "es")
+    assert hub.requests == []
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "message", "requests"),
+    [
+        (None, "tlh", "OPUS-MT has no model from en into tlh; .* --model hf:facebook/m2m100", 2),
+        ("de", None, "with -t", 0),
+        (None, "en", "with -s", 0),
+        ("de-CH", "German", "the same language", 0),
+        (None, "../x", "no language's code", 0),
+    ],
+)
+def test_a_pair_without_a_model_gets_one_line(hub, source, target, message, requests):
+    with pytest.raises(LecaError, match=f"^.*{message}.*$"):
+        load_languages(None, source, target)
+    assert len(hub.requests) == requests
+
+
+def test_our_adapters_go_before_opus_mt(hub):
+    pairs = [(None, None), ("en-US", "de_AT"), ("src", "tgt"), (None, "French")]
+    assert [model_for(None, *pair).name for pair in pairs] == ["en-de"] * 3 + ["en-fr"]
+    assert hub.requests == []
+
+
+def test_the_closest_of_opus_mts_target_tokens_is_chosen(tmp_path):
+    tokens = ["por", "pob", "cmn", "cmn_Hans", "cmn_Hant", "yue_Hant", "bel", "bel_Latn"]
+    name = marian(tmp_path, tokens).name
+    ids = json.loads((tmp_path / "vocab.json").read_bytes())
+    closest = {"pt-BR": "pob", "pt": "por", "pt-PT": "por", "be": "bel", "be-Latn": "bel_Latn"}
+    closest |= dict.fromkeys(["zh", "zh-CN", "cmn_Hans"], "cmn_Hans")
+    closest |= dict.fromkeys(["zh-TW", "zh_HK", "zh-Hant"], "cmn_Hant")
+    for asked, token in closest.items():
+        for target in (asked, load_languages(name, "en", asked)[1]):
+            public = open_public(name, "en", target)
+            assert public._source.rows[int(public._source_prefix)] == ids[f">>{token}<<"], asked
+
+
+def test_a_stale_output_table_is_ignored_where_the_config_ties_it(public, tmp_path):
+    folder = shutil.copytree(public("marian").folder, tmp_path / "model")
+    state = torch.load(folder / "pytorch_model.bin")
+    state["lm_head.weight"] = torch.randn_like(state["lm_head.weight"])
+    torch.save(state, folder / "pytorch_model.bin")
+    stale, sound = (load_model(name)[0] for name in (f"hf:{folder}", public("marian").name))
+    torch.testing.assert_close(stale.weights, sound.weights)
+    config = json.loads((folder / "config.json").read_bytes())
+    (folder / "config.json").write_text(json.dumps(config | {"tie_word_embeddings": False}))
+    assert not load_model(f"hf:{folder}")[0].settings.share_decoder_input_output_embed
 
 
 @pytest.mark.parametrize("offline", [True, False])

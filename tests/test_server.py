@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
+from unittest.mock import Mock
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 
@@ -21,6 +22,7 @@ from libretranslatepy import LibreTranslateAPI
 
 from experiments.benchmark.server import running_server
 from leca.server import batching
+from leca.server.app import make_app
 from leca.server.batching import Batcher
 from leca.server.guard import Guard
 from leca.terms.term import Request
@@ -30,6 +32,13 @@ DOG, CAR, DOCTOR = "The dog sleeps.", "My car is broken.", "I have to call the d
 GLOSSARY = ROOT / "examples/glossary.csv"
 EN_DE = {"source": "en", "target": "de"}
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+
+
+def headers_of(server, method, path, headers):
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=60)) as connection:
+        connection.request(method, path, headers=headers)
+        response = connection.getresponse()
+        return response.status, response.headers
 
 
 def call(server, path, body=None, headers=None):
@@ -165,6 +174,8 @@ def test_an_uploaded_glossary_comes_back_as_entries(server):
         ({"q": [DOG, 7]}, 400, "list of strings"),
         ({"q": "\ud800"}, 400, "UTF-8"),
         ({"source": "de", "target": "en"}, 400, "does en to de"),
+        ({"target": "lb"}, 400, "'lb' is not supported"),
+        ({"target": "gsw"}, 400, "'gsw' is not supported"),
         ({"format": "pdf"}, 400, "text or html"),
         ({"alternatives": "many"}, 400, "whole number"),
         ({"constraint": ["Köter"]}, 400, "did you mean 'constraints'"),
@@ -239,6 +250,47 @@ def test_foreign_hosts_and_origins_are_refused(server, headers, status):
     assert call(server, "/translate", {"q": "", **EN_DE}, headers)[0] == status
 
 
+def test_only_an_allowed_origin_gets_cors(server):
+    asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "a"}
+    for method, path, more, expected in [
+        ("OPTIONS", "/translate", asking, 200),
+        ("POST", "/translate", {}, 400),
+        ("GET", "/languages", {}, 200),
+    ]:
+        origin = "https://mt.example:8443"
+        status, headers = headers_of(server, method, path, {"Origin": origin, **more})
+        assert (status, headers["Access-Control-Allow-Origin"]) == (expected, origin)
+        for origin in ("https://other.example", "https://mt.example.other", "https://mt-example"):
+            status, headers = headers_of(server, method, path, {"Origin": origin, **more})
+            assert status >= 400 and "Access-Control-Allow-Origin" not in headers
+
+
+def test_several_directions(tmp_path):
+    from tests.public_models import t5
+
+    terms = tmp_path / "terms.csv"
+    terms.write_text("en,de,fr\ndog,Köter,clébard\n", encoding="utf-8")
+    flan = t5(tmp_path, flan=True).name
+    models = ["--model", "bundled", "--model", flan, "-s", "en", "-t", "fr"]
+    models += ["--model", flan, "-s", "fr", "-t", "de"]
+    flags = ["--glossary", str(terms), "--glossary", str(GLOSSARY), "--beam", "2"]
+    with running_server(*models, *flags) as server:
+        listed = {each["code"]: each["targets"] for each in call(server, "/languages")[1]}
+        assert listed == {"en": ["de", "fr"], "de": [], "fr": ["de"]}
+        assert "Köter" in text(server, "dog", target="de-AT")
+        assert "clébard" in text(server, "dog", target="fr").lower()
+        [sentence] = call(server, "/sentences", {"q": "car, dog", "target": "fr"})[1]
+        assert [entry["target"] for entry in sentence["glossary"]] == [["clébard"]]
+        answer = translate(server, "une voiture", source="auto")
+        assert answer["detectedLanguage"]["language"] == "fr"
+        error = translate(server, DOG, 400, source="de", target="en")["error"]
+        assert error.endswith("does en to de, en to fr, fr to de")
+    terms.write_text("dog,Hund\n", encoding="utf-8")
+    serve = ("leca", "serve", "--port", 0)
+    assert "name its languages" in refusal(*serve, *models, "--glossary", terms)
+    assert "two models" in refusal(*serve, "--model", "bundled", "--model", "bundled")
+
+
 def test_concurrent_clients_get_their_own_answers_and_errors(server, plain):
     sources = [f"I have {n} {noun}." for n in range(2, 10) for noun in ("cars", "dogs", "books")]
     bad = {"q": DOG, **EN_DE, "constraints": [{"source": "cat", "target": "Katze"}]}
@@ -270,9 +322,9 @@ def is_listening(server):
         return probe.connect_ex(("127.0.0.1", server.port)) == 0
 
 
-def test_a_key_a_full_queue_and_sigterm(tmp_path):
+def test_a_key_stalled_requests_and_sigterm(tmp_path):
     env = {**os.environ, "LECA_API_KEY": "sésame", "TMPDIR": str(tmp_path)}
-    with running_server("--model", "bundled", "--queue-limit", "2", env=env) as server:
+    with running_server("--model", "bundled", "--queue-limit", "1", env=env) as server:
         assert "needed" in translate(server, DOG, 403)["error"]
         assert "wrong" in translate(server, DOG, 403, api_key="open")["error"]
         for path in ("/glossary", "/sentences", "/detect"):
@@ -281,8 +333,8 @@ def test_a_key_a_full_queue_and_sigterm(tmp_path):
         status, expected = call(server, f"/translate?{urlencode(fields)}", b"")
         assert status == 200
         with under_way(server, fields) as first, under_way(server, fields) as second:
-            assert call(server, "/translate", fields)[0] == 429
-            assert call(server, "/languages")[0] == 200
+            assert call(server, "/translate", fields)[0] == 200
+            assert call(server, "/health") == (200, {"status": "ok"})
             server.process.send_signal(signal.SIGTERM)
             deadline = time.monotonic() + 30
             while is_listening(server):
@@ -294,6 +346,36 @@ def test_a_key_a_full_queue_and_sigterm(tmp_path):
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
+def test_a_full_queue_and_too_many_large_bodies_are_refused(monkeypatch):
+    monkeypatch.setattr("leca.server.guard._MOST_BYTES_HELD", 150_000)
+
+    async def scenario():
+        arrived, gate = asyncio.Semaphore(0), asyncio.Event()
+
+        async def wait(_):
+            arrived.release()
+            await gate.wait()
+
+        async def post(size):
+            messages, sent = asyncio.Queue(), asyncio.Queue()
+            messages.put_nowait({"type": "http.request", "body": b"q=" + b"a" * size})
+            scope = {"type": "http", "method": "POST", "path": "/translate", "query_string": b""}
+            await app(scope | {"headers": [(b"host", b"localhost")]}, messages.get, sent.put)
+            return (await sent.get())["status"]
+
+        limits = Mock(hosts=(), api_key=None, queue_limit=2)
+        app = make_app(Mock(translate=wait), limits)
+        statuses, waiting = [], []
+        for size in (100_000, 10):
+            waiting.append(asyncio.create_task(post(size)))
+            await arrived.acquire()
+            statuses.append(await post(size))
+        gate.set()
+        return [*statuses, *await asyncio.gather(*waiting), await post(100_000)]
+
+    assert asyncio.run(asyncio.wait_for(scenario(), 20)) == [429, 429, 200, 200, 200]
+
+
 def test_an_internal_error_is_logged_without_the_text(capsys):
     async def app(*_):
         raise KeyError(DOG)
@@ -302,7 +384,7 @@ def test_an_internal_error_is_logged_without_the_text(capsys):
         sent.append(message)
 
     sent, scope = [], {"type": "http", "method": "POST", "headers": [(b"host", b"localhost")]}
-    asyncio.run(Guard(app, (), 1)(scope, None, send))
+    asyncio.run(Guard(app, ())(scope, None, send))
     log = capsys.readouterr().err
     assert sent[0]["status"] == 500 and "KeyError" in log and "dog" not in log + str(sent)
 

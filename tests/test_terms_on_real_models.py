@@ -11,7 +11,7 @@ import pytest
 
 from leca import Term, Translator
 from leca.languages import language_of
-from leca.loading import place_of
+from leca.loading import model_for
 from leca.paths import ADAPTERS_FOLDER
 from tests.commands import ROOT
 
@@ -148,7 +148,7 @@ def test_a_folder_of_ones_own_goes_before_a_shipped_model_of_its_name(tmp_path, 
     shutil.copytree(ROOT / "tests/fixtures/v1/model", tmp_path / "en-de")
     monkeypatch.chdir(tmp_path)
     assert len(Translator.load("en-de").pipeline.target.vocabulary) < 1000
-    assert place_of(None, None).parent == ADAPTERS_FOLDER
+    assert model_for(None, None, None).parent == ADAPTERS_FOLDER
 
 
 def test_symbols_of_other_languages_stay_reachable(en_de):

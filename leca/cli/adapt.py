@@ -13,7 +13,8 @@ from pathlib import Path
 from leca.cli.arguments import add_model, tell
 from leca.cli.prepare import corpus_of
 from leca.errors import LecaError
-from leca.loading import is_public, load_languages, place_of
+from leca.loading import is_public, load_languages, model_for
+from leca.paths import model_path
 from leca.text.files import read_parallel
 
 _MOST_MINUTES = 7 * 24 * 60
@@ -44,7 +45,8 @@ def run(args: Namespace) -> None:
     if not isinstance(memory, Memory):
         pairs = [tuple(" ".join(text.split()) for text in pair) for pair in read_parallel(*memory)]
         memory = Memory(str(memory[0]), pairs)
-    model = args.model if is_public(args.model) else str(place_of(args.model, args.target_lang))
+    name = model_for(args.model, args.source_lang, args.target_lang)
+    model = str(name if is_public(name) else model_path(name))
     scores = Adaptation(memory, model, own, args.minutes, args.output, tell).run(start)
     change = f"{scores.before:.1f} before, {scores.after:.1f} after"
     if scores.after <= scores.before:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from leca.collector import collector_paused
 from leca.errors import LecaError
@@ -32,21 +32,24 @@ def at_least(least: int) -> Callable[[str], int]:
     return whole_number
 
 
-def add_model(parser: ArgumentParser, default: str | None = None) -> None:
+def add_model(parser: ArgumentParser, default: str | None = None, **how: Any) -> None:
     """``--model``, and the languages that choose among a public model's directions."""
     names = ", ".join((*ADAPTERS, BUNDLED, f"{PUBLIC}OWNER/NAME"))
     parser.add_argument(
         "--model",
         default=default,
         help=f"{names}, or a folder from `leca pack` or `leca import` "
-        f"(default: {default or f'{DEFAULT_MODEL}, or the one that -t asks for'})",
+        f"(default: {default or f'{DEFAULT_MODEL}, or the one that -s and -t ask for'})",
+        **how,
     )
-    add_direction(parser)
+    add_direction(parser, **how)
 
 
-def add_direction(parser: ArgumentParser) -> None:
+def add_direction(parser: ArgumentParser, **how: Any) -> None:
     for flag, side in (("-s", "source"), ("-t", "target")):
-        parser.add_argument(flag, f"--{side}-lang", metavar="LANG", help="default: the model's")
+        parser.add_argument(
+            flag, f"--{side}-lang", metavar="LANG", help="default: the model's", **how
+        )
 
 
 def add_target_language(parser: ArgumentParser) -> None:

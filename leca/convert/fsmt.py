@@ -22,6 +22,8 @@ _CHARACTERS = [letter + mark for letter in ADDED_CHARACTERS for mark in (CONTINU
 
 
 class Fsmt(Transformer):
+    default_tie = False
+
     def _read_pipeline(self, source: str | None, target: str | None) -> Pipeline:
         files, config = self._files, self._config
         match config.get("langs", list):

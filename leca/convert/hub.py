@@ -28,6 +28,10 @@ _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w./-]*))?", re.ASCII)
 _CHECKSUM = "@sha256-"
 
 
+class NoSuchModel(LecaError):
+    """The hub answered, and does not have it."""
+
+
 class Files(ABC):
     #: As messages call the model.
     name: str
@@ -41,17 +45,22 @@ class Files(ABC):
     def _at_hand(self, file: str) -> Path | None:
         """The file, if it is on this machine."""
 
-    def _first(self, files: tuple[str, ...]) -> Path | None:
+    def find(self, *files: str) -> Path | None:
+        """The first of `files` that the model has."""
         return next(filter(None, map(self._at_hand, files)), None)
 
     def path(self, *files: str) -> Path:
-        """The first of `files` that the model has."""
-        if found := self._first(files):
+        if found := self.find(*files):
             return found
         raise InputError(self.name, None, f"has no {' or '.join(files)}")
 
     def json(self, file: str) -> JsonFile:
         return JsonFile(self.path(file))
+
+    @property
+    def has_weights(self) -> bool:
+        """Whether they are on this machine."""
+        return any(map(self._at_hand, _WEIGHTS))
 
     def weights(self) -> list[Path]:
         """One file, or its shards. All formats hold the same, so any that is here will do."""
@@ -69,7 +78,7 @@ def open_files(name: str) -> Files:
     bare = name.removeprefix(PUBLIC)
     repository = _REPOSITORY.fullmatch(bare)
     if repository and not Path(bare).is_dir():
-        return _Repository(repository[1], repository[2], may_fetch=bare != name)
+        return Repository(repository[1], repository[2], may_fetch=bare != name)
     path, _, checksum = bare.partition(_CHECKSUM)
     if not path or not Path(path).expanduser().is_dir():
         raise LecaError(f"{PUBLIC}{path} is neither a folder nor a name like {PUBLIC}OWNER/NAME")
@@ -96,10 +105,12 @@ class _Folder(Files):
         return path if (path := self._path / file).is_file() else None
 
 
-class _Repository(Files):
+class Repository(Files):
     """Reads the hub's cache by its documented layout: importing the client takes too long."""
 
-    def __init__(self, repository: str, revision: str | None, may_fetch: bool) -> None:
+    def __init__(
+        self, repository: str, revision: str | None = None, may_fetch: bool = True
+    ) -> None:
         from huggingface_hub import constants
 
         self.name = PUBLIC + repository + (f"@{revision}" if revision else "")
@@ -111,8 +122,14 @@ class _Repository(Files):
         if self._at_hand(CONFIG) is None:
             self._commit = revision or "main"
             if (config := self._fetch(CONFIG)) is None:
-                raise self._error(f"the hub has no such model, or it lacks {CONFIG}")
+                raise self._error(f"the hub has no such model, or it lacks {CONFIG}", NoSuchModel)
             self._commit = config.parent.name
+
+    @classmethod
+    def is_cached(cls, repository: str) -> bool:
+        with suppress(LecaError):
+            return bool(cls(repository, may_fetch=False))
+        return False
 
     @property
     def pinned(self) -> str:
@@ -121,7 +138,7 @@ class _Repository(Files):
     def _at_hand(self, file: str) -> Path | None:
         return path if (path := self._cache / "snapshots" / self._commit / file).is_file() else None
 
-    def _first(self, files: tuple[str, ...]) -> Path | None:
+    def find(self, *files: str) -> Path | None:
         absent = [self._cache / ".no_exist" / self._commit / file for file in files]
         for index, file in enumerate(files):
             path = self._at_hand(file) or (None if absent[index].exists() else self._fetch(file))
@@ -151,10 +168,12 @@ class _Repository(Files):
             status = getattr(getattr(error, "response", None), "status_code", None)
             if status == 404 and not isinstance(error, hub.errors.RevisionNotFoundError):
                 return None
-            raise self._error(_cause(error, status)) from None
+            # The hub does not tell a stranger whether a model is private or does not exist.
+            kind = NoSuchModel if status == 401 else LecaError
+            raise self._error(_cause(error, status), kind) from None
 
-    def _error(self, cause: str) -> LecaError:
-        return LecaError(f"{self.name} cannot be fetched: {cause}")
+    def _error(self, cause: str, kind: type[LecaError]) -> LecaError:
+        return kind(f"{self.name} cannot be fetched: {cause}")
 
 
 def _cause(error: Exception, status: int | None) -> str:

@@ -19,6 +19,9 @@ def meant(given: str, offered: Sequence[str]) -> list[str]:
     from leca.terms.glossary.languages import given_language
 
     wanted, languages = given_language(given), {code: given_language(code) for code in offered}
+    if len(wanted.variant) == 2 and wanted not in languages.values():  # Hong Kong's is zh_Hant.
+        written = given_language(f"{wanted.code}-{usual_script(str(wanted))}")
+        wanted = written if written in languages.values() else wanted
     # A variant of four letters is a script, and no script stands in for another.
     nearest = [
         language
@@ -26,6 +29,14 @@ def meant(given: str, offered: Sequence[str]) -> list[str]:
         if language == wanted or not len(language.variant) == len(wanted.variant) == 4
     ]
     return [code for code in offered if languages[code] in nearest]
+
+
+def usual_script(code: str) -> str:
+    """Such as ``Hans`` for ``cmn``, or nothing for a code that is no language's."""
+    from langcodes import Language, tag_is_valid
+
+    script = tag_is_valid(code) and Language.get(code).prefer_macrolanguage().maximize().script
+    return script or ""
 
 
 def our_code(code: str, offered: Sequence[str] = ()) -> str:

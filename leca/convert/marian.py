@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from leca.convert.family import Symbols, TheirVocabulary, pieces_by_id, special_ids
 from leca.convert.files import JsonFile, TheirWeights
-from leca.convert.languages import choose, is_one_language, our_code
+from leca.convert.languages import choose, is_one_language, our_code, usual_script
 from leca.convert.tokenizer_json import read_sentencepiece
 from leca.convert.transformer import Transformer, stand_in_of
 from leca.text.codec import Codec
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # Before the source, it chooses among several target languages.
 _TARGET_TOKEN = re.compile(r">>(\w+)<<")
+#: OPUS's own codes, which no standard has.
+_DIALECTS = {"pob": "pt_BR"}
 
 
 class Marian(Transformer):
@@ -31,9 +33,7 @@ class Marian(Transformer):
     def _read_pipeline(self, source: str | None, target: str | None) -> Pipeline:
         files, config = self._files, self._config
         tokenizer, vocabulary = files.json("tokenizer_config.json"), files.json("vocab.json")
-        tokens = {
-            m[1]: i for p, i in vocabulary.content.items() if (m := _TARGET_TOKEN.fullmatch(p))
-        }
+        tokens = _target_tokens(vocabulary)
         offered = _listed(tokenizer, "source"), sorted(tokens) or _listed(tokenizer, "target")
         source, target = choose(files.name, offered, source, target)
 
@@ -74,6 +74,21 @@ class Marian(Transformer):
             angles = torch.arange(count)[:, None] * rates
             table = torch.cat([angles.sin(), angles.cos()], 1)[:, :width].float()
         return torch.cat([torch.zeros(FIRST_POSITION, width), table])
+
+
+def _target_tokens(vocabulary: JsonFile) -> dict[str, int]:
+    """Their ids, by language.
+
+    A token with the language's usual script, such as ``cmn_Hans``, stands for the language. A bare
+    one beside it was trained only on the few texts whose script OPUS could not tell.
+    """
+    found = ((_TARGET_TOKEN.fullmatch(piece), id_) for piece, id_ in vocabulary.content.items())
+    tokens = {_DIALECTS.get(token[1], token[1]): id_ for token, id_ in found if token}
+    for code in list(tokens):
+        language, _, script = code.partition("_")
+        if script and script == usual_script(language):
+            tokens[language] = tokens.pop(code)
+    return tokens
 
 
 def _listed(tokenizer: JsonFile, side: str) -> list[str]:

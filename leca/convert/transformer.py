@@ -33,6 +33,7 @@ class Transformer(PublicModel):
     #: What transformers assumes where config.json is silent.
     default_activation: ClassVar[str] = "relu"
     default_scale: ClassVar[bool] = True
+    default_tie: ClassVar[bool] = True
 
     _source: Symbols
     _target: Symbols
@@ -81,7 +82,7 @@ class Transformer(PublicModel):
         return StoredModel(settings, weights, self.pipeline, self._files.pinned)
 
     def _tables(self, theirs: TheirWeights, width: int) -> tuple[dict[str, Tensor], dict[str, Any]]:
-        """The tables, and the settings that say which are tied: those that are equal."""
+        """The tables, and the settings that say which are tied."""
         from leca.nn.stored_model import OUTPUT_BIAS, OUTPUT_TABLE, SOURCE_TABLE, TARGET_TABLE
 
         outputs, size = ["lm_head.weight", OUTPUT_TABLE], self._target.their_size
@@ -89,7 +90,10 @@ class Transformer(PublicModel):
         one_vocabulary = self._source.vocabulary == self._target.vocabulary
         sources = [SOURCE_TABLE, *names] if one_vocabulary else [SOURCE_TABLE]
         source = theirs.get(sources, self._source.their_size, width)
-        target, output = theirs.get(names, size, width), theirs.get(outputs + names, size, width)
+        target = output = theirs.get(names, size, width)
+        # Some of OPUS-MT's files keep a stale output table, although their config.json ties it.
+        if not self._config.get("tie_word_embeddings", bool, self.default_tie):
+            output = theirs.get(outputs + names, size, width)
         output_is_tied = output.equal(target)
         all_are_tied = output_is_tied and one_vocabulary and source.equal(target)
         table, bias = self._target.table(target), None

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Coroutine
+import re
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from secrets import compare_digest
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse
 from starlette.exceptions import HTTPException as RoutingError
 from starlette.requests import ClientDisconnect
@@ -25,44 +28,60 @@ _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 def make_app(service: Service, settings: Settings) -> FastAPI:
     app = FastAPI(openapi_url=None)  # Its pages of documentation load scripts from other hosts.
-    app.add_middleware(Guard, hosts=settings.hosts, queue_limit=settings.queue_limit)
+    app.add_middleware(Guard, hosts=settings.hosts)
+    if settings.hosts:  # Outside the guard, so that such a page can read a refusal too.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origin_regex=rf"(?i)https?://({'|'.join(map(re.escape, settings.hosts))})(:\d+)?",
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After"],
+        )
+    under_way = 0
 
-    def check_key(request: Request, given: object) -> None:
-        key = str(given or request.headers.get("authorization", "").removeprefix("Bearer "))
-        if settings.api_key and not compare_digest(key.encode(), settings.api_key.encode()):
-            raise HTTPException(403, "the API key is wrong" if key else "an API key is needed")
+    async def answer(request: Request, key: object, work: Callable[[], Awaitable[Any]]) -> Response:
+        """A request takes its place in the queue only once it has arrived, and has the key."""
+        nonlocal under_way
+        given = str(key or request.headers.get("authorization", "").removeprefix("Bearer "))
+        if settings.api_key and not compare_digest(given.encode(), settings.api_key.encode()):
+            raise HTTPException(403, "the API key is wrong" if given else "an API key is needed")
+        if under_way >= settings.queue_limit:
+            raise HTTPException(429, f"{settings.queue_limit} requests are under way; try again")
+        under_way += 1
+        try:
+            return JSONResponse(await _while_connected(request, work()))
+        finally:
+            under_way -= 1
 
-    async def fields_of(request: Request) -> Fields:
-        fields = await read_fields(request)
-        check_key(request, fields.get("api_key"))
-        return fields
+    def add_post(path: str, work: Callable[[Fields], Awaitable[Any]]) -> None:
+        @app.post(path)
+        async def route(request: Request) -> Response:
+            fields = await read_fields(request)
+            return await answer(request, fields.get("api_key"), partial(work, fields))
 
     @app.exception_handler(RoutingError)
     async def refuse(_: Request, error: RoutingError) -> Response:
         return refusal(error.status_code, error.detail)
 
-    @app.post("/translate")
-    async def translate(request: Request) -> Response:
-        fields = await fields_of(request)
-        return JSONResponse(await _while_connected(request, service.translate(fields)))
-
-    @app.post("/detect")
-    async def detect(request: Request) -> Response:
-        return JSONResponse(await asyncio.to_thread(service.detect, await fields_of(request)))
-
-    @app.post("/sentences")
-    async def sentences(request: Request) -> Response:
-        return JSONResponse(await asyncio.to_thread(service.sentences, await fields_of(request)))
+    add_post("/translate", service.translate)
+    add_post("/detect", lambda fields: asyncio.to_thread(service.detect, fields))
+    add_post("/sentences", lambda fields: asyncio.to_thread(service.sentences, fields))
 
     @app.post("/glossary")
     async def glossary(request: Request) -> Response:
-        check_key(request, request.query_params.get("api_key"))
-        upload = await read_body(request), request.query_params, service.languages
-        return JSONResponse(await asyncio.to_thread(read_upload, *upload))
+        query = request.query_params
+        direction = service.directions.chosen(query.get("source"), query.get("target"))
+        upload = await read_body(request), query, direction.languages
+        work = partial(asyncio.to_thread, read_upload, *upload)
+        return await answer(request, query.get("api_key"), work)
+
+    @app.get("/health")
+    async def health() -> Response:
+        return JSONResponse({"status": "ok"})
 
     @app.get("/languages")
     async def languages() -> Response:
-        return JSONResponse(service.language_list())
+        return JSONResponse(service.directions.listed())
 
     @app.get("/frontend/settings")
     async def frontend_settings() -> Response:
@@ -81,9 +100,9 @@ def make_app(service: Service, settings: Settings) -> FastAPI:
     return app
 
 
-async def _while_connected(request: Request, work: Coroutine[Any, Any, Any]) -> Any:
+async def _while_connected(request: Request, work: Awaitable[Any]) -> Any:
     """Work for a client that has hung up would only delay the others."""
-    answer, hung_up = asyncio.create_task(work), asyncio.ensure_future(request.receive())
+    answer, hung_up = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
     await asyncio.wait([answer, hung_up], return_when=asyncio.FIRST_COMPLETED)
     hung_up.cancel()
     if answer.cancel():

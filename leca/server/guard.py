@@ -1,4 +1,4 @@
-"""What every HTTP request passes first: who may call, with how much, and how many at once."""
+"""What every HTTP request passes first: who may call, and with how much."""
 
 from __future__ import annotations
 
@@ -18,6 +18,9 @@ from leca.errors import LecaError
 
 MOST_BODY_MB = 4
 _BODY_SECONDS = 30
+#: Anybody can have a body read, since the key may be in it. Once all bodies together have the
+#: first of these sizes, only those below the second are still taken.
+_MOST_BYTES_HELD, _SMALL_BYTES = 256 << 20, 64 << 10
 _HEADERS = [
     (b"content-security-policy", b"default-src 'self'; frame-ancestors 'none'"),
     (b"x-content-type-options", b"nosniff"),
@@ -41,24 +44,30 @@ def refusal(status: int, message: str) -> JSONResponse:
 class Guard:
     """ASGI middleware. `hosts` are this server's names, besides its addresses and localhost."""
 
-    def __init__(self, app: ASGIApp, hosts: Collection[str], queue_limit: int) -> None:
-        self._app, self._queue_limit = app, queue_limit
-        self._hosts = {host.lower() for host in hosts}
-        self._in_progress = 0
+    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
+        self._app, self._hosts = app, {host.lower() for host in hosts}
+        self._bytes_held = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        received = 0
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
-        is_post = scope["method"] == "POST"
-        self._in_progress += is_post
+        async def receive_counted() -> Message:
+            nonlocal received
+            message = await receive()
+            size = len(message.get("body", b""))
+            received, self._bytes_held = received + size, self._bytes_held + size
+            if size and received > _SMALL_BYTES and self._bytes_held > _MOST_BYTES_HELD:
+                raise HTTPException(429, "too many large requests are under way; try again")
+            return message
+
         try:
             self._check_caller(Request(scope))
-            if is_post and self._in_progress > self._queue_limit:
-                raise HTTPException(429, f"{self._queue_limit} requests are under way; try again")
-            await self._app(scope, receive, send_with_headers)
+            await self._app(scope, receive_counted, send_with_headers)
             return
         except ClientDisconnect:
             return
@@ -72,7 +81,7 @@ class Guard:
             print(f"leca serve: internal error\n{frames}{type(error).__name__}", file=sys.stderr)
             response = refusal(500, "internal error")
         finally:
-            self._in_progress -= is_post
+            self._bytes_held -= received
         await response(scope, receive, send_with_headers)
 
     def _check_caller(self, request: Request) -> None:

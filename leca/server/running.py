@@ -8,17 +8,14 @@ import signal
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
 import uvicorn
 
 from leca.errors import LecaError
 from leca.server.app import make_app
+from leca.server.directions import Directions
 from leca.server.guard import is_loopback
 from leca.server.service import Service, Settings
-
-if TYPE_CHECKING:
-    from leca.translator import Translator
 
 _MOST_WORKERS = 4  # More would queue for Python's interpreter lock.
 
@@ -39,7 +36,7 @@ def listen(host: str, port: int, has_key: bool) -> socket.socket:
 
 
 def serve(
-    translator: Translator,
+    directions: Directions,
     settings: Settings,
     listener: socket.socket,
     on_cpu: bool,
@@ -57,7 +54,7 @@ def serve(
 
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # It quotes broken forms.
     with ThreadPoolExecutor(workers, "leca-serve", take_share) as pool:
-        app = make_app(Service(translator, settings, pool, workers), settings)
+        app = make_app(Service(directions, settings, pool, workers), settings)
         # An address may hold the text or the key, so there is no access log.
         config = uvicorn.Config(app, lifespan="off", ws="none", access_log=False, log_level="error")
         server = uvicorn.Server(config)
@@ -65,5 +62,5 @@ def serve(
         signal.signal(signal.SIGTERM, server.handle_exit)
         host, port = listener.getsockname()[:2]
         address = f"[{host}]" if ":" in host else host
-        tell(f"translating {' to '.join(translator.languages)} at http://{address}:{port}")
+        tell(f"translating {directions} at http://{address}:{port}")
         server.run([listener])

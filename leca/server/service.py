@@ -9,37 +9,31 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-import langcodes
 from fastapi import HTTPException
 
 from leca.documents.paragraphs import sentences_of
 from leca.documents.wrapping import unwrapping
 from leca.errors import LecaError, SentenceError, each_sentence
-from leca.languages import language_of
 from leca.search.options import SearchOptions
 from leca.server.batching import Batcher
+from leca.server.directions import AUTO, Direction, Directions, detected, named
 from leca.server.fields import Fields
 from leca.server.glossaries import FILE_OPTIONS, combined, entry_fields
 from leca.server.texts import HtmlText, PlainText
 from leca.terms.glossary import Glossary, GlossaryOptions
 from leca.terms.term import FORMAL, Request, Term
 from leca.text.edits import Edited
-from leca.text.words import words_of
 
 if TYPE_CHECKING:
     from leca.translator import Translation, Translator
 
 MOST_TEXTS = 1000
-_WORDS_LOOKED_UP = 200
-#: By langcodes' measure, a region is nearer than this, and another script or language is not.
-_SAME_LANGUAGE = 9
 
 
 @dataclass(frozen=True)
 class Settings:
     enforce: str
     search: SearchOptions
-    glossary: Glossary | None
     glossary_options: GlossaryOptions
     char_limit: int
     queue_limit: int
@@ -49,30 +43,41 @@ class Settings:
 
 class Service:
     def __init__(
-        self, translator: Translator, settings: Settings, pool: Executor, workers: int
+        self, directions: Directions, settings: Settings, pool: Executor, workers: int
     ) -> None:
-        self._translator, self._settings = translator, settings
-        self.languages = translator.languages
+        self.directions, self._settings = directions, settings
         self._batcher = Batcher(self._translate_batch, pool, workers)
 
     def _translate_batch(
-        self, key: tuple[Glossary | None, int], requests: list[Request]
+        self, key: tuple[Translator, Glossary | None, int], requests: list[Request]
     ) -> Sequence[Translation | LecaError]:
-        glossary, nbest = key
+        translator, glossary, nbest = key
         options = replace(self._settings.search, nbest=nbest)
-        return self._translator.try_requests(requests, self._settings.enforce, options, glossary)
+        return translator.try_requests(requests, self._settings.enforce, options, glossary)
 
-    def language_list(self) -> list[dict[str, Any]]:
-        source, target = map(_named, self.languages)
-        return [{**source, "targets": [target["code"]]}, {**target, "targets": []}]
+    async def _translations(
+        self,
+        direction: Direction,
+        requests: Sequence[Request],
+        glossary: Glossary | None = None,
+        nbest: int = 1,
+    ) -> Sequence[Translation | LecaError]:
+        """The one way in which the server reaches a model."""
+        return await self._batcher.translate((direction.translator, glossary, nbest), requests)
 
     def frontend_settings(self) -> dict[str, Any]:
+        directions = [
+            {"source": named(each.languages[0]), "target": named(each.languages[1])}
+            | {"formality": each.has_formality}
+            for each in self.directions.all
+        ]
         return {
             "charLimit": self._settings.char_limit,
             "keyRequired": self._settings.api_key is not None,
             "filesTranslation": False,
             "suggestions": False,
-            "language": dict(zip(("source", "target"), map(_named, self.languages), strict=True)),
+            "language": {side: directions[0][side] for side in ("source", "target")},
+            "directions": directions,
             "glossaryOptions": FILE_OPTIONS,
         }
 
@@ -84,17 +89,22 @@ class Service:
             raise LecaError(f"text {error.index + 1}: " * is_list + error.cause) from None
 
     async def _translate(self, fields: Fields, is_list: bool) -> dict[str, Any]:
-        self._check_languages(fields)
+        languages = _required(fields, "source"), _required(fields, "target")
         sources, alternatives = self._sources(fields), _alternatives(fields)
-        texts, glossary = await asyncio.to_thread(self._prepared, fields, sources, is_list)
+
+        def prepared() -> tuple[Direction, list[PlainText | HtmlText], Glossary | None]:
+            direction = self.directions.chosen(*languages, " ".join(sources))
+            return direction, *self._prepared(direction, fields, sources, is_list)
+
+        direction, texts, glossary = await asyncio.to_thread(prepared)
         requests = [request for text in texts for request in text.requests]
         nbest = min(alternatives + 1, self._settings.search.beam)
-        results = iter(await self._batcher.translate((glossary, nbest), requests))
+        results = iter(await self._translations(direction, requests, glossary, nbest))
         answers = each_sentence(lambda t: t.answer(list(islice(results, len(t.requests)))), texts)
         columns: dict[str, list[Any]] = {"translatedText": [answer.text for answer in answers]}
-        if fields["source"] == "auto":
-            detected = (_detected(source, self.languages[0]) for source in sources)
-            columns["detectedLanguage"] = await asyncio.to_thread(list, detected)
+        if fields["source"] == AUTO:
+            found = (detected(source, direction.languages[0]) for source in sources)
+            columns["detectedLanguage"] = await asyncio.to_thread(list, found)
         if alternatives:
             columns["alternatives"] = [answer.alternatives for answer in answers]
         if fields.get("details"):
@@ -104,32 +114,23 @@ class Service:
         return {name: column if is_list else column[0] for name, column in columns.items()}
 
     def detect(self, fields: Fields) -> list[dict[str, Any]]:
-        """The model's two languages, the likelier first."""
-        text = " ".join(self._sources(fields))
-        detected = [_detected(text, language) for language in self.languages]
-        return sorted(detected, key=lambda each: -each["confidence"])
+        return self.directions.ranked_for(" ".join(self._sources(fields)))
 
     def sentences(self, fields: Fields) -> list[dict[str, Any]]:
         """The text's sentences, each with the white space after it and the entries that match."""
         text = "\n".join(self._sources(fields))
-        glossary = self._glossary(fields, [text])
-        unwrapped = Edited(text, unwrapping(text, self.languages[0]))
-        found = sentences_of(Request(unwrapped.text), self.languages[0], glossary)
+        direction = self.directions.chosen(fields.get("source"), fields.get("target"), text)
+        glossary, language = self._glossary(direction, fields, [text]), direction.languages[0]
+        unwrapped = Edited(text, unwrapping(text, language))
+        found = sentences_of(Request(unwrapped.text), language, glossary)
         spans = list(map(unwrapped.back, found)) or [(0, 0)]
         answer = []
         for (start, end), (following, _) in zip(spans, [*spans[1:], (0, 0)], strict=True):
             sentence, gap = text[start:end], text[end:following]
-            matches = glossary.matches(sentence, self.languages[0]) if glossary else ()
+            matches = glossary.matches(sentence, language) if glossary else ()
             entries = list(map(entry_fields, dict.fromkeys(match.entry for match in matches)))
             answer.append({"text": sentence, "gap": gap, "glossary": entries})
         return answer
-
-    def _check_languages(self, fields: Fields) -> None:
-        for name, language in zip(("source", "target"), self.languages, strict=True):
-            given = _required(fields, name)
-            if not ((name, given) == ("source", "auto") or _is_language(given, language)):
-                direction = " to ".join(self.languages)
-                raise LecaError(f"{name} {given!r} is not supported; this model does {direction}")
 
     def _sources(self, fields: Fields) -> list[str]:
         given, limit = _required(fields, "q"), self._settings.char_limit
@@ -143,7 +144,7 @@ class Service:
         return sources
 
     def _prepared(
-        self, fields: Fields, sources: list[str], is_list: bool
+        self, direction: Direction, fields: Fields, sources: list[str], is_list: bool
     ) -> tuple[list[PlainText | HtmlText], Glossary | None]:
         kind = fields.get("format") or "text"
         # Each of these speaks of the text as a whole.
@@ -153,7 +154,7 @@ class Service:
         if kind == "html" and whole:
             raise LecaError(f"{whole[0]} cannot be used with HTML")
         formality = fields.get("formality", FORMAL)
-        self._translator.check_request(Request("", formality=formality))
+        direction.translator.check_request(Request("", formality=formality))
         columns = [sources]
         for name, default in (("constraints", ()), ("avoid", ()), ("prefix", "")):
             given = fields.get(name, [default] * len(sources) if is_list else default)
@@ -166,17 +167,21 @@ class Service:
             terms = list(map(_with_span, terms)) if isinstance(terms, list) else terms
             request = Request.of(text, terms, avoid, prefix, formality)
             if kind == "html":
-                return HtmlText(request, self.languages[1])
+                return HtmlText(request, direction.languages[1])
             return PlainText(request, bool(request.terms or request.prefix or "details" in whole))
 
         texts = each_sentence(text_of, zip(*columns, strict=True))
-        return texts, self._glossary(fields, [r.text for text in texts for r in text.requests])
+        pieces = [request.text for text in texts for request in text.requests]
+        return texts, self._glossary(direction, fields, pieces)
 
-    def _glossary(self, fields: Fields, texts: Sequence[str]) -> Glossary | None:
-        given, standing = fields.get("glossary"), self._settings.glossary
+    def _glossary(
+        self, direction: Direction, fields: Fields, texts: Sequence[str]
+    ) -> Glossary | None:
+        given, standing = fields.get("glossary"), direction.glossary
         if given in (None, [], {}):
             return standing
-        return combined(given, standing, texts, self._settings.glossary_options, self.languages[0])
+        options = self._settings.glossary_options
+        return combined(given, standing, texts, options, direction.languages[0])
 
 
 def _required(fields: Fields, name: str) -> Any:
@@ -200,26 +205,3 @@ def _with_span(term: object) -> object:
         case [int(start), int(end)] if 0 <= start < end:
             return replace(Term.of(term), span=(start, end))
     raise LecaError("a term's span must be the [start, end] of its source, in characters")
-
-
-def _named(language: str) -> dict[str, str]:
-    """`leca prepare` takes any name for a language, such as ``src``."""
-    is_known = langcodes.tag_is_valid(language)
-    name = langcodes.Language.get(language).display_name() if is_known else language
-    return {"code": language, "name": name}
-
-
-def _is_language(given: object, language: str) -> bool:
-    if given == language:
-        return True
-    try:
-        return langcodes.tag_distance(str(given)[:40], language) <= _SAME_LANGUAGE
-    except ValueError:
-        return False
-
-
-def _detected(text: str, language: str) -> dict[str, Any]:
-    """The confidence is the percentage of words that the language's word list has."""
-    words = list(filter(str.isalpha, words_of(text)))[:_WORDS_LOOKED_UP]
-    listed = sum(language_of(language).is_listed(word) for word in words)
-    return {"language": language, "confidence": round(100 * listed / max(1, len(words)), 1)}
