@@ -9,17 +9,22 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
+from itertools import islice
 from typing import Any, NamedTuple
 
 from lxml import etree
 
 from leca.documents.formats.document import Document, Note
 from leca.documents.formats.segments import Code, Piece, Role, Text
+from leca.documents.formats.typography import LOOK, LOWERED, RAISED
 from leca.errors import InputError
 from leca.terms.glossary.languages import given_language
 from leca.text.safe_xml import XML, local_name, parsed
 
 _MOST_MEGABYTES = 500
+#: In all text parts. A book of 1,000 pages has a tenth of these paragraphs, and half of these tags.
+_MOST_PARAGRAPHS, _MOST_TAGS = 250_000, 5_000_000
+_PARAGRAPH = re.compile(rb"<(?:\w+:)?p[\s/>]")
 _TEXT_PART = re.compile(r"word/(document|header|footer|footnotes|endnotes)\d*\.xml")
 _GRAPHIC_PART = re.compile(r"word/(charts/chart|diagrams/data)\d*\.xml")
 #: What holds runs inside a paragraph.
@@ -75,6 +80,7 @@ class Docx(Document[bytes]):
         super().__init__()
         self._content, self._language = content, str(given_language(language))
         self._files = _unpacked(content, name)
+        _refuse_too_many(self._files, name)
         self._parts = {}
         for info, data in self._files:
             if _GRAPHIC_PART.fullmatch(info.filename):
@@ -84,7 +90,7 @@ class Docx(Document[bytes]):
                 paragraphs = [
                     (paragraph, self.add(_pieces(_items(paragraph), paragraph), flowing=True))
                     for paragraph in root.iter(_named(root, "p"))
-                    if not _is_code(paragraph, "pStyle")
+                    if len(paragraph) and not _is_code(paragraph, "pStyle")
                 ]
                 self._parts[info.filename] = root, paragraphs
         if not self._parts:
@@ -119,6 +125,20 @@ def _unpacked(content: bytes, name: str) -> list[tuple[zipfile.ZipInfo, bytes]]:
         raise InputError(name, None, cause) from None
 
 
+def _refuse_too_many(files: Iterable[tuple[zipfile.ZipInfo, bytes]], name: str) -> None:
+    """Before parsing, since a few kilobytes can unpack to gigabytes of elements."""
+    paragraphs = tags = 0
+    for info, data in files:
+        if _TEXT_PART.fullmatch(info.filename):
+            tags += data.count(b"<")
+            paragraphs += sum(1 for _ in islice(_PARAGRAPH.finditer(data), _MOST_PARAGRAPHS + 1))
+        limits = ((paragraphs, _MOST_PARAGRAPHS, "paragraphs"), (tags, _MOST_TAGS, "XML tags"))
+        for count, most, what in limits:
+            if count > most:
+                cause = f"has more than {most:,} {what}; split the document"
+                raise InputError(f"{name}/{info.filename}", None, cause)
+
+
 def _named(element: Any, name: str) -> str:
     """In the namespace of `element`, which differs in strict documents."""
     return f"{element.tag.rpartition('}')[0]}}}{name}"
@@ -148,6 +168,11 @@ def _look(run: Any) -> tuple[Any, ...]:
     return tuple((p.tag, *sorted(p.attrib.items())) for p in seen)
 
 
+def _key(look: tuple[Any, ...]) -> str:
+    values = {value for _, *attributes in look for _, value in attributes}
+    return RAISED if "superscript" in values else LOWERED if "subscript" in values else LOOK
+
+
 def _pieces(
     items: Sequence[_Item],
     container: Any,
@@ -172,13 +197,13 @@ def _pieces(
         else:
             look = current if isinstance(codes[0], Code) and codes[0].role == Role.MARK else usual
         if look != current and current != usual:
-            yield Code(Role.CLOSE, _Markup(), "look")
+            yield Code(Role.CLOSE, _Markup(), _key(current))
         if look != current and look != usual:
-            yield Code(Role.OPEN, _Markup(run=first.run), "look")
+            yield Code(Role.OPEN, _Markup(run=first.run), _key(look))
         current = look
         yield from codes or [Text(first.text or "")]
     if current != usual:
-        yield Code(Role.CLOSE, _Markup(), "look")
+        yield Code(Role.CLOSE, _Markup(), _key(current))
     yield Code(Role.CLOSE, _Markup(after, container=container), key)
 
 

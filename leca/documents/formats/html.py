@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from html.parser import HTMLParser
 from typing import Any
 
@@ -33,11 +33,16 @@ _ENDED_BY = {
     **{name: _names("td th tr") for name in ("td", "th")},
     "p": _names("blockquote div dl form h1 h2 h3 h4 h5 h6 ol pre section table ul"),
 }
+#: An icon font draws the word in such an element or class as a picture.
+_ICON = re.compile(r"(?:material|google)-(?:icons|symbols)[\w-]*|(?:mat|md|mwc|v|q)-icon")
+_MOST_EXCEPTIONS = 20
 _TEXT_ATTRIBUTES = _names("alt aria-label placeholder title")
 _DESCRIPTIONS = _names("description og:description og:title twitter:description twitter:title")
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s/>=]+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""")
 #: The code of Jinja, Django, PHP and their like, whose quotes and signs must not be escaped.
 _TEMPLATE = re.compile(r"(\{\{[^{}]*\}\}|\{%[^{}]*%\}|\{#[^{}]*#\}|<[?%][^<]*[?%]>)")
+#: Several no-break spaces make a column.
+_GAP = re.compile(r"((?:(?:&nbsp;|&#160;|&#[xX][aA]0;|\xa0) ?){2,})")
 
 
 class Html(Document[str]):
@@ -49,7 +54,25 @@ class Html(Document[str]):
         self._page = self.add(with_attributes(pieces, self, language), flowing=True)
 
     def write(self) -> str:
-        return self._page.written(escaped)
+        return written(self._page)
+
+
+def is_inline(name: str) -> bool:
+    return name in _INLINE
+
+
+def written(passage: Passage) -> str:
+    """An ``<option>`` without a value submits its text, so its source becomes its value."""
+    parts: list[str] = []
+    option: tuple[int, Tag] | None = None
+    for piece in passage:
+        if isinstance(piece, Code) and piece.role == Role.BREAK:
+            is_valued = isinstance(piece.markup, Tag) and piece.markup.value is not None
+            option = (len(parts), piece.markup) if is_valued else None
+        elif option and isinstance(piece, Text) and piece.raw is None:
+            parts[option[0]] = f'{str(option[1])[:-1]} value="{option[1].value}">'
+        parts.append(spelling(piece, escaped))
+    return "".join(parts)
 
 
 def escaped(text: str) -> str:
@@ -67,18 +90,35 @@ class Tag:
     def __init__(self, name: str, attributes: dict[str, Any], raw: str, line: int) -> None:
         self.name, self.attributes, self.line = name, attributes, line
         self._raw = raw
+        #: For an ``<option>`` that has none, its text, escaped as an attribute.
+        self.value: str | None = None
         self._values: list[tuple[re.Match[str], Passage | str]] = []
 
     @property
     def is_untranslated(self) -> bool:
-        refused = (self.attributes.get("translate") or "").lower() == "no"
-        classes = (self.attributes.get("class") or "").split()
-        return refused or "notranslate" in classes or self.name in _UNTRANSLATED
+        is_refused = (self.attributes.get("translate") or "").lower() == "no"
+        is_code = self.name in _UNTRANSLATED or self.is_icon or "notranslate" in self._classes
+        return is_refused or (is_code and not self.is_asked_for)
+
+    @property
+    def is_asked_for(self) -> bool:
+        value = (self.attributes.get("translate", "no") or "yes").lower()
+        return value == "yes" and self.name not in ("script", "style")
+
+    @property
+    def is_icon(self) -> bool:
+        return any(map(_ICON.fullmatch, [self.name, *self._classes]))
+
+    @property
+    def _classes(self) -> list[str]:
+        return (self.attributes.get("class") or "").split()
 
     def add_attributes(self, document: Document[str], language: str | None) -> None:
         get, texts = self.attributes.get, set(_TEXT_ATTRIBUTES)
         if self.name == "meta" and (get("name") or get("property")) in _DESCRIPTIONS:
             texts.add("content")
+        if self.name in ("optgroup", "option"):
+            texts.add("label")
         # A named button sends its value to the server.
         if get("type") in ("button", "reset", "submit") and "name" not in self.attributes:
             texts.add("value")
@@ -158,6 +198,7 @@ def pieces_of(content: str, name: str, first_line: int = 1) -> Iterator[Piece]:
         else:
             role = {"start": Role.OPEN, "end": Role.CLOSE, "void": Role.WORD}[kind]
             markup = raw if kind == "end" else Tag(tag, attributes, raw, line)
+            role = Role.MARK if tag == "wbr" else role
             yield Code(role if tag in _INLINE else Role.BREAK, markup, tag)
 
 
@@ -165,23 +206,46 @@ def _text(raw: str, line: int) -> Iterator[Piece]:
     for index, part in enumerate(_TEMPLATE.split(raw)):
         if index % 2:
             yield Code(Role.WORD if part.startswith(("{{", "<?=", "<%=")) else Role.BREAK, part)
-        elif part:
-            yield Text(html.unescape(part), part, line)
+        else:
+            for at, text in enumerate(_GAP.split(part)):
+                if text:
+                    yield (
+                        Code(Role.BREAK, text) if at % 2 else Text(html.unescape(text), text, line)
+                    )
         line += part.count("\n")
 
 
-def without_code(pieces: Iterable[Piece]) -> Iterator[Piece]:
+def without_code(pieces: Iterable[Piece], depth: int = 0) -> Iterator[Piece]:
     """With each element that is not to be translated as a single code."""
+    for is_kept, group in _elements(pieces, lambda tag: tag.is_untranslated):
+        if not is_kept:
+            yield from group
+            continue
+        parts = list(_elements(group, lambda tag: tag.is_asked_for and depth < _MOST_EXCEPTIONS))
+        if not any(is_asked_for for is_asked_for, _ in parts):
+            yield _as_one(group)
+            continue
+        for is_asked_for, part in parts:
+            if is_asked_for:
+                yield from without_code(part, depth + 1)
+            else:
+                yield Code(Role.BREAK, "".join(map(spelling, part)))
+
+
+def _elements(
+    pieces: Iterable[Piece], is_wanted: Callable[[Tag], bool]
+) -> Iterator[tuple[bool, list[Piece]]]:
+    """The pieces of each outermost element that is wanted, and each other piece by itself."""
     held: list[Piece] = []
     outermost, unclosed = "", Counter[Hashable]()
     for piece in pieces:
         tag = piece.markup if isinstance(piece, Code) else None
         if held and isinstance(piece, Code) and _ends(outermost, piece, unclosed):
-            yield _as_one(held)
+            yield True, held
             held = []
         if not held:
-            if not (isinstance(tag, Tag) and tag.is_untranslated):
-                yield piece
+            if not (isinstance(tag, Tag) and is_wanted(tag)):
+                yield False, [piece]
                 continue
             outermost, unclosed = tag.name, Counter()
         held.append(piece)
@@ -190,10 +254,10 @@ def without_code(pieces: Iterable[Piece]) -> Iterator[Piece]:
         elif isinstance(piece, Code) and unclosed[piece.key]:
             unclosed[piece.key] -= 1
         if not unclosed[outermost]:
-            yield _as_one(held)
+            yield True, held
             held = []
     if held:
-        yield _as_one(held)
+        yield True, held
 
 
 def _ends(element: str, code: Code, unclosed: Counter[Hashable]) -> bool:
@@ -207,15 +271,25 @@ def _ends(element: str, code: Code, unclosed: Counter[Hashable]) -> bool:
 
 
 def _as_one(pieces: list[Piece]) -> Code:
-    is_inline = isinstance(pieces[0], Code) and pieces[0].role != Role.BREAK
-    return Code(Role.WORD if is_inline else Role.BREAK, "".join(map(spelling, pieces)))
+    first, role = pieces[0], Role.BREAK
+    if isinstance(first, Code) and first.role != Role.BREAK:
+        role = Role.MARK if first.markup.is_icon else Role.WORD
+    return Code(role, "".join(map(spelling, pieces)))
 
 
 def with_attributes(
     pieces: Iterable[Piece], document: Document[str], language: str | None = None
 ) -> Iterator[Piece]:
     """The same pieces. The text of their attributes is added to `document`."""
+    option: Tag | None = None
     for piece in pieces:
-        if isinstance(piece, Code) and isinstance(piece.markup, Tag):
-            piece.markup.add_attributes(document, language)
+        if isinstance(piece, Code) and isinstance(tag := piece.markup, Tag):
+            tag.add_attributes(document, language)
+            option = tag if tag.name == "option" and "value" not in tag.attributes else None
+            texts: list[str] = []
+        elif option and isinstance(piece, Code) and piece.key is not None:
+            option = None
+        elif option and (isinstance(piece, Text) or piece.role != Role.MARK):
+            texts.append(html.escape(piece.text) if isinstance(piece, Text) else piece.markup)
+            option.value = re.sub(r"[ \t\r\n\f]+", " ", "".join(texts)).strip(" ")
         yield piece

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
+from itertools import chain
 from typing import Any, NamedTuple
 
 from lxml import etree
 
-from leca.documents.formats.segments import Code, Piece, Role, Text
+from leca.documents.formats.segments import Code, Piece, Role, Text, plain
 from leca.terms.protected import protected_spans
 from leca.text.safe_xml import local_name
 
 _CONTAINERS = ("g", "hi", "mrk", "pc")
 _OPENERS, _CLOSERS = ("bpt", "bx", "sc", "sm"), ("ec", "em", "ept", "ex")
+#: The comments, bookmarks and tracked changes of Trados and memoQ, which no target repeats.
+_ANNOTATIONS = ("x-sdl-", "x-mq-tc")
 #: Angular writes both ends of an element as placeholders.
 _ANGULAR_END = re.compile(r"(START|CLOSE)_(.+?)(?:_\d+)?")
 
@@ -31,7 +35,11 @@ def pieces_of(parent: Any) -> Iterator[Piece]:
     for child in parent:
         name, kind = local_name(child), child.get("mtype")
         is_kept = kind == "protected" or child.get("translate") == "no"
-        if name in _CONTAINERS and not is_kept:
+        if _is_deleted(child):
+            pass
+        elif (kind or "").startswith(_ANNOTATIONS):
+            yield from pieces_of(child)
+        elif name in _CONTAINERS and not is_kept:
             ends = (Role.BREAK,) * 2 if kind == "seg" else (Role.OPEN, Role.CLOSE)
             yield Code(ends[0], _Inline(child, True), child)
             yield from pieces_of(child)
@@ -40,6 +48,40 @@ def pieces_of(parent: Any) -> Iterator[Piece]:
             yield _whole(child, name)
         if child.tail:
             yield Text(child.tail, line=parent.sourceline)
+
+
+def _is_deleted(element: Any) -> bool:
+    return element.get("mtype") == "x-sdl-deleted" or element.get("{MQXliff}tctype") == "del"
+
+
+def text_of(parent: Any) -> str:
+    """Without its codes."""
+    return plain(pieces_of(parent)) if len(parent) else parent.text or ""
+
+
+def with_kept_spans(pieces: Iterable[Piece], kept: Iterable[str]) -> Iterator[Piece]:
+    """With one code for all from ``<sm translate="no"/>`` to its end. `kept` have begun already."""
+    unclosed, held = set(kept), list[Piece]()
+    for piece in pieces:
+        marker = piece.markup.element if isinstance(piece, Code) else None
+        if marker is not None and local_name(marker) == "sm" and marker.get("translate") == "no":
+            unclosed.add(marker.get("id"))
+        if not unclosed:
+            yield piece
+            continue
+        held.append(piece)
+        if marker is not None and local_name(marker) == "em":
+            unclosed.discard(marker.get("startRef"))
+        if not unclosed:
+            yield _as_one(held)
+            held = []
+    yield from [_as_one(held)] if held else []
+
+
+def _as_one(pieces: list[Piece]) -> Code:
+    """It may move like a word, unless it has just one end of something."""
+    ends = Counter(p.key for p in pieces if isinstance(p, Code) and p.key is not None)
+    return Code(Role.BREAK if 1 in ends.values() else Role.WORD, pieces)
 
 
 def _whole(element: Any, name: str) -> Code:
@@ -58,7 +100,10 @@ def fill(parent: Any, pieces: Iterable[Piece]) -> None:
     """Make `pieces` the content of `parent`."""
     parent.text, parent[:] = None, []
     unclosed: list[Any] = []
-    for piece in pieces:
+    groups = (
+        p.markup if isinstance(p, Code) and isinstance(p.markup, list) else [p] for p in pieces
+    )
+    for piece in chain.from_iterable(groups):
         if isinstance(piece, Text):
             if (last := next(reversed(parent), None)) is None:
                 parent.text = (parent.text or "") + piece.text
@@ -81,17 +126,19 @@ def texts_of(source: Any, target: Any) -> tuple[str, str]:
     """A placeholder such as ``%s`` as it is, and other markup as short tags, alike in both."""
     numbers: dict[tuple[str, str], int] = {}
 
-    def text_of(parent: Any) -> str:
+    def tagged(parent: Any) -> str:
         parts = [parent.text or ""]
         for child in parent:
             name, get = local_name(child), child.get
             native = get("equiv-text") or get("disp") or child.text or ""
-            identity = get("id") or get("x") or get("i") or get("startRef") or native
+            identity = (
+                get("copyOf") or get("id") or get("x") or get("i") or get("startRef") or native
+            )
             if name == "mrk":
-                parts.append(text_of(child))
+                parts.append("" if _is_deleted(child) else tagged(child))
             elif name in _CONTAINERS:
-                number = numbers.setdefault((name, get("id") or get("x")), len(numbers) + 1)
-                parts.append(f"<g{number}>{text_of(child)}</g{number}>")
+                number = numbers.setdefault((name, identity), len(numbers) + 1)
+                parts.append(f"<g{number}>{tagged(child)}</g{number}>")
             elif name and native and [span.text for span in protected_spans(native)] == [native]:
                 parts.append(native)
             elif name:
@@ -99,4 +146,4 @@ def texts_of(source: Any, target: Any) -> tuple[str, str]:
             parts.append(child.tail or "")
         return "".join(parts)
 
-    return text_of(source), text_of(target)
+    return tagged(source), tagged(target)

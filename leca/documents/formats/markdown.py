@@ -1,10 +1,14 @@
-"""CommonMark with GitHub's extensions. pyromark says where the text is, and it is spliced in."""
+"""CommonMark with the extensions of GitHub and of site generators.
+
+pyromark says where the text is, and translations are spliced in.
+"""
 
 from __future__ import annotations
 
 import re
-from bisect import bisect
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect, bisect_left
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -13,6 +17,8 @@ import pyromark
 from leca.documents.formats import html
 from leca.documents.formats.document import Document, Note, Passage, spelling
 from leca.documents.formats.segments import Code, Piece, Role, Text, masked
+from leca.documents.formats.site_syntax import Site, Title
+from leca.text.edits import Edited
 
 _OPTIONS = (
     pyromark.Options.ENABLE_FOOTNOTES
@@ -26,6 +32,7 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
 )
 _EMPHASIS = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
+_HIDDEN = ("CodeBlock", "HtmlBlock", "MetadataBlock")
 _LINKS = ("Link", "Image")
 _WORDS = ("Code", "InlineMath", "DisplayMath", "Autolink")
 _INLINE = {
@@ -33,20 +40,20 @@ _INLINE = {
     *("Text", "SoftBreak", "HardBreak", "InlineHtml", "FootnoteReference"),
 }
 #: Text to CommonMark that means something to site generators, and that escapes would break:
-#: templates, attributes, wiki links, references to other pages, addresses and emoji.
+#: attributes, references to other pages, addresses and emoji.
 _SITE_SYNTAX = re.compile(
-    r"(\{\{[^{}]*\}\}|\{[^{}]*\}|\[\[[^\[\]]*\]\]|\[[^\[\]]*\]\[[^\[\]]*\]|\[TOC\]"
+    r"(\{[^{}]*\}|\[\^[^\[\]\s]+\]|\[[^\[\]]*\]\[[^\[\]]*\]|\[TOC\]"
     r"|\b(?:https?://|www\.)(?:[^\s<\[\]]|\[[^\s<\[\]]*\])+(?<![.,:;!?\"')])"
     r"|(?<![\w:]):[a-z][a-z0-9_+-]*:(?![\w:]))"
 )
-#: A line that such a generator reads as a block of its own.
-_SITE_LINE = re.compile(r"(:::|!!!|\?\?\?|=== |--8<--|\{%|\{:)")
 _SPECIAL = re.compile(
     r"[\\`*\[\]<|~${]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<![^\s#])#(?![^\s#])"
 )
-_ADDRESS = re.compile(r"https?://[^\s<>()\[\]\\]*[^\W_]")
+_ADDRESS = re.compile(rb"https?://[^\s<>()\[\]\\]*[^\W_]")
 #: The start of a table's header, if that has no bar before its first cell.
 _OPEN_TABLE = re.compile(rb"^(?=[^\s|>][^\n|]*\|.*\n[:-]+ *\|[ :|-]+\r?$)", re.MULTILINE)
+_INDENT = re.compile(rb"^[ \t]+", re.MULTILINE)
+_LINKED_ANCHOR = re.compile(rb"""(?:\]\(|\]: *|href=["'])#([^\s()"'<>]+)""")
 _BLOCK_START = re.compile(r"^(\s*\d+(?=[.)](?:\s|$))|\s*(?=[>+=:-]))")
 
 
@@ -60,15 +67,15 @@ class _Event(NamedTuple):
     end: int
 
 
-def _events(content: str) -> Iterator[_Event]:
+def _events(shape: bytes, is_mdx: bool) -> Iterator[_Event]:
     """What holds no text to translate is a single event."""
     hidden = ""
-    # GitHub reads no emphasis in an address such as https://example.org/__init__.py.
-    content = _ADDRESS.sub(lambda address: address[0].replace("_", "x"), content)
     # On GitHub such a table may follow a paragraph at once. pyromark needs an empty line.
-    source = content.encode()
-    gaps = [table.start() + index for index, table in enumerate(_OPEN_TABLE.finditer(source))]
-    content = _OPEN_TABLE.sub(b"\n", source).decode()
+    edits = [(table.start(), table.start(), "\n") for table in _OPEN_TABLE.finditer(shape)]
+    # MDX has no indented code.
+    edits += ((*indent.span(), "") for indent in _INDENT.finditer(shape) if is_mdx)
+    edited = Edited(shape.decode("latin-1"), edits)
+    content = edited.text.encode("latin-1").decode()
     for event, place in pyromark.events_with_range(content, options=_OPTIONS):
         side, (kind, detail) = "", _unpacked(event)
         if kind in ("Start", "End"):
@@ -78,14 +85,23 @@ def _events(content: str) -> Iterator[_Event]:
             continue
         if side == "Start" and kind == "Link" and detail["link_type"] in ("Autolink", "Email"):
             hidden, side, kind = kind, "", "Autolink"
-        elif kind in ("CodeBlock", "HtmlBlock", "MetadataBlock"):
+        elif kind in _HIDDEN:
             hidden, side = kind, ""
-        start, end = (place[key] - bisect(gaps, place[key] - 1) for key in ("start", "end"))
-        yield _Event(side, kind, detail, start, end)
+        yield _Event(side, kind, detail, *edited.back((place["start"], place["end"])))
 
 
 def _unpacked(event: Any) -> tuple[str, Any]:
     return (event, None) if isinstance(event, str) else next(iter(event.items()))
+
+
+class _Place(NamedTuple):
+    start: int
+    end: int
+    passage: Passage
+    #: How it is written, if it is no Markdown.
+    write: Callable[[Passage], str] | None = None
+    #: For a heading, the anchor that its source's words gave it, if the page links to that.
+    anchor: str | None = None
 
 
 class Markdown(Document[str]):
@@ -93,17 +109,33 @@ class Markdown(Document[str]):
         super().__init__()
         self._source, self._name = content.encode(), name
         self._line_starts = [0, *(found.end() for found in re.finditer(b"\n", self._source))]
-        #: Where each passage starts and ends, and whether it is HTML.
-        self._passages: list[tuple[int, int, Passage, bool]] = []
+        self._site = site = Site(self._source, name.lower().endswith(".mdx"))
+        # GitHub reads no emphasis in an address such as https://example.org/__init__.py.
+        self._shape = _ADDRESS.sub(lambda address: address[0].replace(b"_", b"x"), site.shape)
+        self._places: list[_Place] = []
         #: ``[text]`` finds its address by its text, so its translation must name that.
         self._labels: dict[Code, str] = {}
-        for is_inline, events in groupby(_events(content), lambda event: event.kind in _INLINE):
+        linked = (found.decode() for found in _LINKED_ANCHOR.findall(self._source))
+        self._anchors = {_letters(anchor): anchor for anchor in linked}
+        titles, is_heading = deque(site.titles), False
+        events = _events(self._shape, site.is_mdx)
+        for is_inline, group in groupby(events, lambda event: event.kind in _INLINE):
             if is_inline:
-                self._add_inline(list(events))
+                self._add_inline(list(group), is_heading)
                 continue
-            for event in events:
+            for event in group:
+                is_heading = event[:2] == ("Start", "Heading") and not event.detail["id"]
+                while titles and titles[0].line_start < event.start:
+                    self._add_title(titles.popleft())
+                while titles and titles[0].line_start < event.end and event.kind in _HIDDEN:
+                    titles.popleft()
                 if event.kind == "HtmlBlock":
                     self._add_html(event.start, event.end)
+        for title in titles:
+            self._add_title(title)
+        for start, end, shortcode in site.unknown:
+            cause = f"the body of the shortcode {shortcode} may be code"
+            self.notes.append(Note(self._line(start), self._source[start:end].decode(), cause))
 
     def _line(self, offset: int) -> int:
         return bisect(self._line_starts, offset)
@@ -117,18 +149,24 @@ class Markdown(Document[str]):
             self.notes.append(Note(line, raw, "it is a block of HTML inside a quotation"))
         else:
             passage = self._passage(html.pieces_of(raw, self._name, line))
-            self._passages.append((start, end, passage, True))
+            self._places.append(_Place(start, end, passage, html.written))
 
-    def _add_inline(self, events: Sequence[_Event]) -> None:
+    def _add_title(self, title: Title) -> None:
+        """Generators differ in the escapes that a title takes, so it may gain no markup."""
+        raw = self._source[title.start : title.end].decode()
+        pieces = masked(Text(raw, line=self._line(title.start)), _SITE_SYNTAX)
+        self._places.append(
+            _Place(*title[1:], self.add(pieces, reserved="*_[]<{}\n"), Passage.written)
+        )
+
+    def _add_inline(self, events: Sequence[_Event], is_heading: bool) -> None:
         bounds = self._bounds(events)
         pieces: list[Piece] = []
         links: list[int] = []
         for event, (start, end) in zip(events, pairwise(bounds), strict=True):
             raw, line = self._source[start:end].decode(), self._line(start)
             if event.kind in ("Text", "SoftBreak"):
-                text = event.detail or " "
-                is_raw = text.replace("_", "x") == raw.replace("_", "x")
-                pieces.append(Text(raw if is_raw else text, raw, line))
+                pieces += self._text(event, start, end)
             elif event.kind == "InlineHtml":
                 [tag, *rest] = html.pieces_of(raw, self._name, line)
                 # Across the lines of a quotation, a tag holds their > too.
@@ -145,8 +183,41 @@ class Markdown(Document[str]):
             else:
                 role = Role.WORD if event.kind in _WORDS else Role.MARK
                 pieces.append(Code(Role.BREAK if event.kind == "HardBreak" else role, raw))
-        passage = self._passage(_with_site_lines(list(_with_site_syntax(pieces))))
-        self._passages.append((bounds[0], bounds[-1], passage, False))
+        passage, anchor = self._passage(_with_site_syntax(pieces)), None
+        if is_heading:
+            words = (event.detail for event in events if event.kind in ("Text", "Code"))
+            anchor = self._anchors.pop(_letters("".join(words)), None)
+        self._places.append(_Place(bounds[0], bounds[-1], passage, anchor=anchor))
+
+    def _text(self, event: _Event, start: int, end: int) -> Iterator[Piece]:
+        """From `start` to `end` are the event's characters, with any escape and spaces."""
+        source, tokens, text = self._source, self._site.tokens, event.detail or " "
+        first, last = (bisect_left(tokens, at, key=lambda token: token.start) for at in event[3:])
+        if first == last and text.encode() != self._shape[event.start : event.end]:
+            yield Text(text, source[start:end].decode(), self._line(start))
+            return
+        own = event.start
+        for token in [*tokens[first:last], None]:
+            stop, raw_stop = (token.start, token.start) if token else (event.end, end)
+            if raw := source[start:raw_stop].decode():
+                yield Text(source[own:stop].decode(), raw, self._line(start))
+            if token:
+                yield self._as_html(token.code, token.start)
+                own = start = token.end
+
+    def _as_html(self, code: Code, start: int) -> Piece:
+        """An element of HTML in MDX is a block or not, and has text in attributes, as ever."""
+        if not re.match(r"</?[a-z]+[\s/>]", code.markup):
+            return code
+        pieces = (
+            list(html.pieces_of(code.markup, self._name, self._line(start)))
+            if "{" not in code.markup
+            else []
+        )
+        if len(pieces) == 1:
+            return pieces[0]
+        name = re.findall(r"\w+", code.markup)[0]
+        return Code(code.role if html.is_inline(name) else Role.BREAK, code.markup, name)
 
     def _bounds(self, events: Sequence[_Event]) -> list[int]:
         """Where each event's own characters start, and where the last one's end."""
@@ -166,10 +237,10 @@ class Markdown(Document[str]):
 
     def write(self) -> str:
         parts, done = [], 0
-        for start, end, passage, is_html in self._passages:
+        for start, end, passage, write, anchor in sorted(self._places, key=lambda p: p.start):
             parts.append(self._source[done:start].decode())
-            if is_html or not passage.is_changed:
-                parts.append(passage.written(html.escaped))
+            if write or not passage.is_changed:
+                parts.append((write or Passage.written)(passage))
             else:
                 # After a heading's sign, "1." starts no list.
                 starts_line = not self._source.endswith(b"# ", 0, start)
@@ -179,6 +250,8 @@ class Markdown(Document[str]):
                     tagged, options=_OPTIONS
                 )
                 parts.append(text if is_read else tagged)
+                if anchor and _letters(anchor) != _letters(text):
+                    parts.append(f'<a id="{anchor}"></a>')
             done = end
         return "".join([*parts, self._source[done:].decode()])
 
@@ -205,6 +278,11 @@ class Markdown(Document[str]):
         return "".join(parts)
 
 
+def _letters(text: str) -> str:
+    """What the generators' ways to make an anchor of a heading have in common."""
+    return re.sub(r"[\W_]", "", text.lower())
+
+
 def _escaped(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", text)
 
@@ -219,16 +297,3 @@ def _with_site_syntax(pieces: Iterable[Piece]) -> Iterator[Piece]:
             )
         else:
             yield from texts
-
-
-def _with_site_lines(pieces: Sequence[Piece]) -> Iterator[Piece]:
-    """Such a line stays as it is, with the line breaks around it."""
-    ends = [i for i, p in enumerate(pieces) if isinstance(p, Text) and "\n" in (p.raw or "")]
-    done = 0
-    for before, after in pairwise([-1, *ends, len(pieces)]):
-        if _SITE_LINE.match("".join(map(spelling, pieces[before + 1 : after]))):
-            start = max(done, before)
-            yield from pieces[done:start]
-            done = after + 1
-            yield Code(Role.BREAK, "".join(map(spelling, pieces[start:done])))
-    yield from pieces[done:]

@@ -22,11 +22,11 @@ _EXTENSIONS = {
         "xliff": "xlf xliff mxliff sdlxliff mqxliff",
         "json": "json arb",
         "html": "html htm xhtml",
-        "markdown": "md markdown",
+        "markdown": "md markdown mdx",
         "docx": "docx",
         "tmx": "tmx",
         # These have a structure too, which translating their lines would destroy.
-        "other": "adoc csv doc dita epub ini mdx mo odp ods odt pdf ppt pptx properties resx "
+        "other": "adoc csv doc dita epub ini mo odp ods odt pdf ppt pptx properties resx "
         "rst rtf srt strings svg tbx tex toml ts vtt xcstrings xls xlsx xml yaml yml",
     }.items()
     for extension in extensions.split()

@@ -5,53 +5,19 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
 from itertools import count, pairwise
-from typing import Any
 
+from leca.documents.formats.pieces import Code, Piece, Role, Text
+from leca.documents.formats.typography import WholeWords, with_fixed_spaces
 from leca.errors import LecaError
+
+__all__ = ["Code", "Piece", "Role", "Segment", "Text", "masked", "plain", "segmented"]
 
 _TAG = re.compile(r'(</?g\d+(?: n="\d+")?>|<x\d+/>)')
 _FLOWING_SPACE = re.compile(r"[ \t\r\n\f]+")
 #: XML cannot hold these, and no format needs a translator to add one.
 _CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CROSSED = "the markup of its translation is not well nested"
-
-
-class Role(Enum):
-    #: The two ends of markup around words, such as a link.
-    OPEN = auto()
-    CLOSE = auto()
-    #: Stands for a word, and moves like one: a variable, a picture, a piece of code.
-    WORD = auto()
-    #: Means nothing to the sentence, such as a bookmark. Marks keep their order.
-    MARK = auto()
-    #: No sentence runs across it.
-    BREAK = auto()
-
-
-@dataclass(frozen=True, eq=False)
-class Code:
-    """A piece of markup, which only its format understands."""
-
-    role: Role
-    markup: Any
-    #: What an `OPEN` and its `CLOSE` have in common.
-    key: Hashable = None
-    #: For an `OPEN` before the placeholder of a count: the number that a model is to see there.
-    example: int | None = None
-
-
-@dataclass(frozen=True)
-class Text:
-    text: str
-    #: As the file spells it, with its escapes. A translation has none yet.
-    raw: str | None = None
-    line: int | None = None
-
-
-Piece = Text | Code
 
 
 class Segment:
@@ -70,6 +36,8 @@ class Segment:
         #: What a reviewer of that translation should look at.
         self.warnings: Sequence[str] = ()
         self._codes: dict[str, list[Code]] = {}
+        self._words = WholeWords(pieces, partners) if flowing and len(pieces) > 1 else None
+        pieces = self._words.pieces if self._words else pieces
         # The text may itself spell one of our tags, so its numbers are passed over.
         taken = {tag.split()[0].strip("<gx/>") for tag in _TAG.findall(plain(pieces))}
         numbers = (number for number in map(str, count(1)) if number not in taken)
@@ -109,6 +77,7 @@ class Segment:
         for character in sorted({*self._reserved, *_CONTROL.findall(translation)}):
             if translation.count(character) != self.text.count(character):
                 raise LecaError(f"its translation has a stray {character!r}, or lacks one")
+        translation = with_fixed_spaces(self.text, translation)
         parts = _TAG.split(self._before + translation + self._after)
         if Counter(filter(self._codes.__contains__, parts)) != Counter(self._codes.keys()):
             raise LecaError("its translation lost or repeated some markup")
@@ -119,7 +88,7 @@ class Segment:
             target += next(marks) if codes and self._is_mark(codes[0]) else codes or [Text(part)]
         if self._enclosed_ends(target) - self._enclosed_ends(self.source):
             raise LecaError(_CROSSED)
-        self.target = target
+        self.target = self._words.restored(target) if self._words else target
 
     def _is_mark(self, piece: Piece) -> bool:
         return isinstance(piece, Code) and piece.role != Role.WORD and piece not in self._partners

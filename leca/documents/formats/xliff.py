@@ -1,65 +1,34 @@
-"""XLIFF 1.2 and 2."""
+"""XLIFF 1.2 and 2, and the dialects of Trados and memoQ."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
-
-from lxml import etree
+import uuid
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from copy import deepcopy
+from typing import Any
 
 from leca.documents.formats.bilingual import (
     NO_COPY,
     Bitext,
+    Gap,
     Languages,
     Pair,
     is_copy_of_source,
     is_same_language,
     refuse_other_languages,
 )
-from leca.documents.formats.document import Document, Note, Passage
-from leca.documents.formats.inline_xml import fill, pieces_of, texts_of
-from leca.documents.formats.segments import Piece, Text
+from leca.documents.formats.document import Document, Note
+from leca.documents.formats.inline_xml import fill, texts_of
+from leca.documents.formats.messages import Message, has_prose, syntax_of
+from leca.documents.formats.segments import plain
+from leca.documents.formats.xliff_units import Unit, units_in
+from leca.documents.formats.xml_spelling import XmlSpelling
 from leca.errors import InputError
 from leca.terms.glossary.languages import given_language
-from leca.text.safe_xml import XML, local_name, parsed
+from leca.text.safe_xml import local_name, parsed
 
-_UNTRANSLATED = ("new", "needs-translation", "initial")
-#: XLIFF 2 has no state for this, but lets a tool add its own.
-_NEEDS_REVIEW = "leca:needs-review"
-_INDENTED_LINE = re.compile(r"(?<![ \t])[ \t]*\n[ \t]+")
-
-
-class _Unit(NamedTuple):
-    """A ``trans-unit`` of version 1, or a ``segment`` of version 2."""
-
-    element: Any
-    source: Any
-    target: Any
-
-    @property
-    def is_version_2(self) -> bool:
-        return local_name(self.element) == "segment"
-
-    @property
-    def state(self) -> str:
-        holder = self.element if self.is_version_2 else self.target
-        return holder.get("state", "")
-
-    @property
-    def texts(self) -> tuple[str, str]:
-        target = "" if self.target is None else "".join(self.target.itertext())
-        return "".join(self.source.itertext()).strip(), target.strip()
-
-    @property
-    def is_translated(self) -> bool:
-        """Some tools copy the source into the target, and say by the state that it is new."""
-        if self.target is None:
-            return False
-        source, target = self.texts
-        is_copy = self.state in _UNTRANSLATED and target == source
-        return not is_copy and bool(target or (len(self.target) and not source))
+_SYNTAX = syntax_of("xliff")
 
 
 def _root(content: bytes, name: str) -> Any:
@@ -67,20 +36,6 @@ def _root(content: bytes, name: str) -> Any:
     if local_name(root) != "xliff":
         raise InputError(name, None, f"is XML with the root <{local_name(root)}>, but no XLIFF")
     return root
-
-
-def _inherited(element: Any, attribute: str) -> str | None:
-    return next(filter(None, (e.get(attribute) for e in (element, *element.iterancestors()))), None)
-
-
-def _units(parent: Any) -> Iterator[_Unit]:
-    """Those that are meant to be translated."""
-    space = parent.tag.removesuffix(local_name(parent))
-    for element in parent.iter(f"{space}trans-unit", f"{space}segment"):
-        sources = element.findall(f"{space}seg-source") or element.findall(f"{space}source")
-        is_header = element.get("restype") == "x-gettext-domain-header"
-        if sources and _inherited(element, "translate") != "no" and not is_header:
-            yield _Unit(element, sources[0], element.find(f"{space}target"))
 
 
 def _language_holders(root: Any) -> Iterator[tuple[Any, str, str]]:
@@ -91,99 +46,168 @@ def _language_holders(root: Any) -> Iterator[tuple[Any, str, str]]:
         yield from ((file, "source-language", "target-language") for file in root.iter("{*}file"))
 
 
-def read_xliff(content: bytes, name: str) -> Bitext:
-    root = _root(content, name)
+def _languages(root: Any, name: str) -> tuple[str | None, str | None]:
     named = {(holder.get(a), holder.get(b)) for holder, a, b in _language_holders(root)}
     if len(named) > 1:
         raise InputError(name, None, "its <file> elements differ in their languages; split it")
-    pairs = []
-    for unit in _units(root):
+    return named.pop() if named else (None, None)
+
+
+def languages_of(content: bytes, name: str) -> tuple[str | None, str | None]:
+    """Those of its first ``file``. A template that names its source's twice has no target's."""
+    named = ((h.get(a), h.get(b)) for h, a, b in _language_holders(_root(content, name)))
+    source, target = next(named, (None, None))
+    return source, None if source and target and is_same_language(source, target) else target
+
+
+def read_xliff(content: bytes, name: str) -> Bitext:
+    """A locked segment is not the translator's to answer for, and is left out."""
+    root = _root(content, name)
+    languages, pairs, gaps = _languages(root, name), [], []
+    known = (languages[0] or "en", languages[1] or "und")
+    for unit in units_in(root):
+        if unit.is_locked:
+            continue
         if unit.is_translated:
-            needs_review = unit.element.get("subState") == _NEEDS_REVIEW
-            is_draft = needs_review or unit.state.startswith(("needs-", *_UNTRANSLATED))
-            pairs.append(
-                Pair(unit.target.sourceline, *texts_of(unit.source, unit.target), is_draft)
-            )
-    return Bitext(pairs, named.pop() if named else (None, None))
+            texts = texts_of(unit.source, unit.target)
+            pairs.append(Pair(unit.target.sourceline, *texts, unit.is_draft, syntax=_SYNTAX))
+        elif not unit.is_approved and has_prose(unit.pieces(), _SYNTAX, known):
+            source = texts_of(unit.source, unit.source)[0]
+            gaps.append(Gap(unit.source.sourceline, "missing", "it has no translation", source))
+    return Bitext(pairs, languages, gaps)
 
 
 class Xliff(Document[bytes]):
-    """Only units without a translation get one, and with it a state that asks for review."""
+    """Only segments without a translation get one, and with it a status that asks for review.
 
-    def __init__(self, content: bytes, languages: Languages, name: str) -> None:
+    `old` is the content and the name of an earlier translation, whose targets are taken over.
+    With `anew`, no target counts that is not locked.
+    """
+
+    def __init__(
+        self,
+        content: bytes,
+        languages: Languages,
+        name: str,
+        old: tuple[bytes, str] | None = None,
+        anew: bool = False,
+    ) -> None:
         super().__init__()
-        self._content, self._root = content, _root(content, name)
+        self._content, self._name, self._root = content, name, _root(content, name)
         self._language = str(given_language(languages[1]))
-        self._untranslated: list[tuple[_Unit, Passage]] = []
-        for holder, *attributes in _language_holders(self._root):
-            source, target = map(holder.get, attributes)
-            units = list(_units(holder))
-            is_copy = is_copy_of_source(target, languages, (unit.texts for unit in units))
-            refuse_other_languages(name, (source, None if is_copy else target), languages)
-            for unit in units:
-                if is_copy and unit.texts[1] not in ("", unit.texts[0]):
-                    self.notes.append(Note(unit.source.sourceline, unit.texts[0], NO_COPY))
-                elif is_copy or not (unit.is_translated or unit.element.get("approved") == "yes"):
-                    self._untranslated.append((unit, self.add(_unindented(unit.source))))
+        self._old = (old[0], _root(*old)) if old else None
+        #: Each unit without a translation, and whether its target is a template's.
+        self._untranslated: list[tuple[Unit, Message, bool]] = []
+        units = list(_checked_units(self._root, name, languages))
+        olds = _checked_units(self._old[1], old[1], languages) if old and self._old else ()
+        done = [u for u, is_copy in olds if not is_copy and _is_done(u) and u.target is not None]
+        self._taken = _matched([unit for unit, _ in units], done)
+        for unit, is_copy in units:
+            if unit.is_locked:
+                self._taken.pop(unit, None)
+            elif unit in self._taken or (_is_done(unit) and not (is_copy or anew)):
+                self.kept += 1
+            elif is_copy and not anew and unit.texts[1] not in ("", unit.texts[0]):
+                self.notes.append(Note(unit.source.sourceline, unit.texts[0], NO_COPY))
+            else:
+                pieces, line = unit.pieces(), unit.source.sourceline
+                message = Message(pieces, _SYNTAX, languages, line)
+                self.segments += message.segments
+                self.notes += [Note(line, plain(pieces), message.cause)] if message.cause else []
+                self._untranslated.append((unit, message, is_copy))
 
     def write(self) -> bytes:
-        done = [(unit, passage) for unit, passage in self._untranslated if passage.is_translated]
-        if not done:
+        if not (self._taken or any(message.is_translated for _, message, _ in self._untranslated)):
             return self._content
-        for unit, passage in done:
-            target = _add_target(unit, passage)
-            _add_notes(unit._replace(target=target), passage.warnings)
+        spelling = XmlSpelling(self._root, self._content, self._name)
+        roots = [self._old[1], self._root] if self._old else [self._root]
+        by_id = {unit.get("id"): unit for root in roots for unit in root.iter("{*}trans-unit")}
+        for unit, old in self._taken.items():
+            unit.add_target()
+            unit.target.text, unit.target[:] = old.target.text, list(map(deepcopy, old.target))
+            unit.take_status(old)
+            unit.take_notes(old)
+            _add_locked_content(unit, by_id, self._root, is_new=False)
+        for unit, message, is_copy in self._untranslated:
+            if message.is_translated:
+                unit.add_target()
+                fill(unit.target, message)
+                unit.mark(bool(message.segments) and all(s.is_reused for s in message.segments))
+                for warning in message.warnings:
+                    unit.add_warning(warning)
+                _add_locked_content(unit, by_id, self._root, is_new=True)
+            elif is_copy and unit.target is not None:  # Or it would pass for a translation.
+                unit.mark_as_new()
         for holder, _, target in _language_holders(self._root):
             if not is_same_language(holder.get(target) or "und", self._language):
                 holder.set(target, self._language)
-        tree = self._root.getroottree()
-        text = f'<?xml version="1.0" encoding="UTF-8"?>\n{etree.tostring(tree, encoding=str)}\n'
-        return (text.replace("\n", "\r\n") if b"\r\n" in self._content else text).encode()
+        if self._old and _gist(self._old[1]) == _gist(self._root):
+            return self._old[0]
+        return spelling.written()
 
 
-def _unindented(source: Any) -> Iterator[Piece]:
-    """A line break before an indent only lays out the XML, unless the file says otherwise."""
-    is_preserved = _inherited(source, f"{XML}space") == "preserve"
-    for piece in pieces_of(source):
-        if isinstance(piece, Text) and not is_preserved:
-            piece = replace(piece, text=_INDENTED_LINE.sub(" ", piece.text))
-        yield piece
+def _checked_units(root: Any, name: str, languages: Languages) -> Iterator[tuple[Unit, bool]]:
+    """Each with whether it is a template's. Raises if the file is for other languages."""
+    for holder, *attributes in _language_holders(root):
+        source, target = map(holder.get, attributes)
+        units = list(units_in(holder))
+        is_copy = is_copy_of_source(target, languages, (unit.texts for unit in units))
+        refuse_other_languages(name, (source, None if is_copy else target), languages)
+        yield from ((unit, is_copy) for unit in units)
 
 
-def _add_target(unit: _Unit, passage: Passage) -> Any:
-    element, source, target = unit
-    if target is None:
-        target = element.makeelement(re.sub("(seg-)?source$", "target", source.tag))
-        previous = source.getprevious()
-        element.insert(element.index(source) + 1, target)
-        target.tail, source.tail = source.tail, element.text if previous is None else previous.tail
-    if space := source.get(f"{XML}space"):
-        target.set(f"{XML}space", space)
-    fill(target, passage)
-    element.attrib.pop("approved", None)  # A template's approval was of its own language.
-    if unit.is_version_2:
-        element.attrib.update({"state": "translated", "subState": _NEEDS_REVIEW})
-    else:
-        target.attrib.update(
-            {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
-        )
-    return target
+def _is_done(unit: Unit) -> bool:
+    return unit.is_translated or unit.is_approved
 
 
-def _add_notes(unit: _Unit, warnings: Sequence[str]) -> None:
-    """In version 1 they follow the target. In version 2 they are the unit's, before its content."""
-    space = unit.element.tag.removesuffix(local_name(unit.element))
-    for warning in warnings:
-        if unit.is_version_2:
-            holder = unit.element.getparent()
-            if (notes := holder.find(f"{space}notes")) is None:
-                notes = holder.makeelement(f"{space}notes")
-                next(holder.iterchildren(f"{space}*")).addprevious(notes)
-                notes.tail = holder.text
-            note = etree.SubElement(notes, f"{space}note", category="LeCA", appliesTo="target")
-        else:
-            note = unit.element.makeelement(f"{space}note", {"from": "LeCA", "annotates": "target"})
-            last = [unit.target, *unit.target.itersiblings(f"{space}note")][-1]
-            unit.element.insert(unit.element.index(last) + 1, note)
-            note.tail, last.tail = last.tail, unit.element.text
-        note.text = warning
+def _matched(units: Sequence[Unit], olds: Sequence[Unit]) -> dict[Unit, Unit]:
+    """The old unit with the same source: by its file and id, or else as near to that as there is.
+
+    Some tools number their units anew when one is added, and name a file after its release.
+    """
+    sources = {unit: _source(unit) for unit in (*units, *olds)} if olds else {}
+    matched: dict[Unit, Unit] = {}
+    keys: list[Callable[[Unit], Hashable]] = [lambda u: (_file(u), u.name), lambda u: u.name, bool]
+    for key in keys if olds else ():
+        waiting: dict[Hashable, deque[Unit]] = defaultdict(deque)
+        taken = set(matched.values())
+        for old in olds:
+            if old not in taken:
+                waiting[sources[old], key(old)].append(old)
+        for unit in units:
+            if unit not in matched and (found := waiting.get((sources[unit], key(unit)))):
+                matched[unit] = found.popleft()
+    return {unit: matched[unit] for unit in units if unit in matched}
+
+
+def _file(unit: Unit) -> str | None:
+    files = unit.element.iterancestors("{*}file")
+    return next((file.get("id") or file.get("original") for file in files), None)
+
+
+def _source(unit: Unit) -> Hashable:
+    """Its words, and the codes that a target refers to."""
+    parts = [unit.source.text]
+    for code in unit.source.iterdescendants():
+        parts += [f"\0{local_name(code)} {code.get('id')}\0", code.text, "\0", code.tail]
+    return " ".join("".join(filter(None, parts)).split())
+
+
+def _gist(root: Any) -> list[Hashable]:
+    """All but how the XML is laid out."""
+    texts = ((each, (each.text or "").strip(), (each.tail or "").strip()) for each in root.iter())
+    return [(each.tag, len(each), frozenset(each.items()), *text) for each, *text in texts]
+
+
+def _add_locked_content(unit: Unit, by_id: dict[str, Any], root: Any, is_new: bool) -> None:
+    """Trados has locked words in a unit of their own, and another such unit for each use."""
+    for code in unit.target.iter("{*}x"):
+        if not (name := code.get("xid", "")).startswith("lockTU_") or name not in by_id:
+            continue
+        if is_new or by_id[name].getroottree().getroot() is not root:
+            copy = deepcopy(by_id[name])
+            if is_new:
+                name = f"lockTU_{uuid.uuid5(uuid.NAMESPACE_OID, name)}"
+            copy.set("id", name)
+            code.set("xid", name)
+            unit.element.addprevious(copy)

@@ -8,13 +8,9 @@ from collections.abc import Iterator
 
 from leca.documents.formats.document import Document
 from leca.documents.formats.segments import Code, Piece, Role, Text
+from leca.documents.formats.xml_spelling import MARKUP
 from leca.errors import InputError
 from leca.text.safe_xml import parsed
-
-#: Enough for a line that lxml has found well formed.
-_MARKUP = re.compile(
-    r"""(<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<(?:[^>"']|"[^"]*"|'[^']*')*>)"""
-)
 
 
 class XmlLines(Document[str]):
@@ -38,7 +34,7 @@ def _pieces(line: str, name: str, number: int) -> Iterator[Piece]:
     except InputError as error:
         cause = re.sub(r" line 1\b", "", error.cause).replace(" and line", " has no end tag")
         raise InputError(name, number, cause) from None
-    for index, part in enumerate(_MARKUP.split(line)):
+    for index, part in enumerate(MARKUP.split(line)):
         if index % 2 == 0:
             yield from [Text(html.unescape(part), part, number)] if part else []
         elif part.endswith("/>") or part[1] in "!?":

@@ -14,7 +14,7 @@ from leca.documents.formats.messages.accelerators import with_accelerator, witho
 from leca.documents.formats.messages.inline import FIRST_PRIVATE, codes_in
 from leca.documents.formats.messages.syntax import Syntax
 from leca.documents.formats.messages.values import is_setting
-from leca.documents.formats.segments import Code, Piece, Segment, Text, plain, segmented
+from leca.documents.formats.segments import Code, Piece, Text, plain, segmented
 from leca.documents.sentences import has_words
 from leca.errors import LecaError
 from leca.languages import Language, language_of
@@ -170,7 +170,8 @@ def _as_pieces(text: str, codes: Mapping[str, Code], line: int | None = None) ->
     yield from [Text(text[done:], line=line)] * (len(text) > done)
 
 
-def has_prose(text: str, syntax: Syntax, languages: tuple[str, str]) -> bool:
+def has_prose(text: str | Sequence[Piece], syntax: Syntax, languages: tuple[str, str]) -> bool:
     """Whether a message has words to translate."""
-    segments: list[Segment] = Message(text, syntax, languages).segments
-    return any(has_words(each.text, protected_spans(each.text)) for each in segments)
+    message = Message(text, syntax, languages)
+    texts = (segment.text for segment in message.segments)
+    return bool(message.cause) or any(has_words(each, protected_spans(each)) for each in texts)
