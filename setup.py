@@ -4,6 +4,17 @@ import platform
 from glob import glob
 
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+
+class BuildKernels(build_ext):
+    def build_extensions(self):
+        if self.compiler.compiler_type == "msvc":  # It has no vector extensions.
+            print("LeCA's kernels need GCC or Clang, so they are left out.")
+            self.extensions.clear()
+        else:
+            super().build_extensions()
+
 
 # leca.inference.compiled loads them only on a processor that has these instructions.
 vectors = ["-mavx2", "-mfma"] if platform.machine() == "x86_64" else []
@@ -16,4 +27,8 @@ kernels = Extension(
     py_limited_api=True,
     optional=True,
 )
-setup(ext_modules=[kernels], options={"bdist_wheel": {"py_limited_api": "cp310"}})
+setup(
+    ext_modules=[kernels],
+    cmdclass={"build_ext": BuildKernels},
+    options={"bdist_wheel": {"py_limited_api": "cp310"}},
+)

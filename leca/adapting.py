@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import hashlib
 import json
 import logging
@@ -27,7 +28,7 @@ from leca.nn.stored_model import dictionary_checksum, write_usual_symbols
 from leca.packing import pack
 from leca.paths import PACKAGE
 from leca.terms.term import Request
-from leca.text.files import atomic_file, refuse_existing
+from leca.text.files import atomic_file, move_over, refuse_existing
 from leca.translator import Translator
 
 LEAST_TEXTS = 200
@@ -114,8 +115,9 @@ class Adaptation:
             write_usual_symbols(adapted, usual, len(pipeline.target.vocabulary))
         after = self._score(str(adapted), stored.settings, held_out)
         if after > before:
-            adapted.replace(self.output)
-        shutil.rmtree(work)
+            move_over(adapted, self.output)
+        gc.collect()  # Windows deletes no file that the training's data sets still map.
+        shutil.rmtree(work, ignore_errors=True)
         return Scores(before, after, len(held_out))
 
     def _split(self) -> tuple[list[Pair], list[Pair]]:

@@ -6,6 +6,7 @@ fairseq is imported inside the functions, because translating with a packed mode
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -163,6 +164,7 @@ def copy_checkpoints_whole() -> None:
     """fairseq saves one checkpoint atomically, but copies it to its other names in place.
 
     A run that was killed just then could not resume from ``checkpoint_last.pt``.
+    And on Windows, fairseq's renaming fails once there is a checkpoint of that name.
     """
     from fairseq.file_io import PathManager
 
@@ -175,7 +177,7 @@ def copy_checkpoints_whole() -> None:
             PathManager.rename(f"{dst_path}.tmp", dst_path)
         return copied
 
-    PathManager.copy = staticmethod(copy)
+    PathManager.copy, PathManager.rename = staticmethod(copy), staticmethod(os.replace)
 
 
 def keeping_every_line(batching: dict[str, Any]) -> dict[str, Any]:

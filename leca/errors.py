@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import signal
 from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import TypeVar
 
 BAD_INPUT_STATUS, INTERRUPTED_STATUS = 2, 130
+#: Besides Ctrl-C, these ask a command to stop. Windows has no hang-up, and only it has a break.
+STOP_SIGNALS = [
+    number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")
+]
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -10,6 +10,8 @@ PACKAGE = Path(__file__).absolute().parent
 DEFAULT_MODEL, BUNDLED = "en-de", "bundled"
 #: The models whose adapters are in the package.
 ADAPTERS_FOLDER, ADAPTERS = PACKAGE / "adapters", ("en-de", "en-de-large", "en-fr")
+#: The flag files for fairseq-train.
+CONFIGS = PACKAGE / "configs"
 #: Begins the name of a public model.
 PUBLIC = "hf:"
 

@@ -16,6 +16,7 @@ from leca.cli import (
     compare,
     constraints,
     export,
+    flags,
     glossary,
     import_,
     pack,
@@ -27,7 +28,7 @@ from leca.cli import (
     translate,
     user_dir,
 )
-from leca.errors import BAD_INPUT_STATUS, INTERRUPTED_STATUS, LecaError
+from leca.errors import BAD_INPUT_STATUS, INTERRUPTED_STATUS, STOP_SIGNALS, LecaError
 
 _COMMANDS = (
     adapt,
@@ -44,6 +45,7 @@ _COMMANDS = (
     compare,
     plot,
     export,
+    flags,
     user_dir,
 )
 _CLOSED_PIPE_STATUS = 141
@@ -72,9 +74,12 @@ def build_parser() -> ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    # Windows would write a pipe or a file in its code page, and turn each line end into CRLF.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            errors = "strict" if stream is sys.stdout else "backslashreplace"
+            stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
+    for number in STOP_SIGNALS:
         if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup, a hang-up stays ignored.
             signal.signal(number, _stop)
     try:

@@ -9,6 +9,8 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import islice
 from typing import Any, TypeVar
 
+from leca.errors import STOP_SIGNALS
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -49,7 +51,7 @@ def _start_worker(function: Callable[[Any], Any]) -> None:
     global _work
     _work = function
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent alone reports Ctrl-C.
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         if callable(signal.getsignal(number)):  # The parent's handler, inherited by the fork.
             signal.signal(number, signal.SIG_DFL)
 

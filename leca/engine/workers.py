@@ -59,4 +59,5 @@ def _forget_threads() -> None:
     torch.set_num_threads(1)
 
 
-os.register_at_fork(after_in_child=_forget_threads)
+if hasattr(os, "register_at_fork"):  # Windows cannot fork.
+    os.register_at_fork(after_in_child=_forget_threads)

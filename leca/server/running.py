@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import signal
 import socket
 from collections.abc import Callable
@@ -27,8 +26,7 @@ def listen(host: str, port: int, has_key: bool) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, OverflowError) as error:
-        number = getattr(error, "errno", None) or 0
-        cause = os.strerror(number) if number > 0 else error
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
         raise LecaError(f"cannot listen on {host}, port {port}: {cause}") from None
     # asyncio leaves this undone on a socket that is not its own, and each answer is 40 ms late.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

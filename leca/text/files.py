@@ -9,16 +9,18 @@ import os
 import re
 import shutil
 import sys
-import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from secrets import token_hex
 from typing import Any, BinaryIO, TextIO
 
 from leca.errors import InputError
 
 STDIN = "<stdin>"
+_PAUSE_SECONDS = 0, 0.05, 0.15, 0.3
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -98,20 +100,40 @@ def write_json(path: Path, content: object) -> None:
 def _replacement_of(path: Path) -> Iterator[Path]:
     """A free path to fill. If all goes well it replaces `path`, with that one's permissions."""
     path = path.resolve()
+    staging = path.with_name(f".{path.name}.partial-{token_hex(4)}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        staging = tempfile.mkdtemp(prefix=f".{path.name}.partial-", dir=path.parent)
+        # On Windows, a file would stay as private as the folder in which it was made.
+        staging.mkdir(0o777 if os.name == "nt" else 0o700)
     except OSError as error:
         raise InputError(path, None, f"cannot be written: {error.strerror}") from None
     try:
-        yield (staged := Path(staging, "new"))
+        yield (staged := staging / "new")
         with suppress(OSError):  # There may be no old one, or a file system without permissions.
             old = path.stat()
             staged.chmod(old.st_mode)
-            os.chown(staged, -1 if os.geteuid() else old.st_uid, old.st_gid)
-        os.replace(staged, path)
+            if hasattr(os, "chown"):
+                os.chown(staged, -1 if os.geteuid() else old.st_uid, old.st_gid)
+        move_over(staged, path)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def move_over(new: Path, path: Path) -> None:
+    """Give a file or folder the name `path`, in place of a file or an empty folder.
+
+    Windows replaces no folder, and no file that is open. A virus scanner soon lets go of one, but
+    an editor does not, and then the result gets another name.
+    """
+    if path.is_dir():
+        path.rmdir()
+    for pause in _PAUSE_SECONDS:
+        time.sleep(pause)
+        with suppress(PermissionError):
+            return os.replace(new, path)
+    os.replace(new, other := path.with_stem(f"{path.stem}.{token_hex(2)}"))
+    cause = f"cannot be replaced, and may be open in another program; the result is in {other.name}"
+    raise InputError(path, None, cause)
 
 
 @contextmanager
