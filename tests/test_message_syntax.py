@@ -108,12 +108,13 @@ def test_a_singular_without_its_number_is_only_for_one():
         ),
         (
             "{a, plural, one {# cat} other {# cats}} and {b, plural, one {# dog} other {# dogs}}",
-            ["1 cat and QX dog", "1 cat and 71 dogs", "71 cats and 1 dog", "71 cats and 82 dogs"],
+            ["1 cat and 1 dog", "1 cat and 71 dogs", "71 cats and 1 dog", "71 cats and 82 dogs"],
         ),
         (
             "{a, plural, one {# cat} other {# cats}} came. {g, select, f {She} other {He}} left.",
             ["1 cat came.", "71 cats came.", "She left.", "He left."],
         ),
+        ("{n, plural, one {<b>#</b> hit} other {<b>#</b> hits}}", ["1 hit", "71 hits"]),
         ("{n, plural, other {It''s '{'#'}' on {d, date, ::yMd}}}", None),
         (
             "There {0,choice,0#are no dogs|1#is one dog|1<are {0} dogs}.",
@@ -246,6 +247,10 @@ def test_a_count_comes_back_and_keeps_its_order():
     assert masked.restored("QX hat 1 Datei", []) == ('%s hat <g1 n="1">%d</g1> Datei', True)
     for wrong in ("1 Datei hat QX", "QX hat eine Datei", "QX hat 11 Dateien"):
         assert not masked.restored(wrong, [])[1]
+    both = '<g1 n="1">{h}</g1> hour, <g2 n="1">#</g2> day'
+    masked = Masked(Segment(Request(both), EN_DE), Masking(), ())
+    assert masked.restored("1 hour, 1 day", []) == (both, True)
+    assert not masked.restored("1 hour, a day", [])[1]
 
 
 # Markup and placeholders
@@ -450,6 +455,7 @@ DOGS = "{n, plural, one {# dog of {a}} other {# dogs of {a}}}"
             ["it has 1 of the source's 2 forms between bars"],
         ),
         ("Hi %<name>s", "Hallo %<name>s", "de", []),
+        ("Show <n> lines", "<n> Zeilen zeigen", "de", []),
         ("Hi %<name>s", "Hallo", "de", ["%<name>s is missing"]),
         ("Add $1", "1 Dollar dazu", "de", ["$1 is missing"]),
         (

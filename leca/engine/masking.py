@@ -30,7 +30,7 @@ _COUNTS = ("71", "82", "93", "64", "57", "46", "38")
 #: A placeholder for a number, or a number between tags.
 _COUNT = re.compile(r"%.*(?:[diuf]|<PRI\w+>)|\W+(?:n|num|number|count|total)\W+|<.*>\d+</.*>")
 #: How a catalogue says which number a plural form is for, around the placeholder that prints it.
-_EXAMPLE = re.compile(r'<(g\d+) n="(\d+)">(?:[^<>]+|<x\d+/>)</\1>')
+_EXAMPLE = re.compile(r'(?:<[^<>]+>)*?<(g\d+) n="(\d+)">(?:[^<>]+|<x\d+/>)</\1>(?:</[^<>]+>)*')
 #: As the lessons teach them.
 _TAGS = ("b", "i", "u", "a", "g", "em", "ph", "span")
 #: What joins spans into one word, as in ``%s/%s``.
@@ -145,12 +145,16 @@ class Masked:
         return sorted(found)
 
     def _examples(self, runs: Sequence[tuple[int, int, bool]]) -> dict[int, str]:
-        """By where they start. A number that the sentence has already could not be told apart."""
+        """By where they start. A number that the sentence has already could not be told apart.
+
+        Two singulars both get 1, and come back in their order: swapped, they would print the same.
+        """
         segment, examples = self._segment, dict[int, str]()
         for start, end, _ in runs:
             if found := _EXAMPLE.fullmatch(segment.text, start, end):
                 others = [segment.outside, segment.given, *(shown for *_, shown in segment.digits)]
-                if found[2] not in re.findall(r"\d+", " ".join([*others, *examples.values()])):
+                others += (number for number in examples.values() if number != "1")
+                if found[2] not in re.findall(r"\d+", " ".join(others)):
                     examples[start] = found[2]
         return examples
 
@@ -233,9 +237,10 @@ class Masked:
         examples = "".join(rf"(?<![a-z\d]){s.name}(?!\d)|" for s in self.stand_ins if s.is_example)
         names = r"< ?/? ?[a-z]{1,4} ?>|&|(?<![a-z\d])[a-z\d]{2}\d?(?![a-z\d])"
         pattern = f"( ?)({examples}{names})(?=( ?))"
+        singulars = (stand_in for stand_in in self.stand_ins if stand_in.name == "1")
         for match in re.finditer(pattern, text, re.IGNORECASE):
             if stand_in := self._stand_ins_by_name.get(match[2].replace(" ", "").upper()):
-                yield match, stand_in
+                yield match, next(singulars, stand_in) if stand_in.name == "1" else stand_in
 
     def _restoring(self, match: re.Match[str], stand_in: StandIn) -> Edit:
         text, (start, end) = match.string, match.span(2)

@@ -7,6 +7,7 @@ it a shortcode is a run of signs, a line of syntax is empty, and an admonition i
 from __future__ import annotations
 
 import re
+from functools import reduce
 from typing import NamedTuple
 
 import regex
@@ -25,7 +26,12 @@ _ESM = (
     r"""import\s(?:[\w*{},\s]{1,2000}?\sfrom\s*)?['"]"""
     r"|export\s+(?:default|const|let|function|\{|\*)"
 )
-_BRACES = r"""(?P<braces>\{(?:[^{}"'`]++|"[^"\n]*+"|'[^'\n]*+'|`[^`]*+`|["'`]|(?&braces))*+\})"""
+#: JavaScript in braces. Without a bound on their depth, unclosed ones would take quadratic time.
+_BRACES = reduce(
+    lambda inner, _: rf"""\{{(?:[^{{}}"'`]++|"[^"\n]*+"|'[^'\n]*+'|`[^`]*+`|["'`]|{inner})*+\}}""",
+    range(12),
+    "(?!)",
+)
 #: Code and front matter, in which nothing is looked for.
 _SKIPPED = (
     r"\A(?P<front>---|\+\+\+)\r?\n(?s:.*?)\n(?P=front)\r?$"
@@ -90,7 +96,9 @@ _CODE = re.compile(
 
 def _compiled(kinds: dict[str, str]) -> regex.Pattern[bytes]:
     alternatives = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items())
-    return regex.compile(f"(?(DEFINE){_BRACES}){alternatives}".encode(), regex.MULTILINE)
+    return regex.compile(
+        f"(?(DEFINE)(?P<braces>{_BRACES})){alternatives}".encode(), regex.MULTILINE
+    )
 
 
 def _has_javascript(source: bytes) -> bool:

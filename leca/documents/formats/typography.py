@@ -15,7 +15,8 @@ RAISED, LOWERED, LOOK = "sup", "sub", "look"
 _FIRST_LETTERS = re.compile(r"[^\W\d_]*")
 _ORDINAL = "(?:st|nd|rd|th|e|er|re|ère|ème|º|ª)"
 _FIXED_SPACE = re.compile(r"(?<![^\s(>])([^\s<>(]{1,40})([\xa0\u202f])(?=([^\s<>]{1,40}))")
-_MOST_FIXED_SPACES = 200
+#: Each costs a search of its segment, so only this many of a kind are put back.
+_MOST = 200
 
 
 class _Hidden(NamedTuple):
@@ -96,7 +97,7 @@ class WholeWords:
 
     def restored(self, target: list[Piece]) -> list[Piece]:
         """German writes ``3.``, which has nothing to raise."""
-        for opening, closing, place in self._hidden:
+        for opening, closing, place in self._hidden[:_MOST]:
             for index, piece in enumerate(target):
                 if isinstance(piece, Text) and (found := place.search(text := piece.text)):
                     before, after = text[: found.start(1)], text[found.end(1) :]
@@ -123,7 +124,7 @@ def with_fixed_spaces(source: str, translation: str) -> str:
     """The no-break spaces of ``12 kg``, ``Fig. 3`` and ``Acme Inc.``, which a model makes plain."""
     if source.isascii():
         return translation
-    for before, space, after in _FIXED_SPACE.findall(source)[:_MOST_FIXED_SPACES]:
+    for before, space, after in _FIXED_SPACE.findall(source)[:_MOST]:
         left, right = (
             re.sub(r"(?<=\d)(?:\\\.|,)(?=\d)", "[.,]", re.escape(word))
             for word in (before, after.rstrip(".,;:!?)") or after)

@@ -169,7 +169,8 @@ def _shown(mark: Mark) -> str:
 
 
 def _placeholder_faults(source: _Prose, target: _Prose, plural: _Prose | None) -> Iterator[str]:
-    had, has = _placeholders(source.text), _placeholders(target.text, source.text)
+    had = _placeholders(source.text)
+    has = _placeholders(target.text, had)
     changes = span_changes(had, has)
     lost = [*changes.lost, *(source.required - target.required).elements()]
     added = [*changes.added, *(target.required - source.required).elements()]

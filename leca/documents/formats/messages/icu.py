@@ -24,7 +24,7 @@ _KEY = re.compile(r"\s*(=?[^\s{}=]+)\s*\{")
 _LIMIT = re.compile(r"\s*(-?[\d.∞]+\s*[#<≤])")
 _END = re.compile(r"\s*\}")
 _SENTENCE_END = re.compile(r"(?:(?<=\w{3}[.!?])|(?<=^[.!?])) +(?![a-z])|\n+")
-_MOST_DEPTH, _MOST_SENTENCES = 10, 200
+_MOST_DEPTH, _MOST_CHOICES, _MOST_SENTENCES = 10, 200, 200
 
 
 class Selector(NamedTuple):
@@ -64,6 +64,8 @@ def parsed(text: str) -> list[Part]:
     parts, end = _parts(text, 0, (), "")
     if end < len(text):
         raise LecaError("its ICU syntax has a } too many")
+    if len(CHOICE.findall(text)) > _MOST_CHOICES:
+        raise LecaError(f"it has more than {_MOST_CHOICES} ICU choices")
     return parts
 
 

@@ -39,7 +39,7 @@ def _pair(opening: str, inner: str, closing: str) -> str:
     return f"{opening}(?P<inner>{inner}){closing}"
 
 
-_WORDS = r"[^\s*_~](?:[^\n]{0,500}?\S)??"
+_WORDS = r"(?:[^\W_]|[{%$\[<\"“„])(?:[^\n]{0,500}?\S)??"
 _IN_BRACKETS = r"(?:[^\[\]]|\[[^\[\]]{0,200}\]){1,500}+"
 _IN_ANGLES = r"(?:[^<>]|<(?:[^<>]|<[^<>]{0,200}>){0,200}+>){1,500}+"
 _ROLE = r"(?<!\w):[a-z][\w:+.-]{0,50}:`"
@@ -53,8 +53,8 @@ _RULES = (
     _Rule(Syntax.RST, _pair(r"(?<![\w`])`", r"(?P<label>[^`<>\s][^`<>]{0,500})", r"`__?(?!\w)")),
     _Rule(Syntax.RST, rf"{_ROLE}[^`]{{1,500}}`|\[[#*]?\w*\]_|(?<!\S)\|[\w-]+\|_{{0,2}}(?!\w)"),
     _Rule(Syntax.RST, r"(?<![\w-])[^\W_]{2,50}__?(?=[\s.,;:)]|$)"),
-    _Rule(Syntax.PO4A, rf"(?:E|(?<![^\W_])(?:CW|[CFLX]))<{_IN_ANGLES}>|\b[BI]<[\w.-]+>\(\d\w*\)"),
-    _Rule(Syntax.PO4A, _pair(r"(?<![^\W_])[BIS]<", _IN_ANGLES, ">")),
+    _Rule(Syntax.PO4A, rf"(?:E|(?<![^\W_]|-)(?:CW|[CFLX]))<{_IN_ANGLES}>|\b[BI]<[\w.-]+>\(\d\w*\)"),
+    _Rule(Syntax.PO4A, _pair(r"(?<![^\W_]|-)[BIS]<", _IN_ANGLES, ">")),
     _Rule(Syntax.MARKUP, r"\[(?P<raw>code|img|url)\][^\[]{1,500}\[/(?P=raw)\]|\[[bh]r\]", True),
     _Rule(
         Syntax.MARKUP,
@@ -194,8 +194,9 @@ def codes_in(
     for each in placeholders:  # Or the engine would read %sclick as one name.
         if re.fullmatch("%[sd]", each.text) and re.match("[a-z]{2}", text[each.end : each.end + 2]):
             wrapped.setdefault(each, None)
+    inside = {at for mark in marks for at in range(mark.start + 1, mark.end)}
     for (start, end, *_), example in wrapped.items():
-        if not any(mark.start < start < mark.end or mark.start < end < mark.end for mark in marks):
+        if inside.isdisjoint((start, end)):
             marks.append(Mark(start, start, Code(Role.OPEN, "", (start, end), example)))
             marks.append(Mark(end, end, Code(Role.CLOSE, "", (start, end))))
     return sorted(marks, key=lambda mark: (mark.start, mark.end, mark.code.role == Role.OPEN))

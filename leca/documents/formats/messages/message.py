@@ -48,7 +48,9 @@ class Message(Passage):
             parts, self.cause = [], str(error)
         # A form is written as text, so there a code's markup is its character.
         codes = {sign: replace(code, markup=sign) for sign, code in self._codes.items()}
-        context = _Context(whole, syntax, language_of(languages[0]), codes, line)
+        context = _Context(
+            syntax, language_of(languages[0]), codes, line, _Quoting.of(whole, syntax)
+        )
         self._forms = [part if isinstance(part, str) else _Form(*part, context) for part in parts]
         forms = (form for form in self._forms if isinstance(form, _Form))
         super().__init__(segment for form in forms for segment in form.segments)
@@ -81,29 +83,55 @@ def _parsed(
         yield from (before, (icu.Sentence(form, {}, {}), count if own is None else own))
 
 
+class _Quoting(NamedTuple):
+    """What an apostrophe means in a message. For ICU, that of ``l'{name}`` starts a quotation."""
+
+    has_choices: bool
+    #: Whether the message writes each one twice.
+    doubles: bool
+    #: Otherwise, where to write a typographic one, which is right for any program.
+    unsafe: re.Pattern[str] | None
+
+    @classmethod
+    def of(cls, text: str, syntax: Syntax) -> _Quoting:
+        kinds = {kind for _, kind, _ in icu.CHOICE.findall(text) if Syntax.ICU in syntax}
+        unsafe = None
+        if "choice" in kinds or (Syntax.JAVA in syntax and re.search(r"\{\d", text)):
+            unsafe = re.compile("'")
+        elif kinds:
+            unsafe = re.compile("'(?=[{}#<|']|$)|^'")
+        elif Syntax.BRACES in syntax and "'{" not in text:
+            unsafe = re.compile(r"'(?=\{)")
+        return cls(bool(kinds), Syntax.ICU in syntax and bool(_DOUBLED.search(text)), unsafe)
+
+    def quoted(self, text: str, after: str) -> str:
+        """`after` is the character that follows it."""
+        if self.doubles:
+            return text.replace("'", "''")
+        return self.unsafe.sub("’", text + after)[: len(text)] if self.unsafe else text
+
+
 class _Context(NamedTuple):
     """What the forms of a message share."""
 
-    whole: str
     syntax: Syntax
     source: Language
     codes: Mapping[str, Code]
     line: int | None
+    quoting: _Quoting
 
 
 class _Form(Passage):
     """A text without choices: the whole message, or one of its plural forms."""
 
     def __init__(self, sentence: icu.Sentence, count: int | None, context: _Context) -> None:
-        whole, syntax, source, codes, line = context
+        syntax, source, codes, line, self._quoting = context
         text, self._accelerator = without_accelerator(sentence.text, syntax, source)
-        is_icu = Syntax.ICU in syntax and bool(icu.CHOICE.search(whole))
-        self._doubles = Syntax.ICU in syntax and bool(_DOUBLED.search(whole))
-        self._unsafe = _unsafe_apostrophe(whole, syntax, sentence, is_icu)
-        quotes = is_icu or self._doubles or Syntax.JAVA in syntax
+        is_icu, doubles, _ = self._quoting
+        quotes = is_icu or doubles or Syntax.JAVA in syntax
 
         def pieces_of(text: str) -> Iterator[Piece]:
-            return _as_pieces(text.replace("''", "'") if self._doubles else text, codes, line)
+            return _as_pieces(text.replace("''", "'") if doubles else text, codes, line)
 
         pieces, done = list[Piece](), 0
         for start, end, code, _ in codes_in(text, syntax, source, sentence.examples, count, quotes):
@@ -121,31 +149,12 @@ class _Form(Passage):
         parts: list[str] = []
         for piece in reversed(pieces):
             parts.append(
-                self._quoted(texts.pop(), after) if isinstance(piece, Text) else piece.markup
+                self._quoting.quoted(texts.pop(), after)
+                if isinstance(piece, Text)
+                else piece.markup
             )
             after = parts[-1][:1] or after
         return "".join(reversed(parts))
-
-    def _quoted(self, text: str, after: str) -> str:
-        """`after` is the character that follows it."""
-        if self._doubles:
-            return text.replace("'", "''")
-        return self._unsafe.sub("’", text + after)[: len(text)] if self._unsafe else text
-
-
-def _unsafe_apostrophe(
-    whole: str, syntax: Syntax, sentence: icu.Sentence, is_icu: bool
-) -> re.Pattern[str] | None:
-    """Where an apostrophe would start a quotation, as the one of ``l'{name}`` does for ICU.
-
-    A typographic one is right whether or not the program reads the message as ICU.
-    """
-    is_java = any(selector.kind == "choice" for selector in sentence.values)
-    if is_java or (Syntax.JAVA in syntax and re.search(r"\{\d", whole)):
-        return re.compile("'")
-    if is_icu:
-        return re.compile("'(?=[{}#<|']|$)|^'")
-    return re.compile(r"'(?=\{)") if Syntax.BRACES in syntax and "'{" not in whole else None
 
 
 def _as_text(pieces: Sequence[Piece]) -> tuple[str, dict[str, Code]]:
