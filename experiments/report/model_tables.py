@@ -98,3 +98,13 @@ def adaptation(record: Record) -> str:
         f"after {record['seconds']:.0f} seconds",
     ]
     return markdown(header, rows)
+
+
+def revising(record: Record) -> str:
+    rows = [["the first draft", record["first_bleu"], None, None, None]]
+    for number, each in enumerate(record["rounds"], 1):
+        figures = (each[key] for key in ("bleu", "bleu_if_replaced", "corrected", "in_place"))
+        rows.append([f"after round {number}", *figures])
+    title = f"{record['sentences']} sentences, `{record['model']}`"
+    header = [title, "BLEU", "had the rest stayed", "words corrected", "in their place"]
+    return markdown(header, rows)

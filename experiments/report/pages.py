@@ -89,6 +89,7 @@ def _table(name: str, results: Results) -> str:
         "headline": benchmark_tables.headline,
         "ablation": model_tables.ablation,
         "gain": model_tables.adaptation,
+        "rounds": model_tables.revising,
     }
     build = builders.get(part) or benchmark_tables.TABLES[name.removeprefix("gpu-")]
     return build(record) if (record := results.get(stem)) else "Not run."

@@ -42,8 +42,9 @@ def make_app(service: Service, settings: Settings) -> FastAPI:
     async def answer(request: Request, key: object, work: Callable[[], Awaitable[Any]]) -> Response:
         """A request takes its place in the queue only once it has arrived, and has the key."""
         nonlocal under_way
-        given = str(key or request.headers.get("authorization", "").removeprefix("Bearer "))
-        if settings.api_key and not compare_digest(given.encode(), settings.api_key.encode()):
+        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        given = str(key).encode() if key else bearer.encode("latin-1")  # As it was sent.
+        if settings.api_key and not compare_digest(given, settings.api_key.encode()):
             raise HTTPException(403, "the API key is wrong" if given else "an API key is needed")
         if under_way >= settings.queue_limit:
             raise HTTPException(429, f"{settings.queue_limit} requests are under way; try again")
@@ -64,14 +65,17 @@ def make_app(service: Service, settings: Settings) -> FastAPI:
         return refusal(error.status_code, error.detail)
 
     add_post("/translate", service.translate)
+    add_post("/revise", service.revise)
     add_post("/detect", lambda fields: asyncio.to_thread(service.detect, fields))
     add_post("/sentences", lambda fields: asyncio.to_thread(service.sentences, fields))
 
     @app.post("/glossary")
     async def glossary(request: Request) -> Response:
         query = request.query_params
-        direction = service.directions.chosen(query.get("source"), query.get("target"))
-        upload = await read_body(request), query, direction.languages
+        source, target = query.get("source"), query.get("target")
+        own = service.directions.chosen(source, target).languages
+        # A region may choose among the file's columns.
+        upload = await read_body(request), query, (source or own[0], target or own[1])
         work = partial(asyncio.to_thread, read_upload, *upload)
         return await answer(request, query.get("api_key"), work)
 

@@ -18,7 +18,7 @@ Fields = dict[str, Any]
 
 _LIBRETRANSLATE = ("q", "source", "target", "format", "alternatives", "api_key")
 #: In a form, the values of these are JSON.
-_STRUCTURED = ("constraints", "avoid", "glossary", "details")
+_STRUCTURED = ("constraints", "avoid", "glossary", "details", "draft", "revision")
 _OURS = (*_STRUCTURED, "prefix", "formality")
 
 

@@ -18,7 +18,8 @@ from leca.terms.glossary.reading import read_glossary
 #: They are indexed anew for each request.
 MOST_ENTRIES = 20_000
 #: The options that an upload may bring. They describe its file.
-FILE_OPTIONS = ("columns", "separator", "encoding", "sheet", "synonyms")
+_FILE_OPTIONS = ("columns", "separator", "encoding", "sheet", "synonyms")
+_FILE_SWITCHES = ("no_header", "keep_untranslated")
 _KEYS = ("source", "target", "avoid")
 _SHAPE = 'a glossary is {"dog": "Hund"}, or [{"source": "dog", "target": ["Hund"], "avoid": []}]'
 
@@ -32,7 +33,8 @@ def read_upload(
     content: bytes, query: Mapping[str, str], languages: tuple[str, str]
 ) -> dict[str, Any]:
     """A file's entries, as the field ``glossary`` takes them, and the reader's notes."""
-    given: dict[str, Any] = {name: query[name] for name in FILE_OPTIONS if name in query}
+    given: dict[str, Any] = {name: query[name] for name in _FILE_OPTIONS if name in query}
+    given |= {name: query.get(name) in ("1", "on", "true") for name in _FILE_SWITCHES}
     name = Path(query.get("name") or "the glossary")
     gathered = read_glossary(name, *languages, GlossaryOptions(**given), content)
     _check_size(len(gathered.entries))

@@ -5,24 +5,28 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from fastapi import HTTPException
 
 from leca.documents.paragraphs import sentences_of
+from leca.documents.sentences import gap_between
 from leca.documents.wrapping import unwrapping
 from leca.errors import LecaError, SentenceError, each_sentence
 from leca.search.options import SearchOptions
 from leca.server.batching import Batcher
 from leca.server.directions import AUTO, Direction, Directions, detected, named
 from leca.server.fields import Fields
-from leca.server.glossaries import FILE_OPTIONS, combined, entry_fields
+from leca.server.glossaries import combined, entry_fields
+from leca.server.revising.drafts import Draft, read
+from leca.server.revising.reviser import Reviser, Steps, advanced
 from leca.server.texts import HtmlText, PlainText
 from leca.terms.glossary import Glossary, GlossaryOptions
 from leca.terms.term import FORMAL, Request, Term
 from leca.text.edits import Edited
+from leca.text.words import is_southeast_asian, is_unspaced
 
 if TYPE_CHECKING:
     from leca.translator import Translation, Translator
@@ -78,7 +82,6 @@ class Service:
             "suggestions": False,
             "language": {side: directions[0][side] for side in ("source", "target")},
             "directions": directions,
-            "glossaryOptions": FILE_OPTIONS,
         }
 
     async def translate(self, fields: Fields) -> dict[str, Any]:
@@ -113,6 +116,25 @@ class Service:
             columns["warnings"] = [answer.warnings for answer in answers]
         return {name: column if is_list else column[0] for name, column in columns.items()}
 
+    async def revise(self, fields: Fields) -> dict[str, Any]:
+        """One sentence's next draft. See `Reviser.drafted`."""
+
+        def prepared() -> tuple[Direction, Steps[Draft]]:
+            if not isinstance(_required(fields, "q"), str):
+                raise LecaError("q must be one sentence")
+            [text] = self._sources(fields)
+            direction = self.directions.chosen(fields.get("source"), fields.get("target"), text)
+            glossary = self._glossary(direction, fields, [text])
+            reviser = Reviser(direction.languages, glossary, fields.get("formality", FORMAL))
+            given = read(text, fields.get("draft"), fields.get("revision"))
+            return direction, reviser.drafted(text, *given)
+
+        direction, steps = await asyncio.to_thread(prepared)
+        answer = None
+        while isinstance(step := await asyncio.to_thread(advanced, steps, answer), Request):
+            [answer] = await self._translations(direction, [step])
+        return asdict(step)
+
     def detect(self, fields: Fields) -> list[dict[str, Any]]:
         return self.directions.ranked_for(" ".join(self._sources(fields)))
 
@@ -124,12 +146,21 @@ class Service:
         unwrapped = Edited(text, unwrapping(text, language))
         found = sentences_of(Request(unwrapped.text), language, glossary)
         spans = list(map(unwrapped.back, found)) or [(0, 0)]
-        answer = []
+        answer, target = [], direction.languages[1]
+        unspaced = is_unspaced(target) and not is_southeast_asian(target)
         for (start, end), (following, _) in zip(spans, [*spans[1:], (0, 0)], strict=True):
             sentence, gap = text[start:end], text[end:following]
             matches = glossary.matches(sentence, language) if glossary else ()
             entries = list(map(entry_fields, dict.fromkeys(match.entry for match in matches)))
-            answer.append({"text": sentence, "gap": gap, "glossary": entries})
+            answer.append(
+                {
+                    "text": sentence,
+                    "gap": gap,
+                    "glossary": entries,
+                    "unwrapped": unwrapped.text[slice(*unwrapped.forward((start, end)))],
+                    "target_gap": gap_between(gap, unspaced) if following else "",
+                }
+            )
         return answer
 
     def _sources(self, fields: Fields) -> list[str]:

@@ -1,107 +1,119 @@
-// The text, the glossary and the list of sentences. All of them live in this tab alone.
+// The text and the list of its sentences.
 
-import { credentials, post, settings } from "./api.js";
-import { closeEditor } from "./editor.js";
+import { connection, credentials, post, settings, wake, withoutFlags } from "./api.js";
+import { choices, onChoice } from "./choices.js";
+import { $, counted, element } from "./dom.js";
+import { closeEditor, isEditing, onClose, restoreEditor } from "./editor.js";
+import { followed, orphans } from "./following.js";
+import { entries, onGlossary, saveTerms } from "./glossary.js";
 import { Sentence } from "./sentence.js";
+import { recall, remember } from "./storage.js";
 
 const TYPING_PAUSE_MS = 350;
-// A browser opens six connections to a server, and this leaves some for the editor.
+// A browser opens six connections to a server, and this leaves some for revisions.
 const REQUESTS_AT_ONCE = 4;
 
-const $ = (selector) => document.querySelector(selector);
-const counted = (number, one, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
+/** For each direction, the text's `sentences`, and the revised ones that were `removed` from it. */
+const works = {};
+for (const [key, lists] of Object.entries(recall("works") ?? {})) {
+  const [sentences, removed] = [lists.sentences, lists.removed].map((list) => list.map((s) => new Sentence(s, update)));
+  works[key] = { sentences, removed };
+}
+const work = () => (works[choices.key] ??= { sentences: [], removed: [] });
+const ownTerms = () => work().sentences.flatMap((sentence) => sentence.draft?.required ?? []);
+/** Whether the sentences are those of the text as it is now. */
+let isSplit = false;
+let splitting, typing, waitingFor;
 
-/** Every sentence seen so far, so that one that is cut and pasted keeps its revisions. */
-const known = new Map();
-let sentences = [], glossary = [], glossaryFile, splitting, typing;
+function outdate() {
+  clearTimeout(typing);
+  splitting?.abort();
+  isSplit = false;
+  update();
+}
 
 async function split() {
-  splitting?.abort();
-  const { signal } = (splitting = new AbortController());
-  const q = $("#text").value;
-  let parts = [];
+  outdate();
+  const { signal } = (splitting = new AbortController()), q = $("#text").value;
+  let parts;
   try {
-    if (q.trim()) parts = await post("sentences", { q, glossary }, signal);
-    $("#error").textContent = "";
+    parts = q.trim() ? await post("sentences", { q, ...choices.languages, glossary: entries() }, signal) : [];
   } catch (error) {
     if (signal.aborted) return;
-    $("#error").textContent = error.message;
-    if (error.status === 403) $("#key").hidden = false;
+    $("#error").textContent = `This was not translated: ${withoutFlags(error.message)}.`;
+    return update();
   }
-  const counts = new Map();
-  sentences = parts.map(({ text, gap, glossary }) => {
-    counts.set(text, (counts.get(text) ?? 0) + 1);
-    const key = `${counts.get(text)} ${text}`;
-    if (!known.has(key)) known.set(key, new Sentence(text, translateStale));
-    known.get(key).useGlossary(glossary);
-    return Object.assign(known.get(key), { gap });
-  });
-  const rows = sentences.map((sentence) => sentence.row), list = $("#sentences");
-  if (rows.length !== list.children.length || rows.some((row, i) => row !== list.children[i])) {
-    closeEditor();
-    list.replaceChildren(...rows);
-  }
-  $("#draft").hidden = !rows.length;
-  translateStale();
+  $("#error").textContent = "";
+  const make = (text, from) => new Sentence({ text, origin: from && { id: from.id, draft: from.draft } }, update);
+  const old = work().sentences;
+  works[choices.key] = followed(old, work().removed, parts.map((part) => part.unwrapped), make);
+  const present = new Set(work().sentences);
+  leave(old.filter((sentence) => !present.has(sentence)));
+  parts.forEach(({ target_gap: gap, glossary: entries }, i) => Object.assign(work().sentences[i], { gap, entries }));
+  isSplit = true;
+  showSentences();
 }
 
-/** Start on the first sentences that need it, and say how far the draft is. */
-function translateStale() {
-  const stale = sentences.filter((sentence) => sentence.isStale);
-  for (const sentence of stale.slice(0, REQUESTS_AT_ONCE)) {
-    if (!sentence.running) sentence.translate().then(translateStale);
+function leave(sentences) {
+  for (const sentence of sentences) {
+    closeEditor(sentence);
+    sentence.stop();
   }
-  const terms = sentences.flatMap((sentence) => sentence.terms);
-  const failed = sentences.filter((sentence) => sentence.failed).length;
+}
+
+/** A row that stays is not touched, so that it keeps the focus and an open editor. */
+function showSentences() {
+  const { sentences, removed } = work(), list = $("#sentences");
+  const rows = new Set(sentences.map((sentence) => sentence.row));
+  for (const row of [...list.children]) if (!rows.has(row)) row.remove();
+  let next = list.firstChild;
+  for (const row of rows) {
+    if (row === next) next = next.nextSibling;
+    else list.insertBefore(row, next);
+  }
+  for (const sentence of sentences) sentence.show();
+  $("#draft").hidden = !rows.size;
+  $("#text").lang = choices.languages.source.replace("_", "-");
+
+  const left = orphans(sentences, removed).filter((sentence) => sentence.draft);
+  $("#removed summary").textContent = `${counted(left.length, "revised sentence")} no longer in the text`;
+  $("#removed ol").replaceChildren(...left.map(({ text, draft }) => element("li", {},
+    element("p", { className: "was", dir: "auto" }, text), element("p", { dir: "auto" }, draft.text))));
+  $("#removed").hidden = !left.length;
+  update();
+}
+
+/** Start on the revisions and on the first sentences that need it, and say how far the draft is. */
+function update() {
+  const { sentences } = work(), stale = sentences.filter((sentence) => sentence.isStale);
+  const first = isSplit ? stale.filter((sentence) => !isEditing(sentence)).slice(0, REQUESTS_AT_ONCE) : [];
+  for (const sentence of [...stale.filter((each) => each.pending), ...first]) {
+    if (!sentence.isRunning) sentence.translate();
+  }
+  const marks = sentences.flatMap((sentence) => sentence.draft?.marks ?? []);
+  const warnings = sentences.flatMap((sentence) => sentence.draft?.warnings ?? []).length;
+  const failed = sentences.filter((sentence) => sentence.hasFailed).length;
   const facts = [counted(sentences.length, "sentence")];
-  if (terms.length) facts.push(`${terms.filter((t) => t.found).length} of ${counted(terms.length, "term")}`);
+  if (marks.length) facts.push(`${marks.filter((m) => m.target_span).length} of ${counted(marks.length, "term")}`);
+  if (warnings) facts.push(counted(warnings, "warning"));
   if (failed) facts.push(`${failed} failed`);
-  $("#status").textContent = stale.length ? "Translating…" : facts.join(" · ");
+  const isBusy = stale.length || (!isSplit && !$("#error").textContent);
+  $("#status").textContent = isBusy ? (waitingFor ? "Waiting…" : "Translating…") : facts.join(" · ");
   // A draft with a gap in it would be pasted without anyone noticing.
-  $("#copy").disabled = stale.length || failed;
-}
-
-async function readGlossary(options = {}) {
-  try {
-    const query = new URLSearchParams({ name: glossaryFile.name, ...options });
-    const { entries, notes } = await post(`glossary?${query}`, glossaryFile);
-    useGlossary(entries, `${glossaryFile.name}, ${counted(entries.length, "entry", "entries")}`);
-    showNotes(notes.join("\n"), false, options);
-  } catch (error) {
-    showNotes(error.message, true, options);
-  }
-}
-
-function useGlossary(entries, name) {
-  glossary = entries;
-  $("#glossary-name").textContent = name;
-  $("#glossary-remove").hidden = !name;
-  split();
-}
-
-/** Where the reader's message names an option, such as --columns, there is a field for it. */
-function showNotes(message, isError, options = {}) {
-  const form = $("#glossary-notes");
-  const names = settings.glossaryOptions.filter((name) => name in options || message.includes(`--${name}`));
-  Object.assign(form.querySelector("p"), { textContent: message, className: isError ? "error" : "" });
-  form.querySelector("span").replaceChildren(...names.map((name) => {
-    const label = document.createElement("label"), input = document.createElement("input");
-    label.append(` --${name} `, Object.assign(input, { name, value: options[name] ?? "", size: 10 }));
-    return label;
-  }));
-  form.querySelector("button").hidden = !names.length;
-  form.hidden = !message;
+  $("#copy").disabled = !isSplit || stale.length || sentences.some((sentence) => !sentence.draft);
+  $("#save").hidden = !ownTerms().length;
+  remember("works", () => works);
 }
 
 $("#text").oninput = () => {
-  clearTimeout(typing);
-  $("#copy").disabled = true;
+  remember("text", () => $("#text").value);
+  outdate();
   typing = setTimeout(split, TYPING_PAUSE_MS);
 };
 $("#copy").onclick = () => {
   // navigator.clipboard is missing on a page that another machine sent by plain HTTP.
   const copy = (event) => {
-    event.clipboardData.setData("text/plain", sentences.map((s) => s.draft + s.gap).join(""));
+    event.clipboardData.setData("text/plain", work().sentences.map((s) => s.draft.text + s.gap).join(""));
     event.preventDefault();
     $("#status").textContent = "Copied";
   };
@@ -109,30 +121,33 @@ $("#copy").onclick = () => {
   document.execCommand("copy");
   document.removeEventListener("copy", copy);
 };
-$("#glossary-load").onclick = () => $("#glossary-file").click();
-$("#glossary-file").onchange = ({ target }) => {
-  [glossaryFile] = target.files;
-  target.value = ""; // The same file may be chosen again once it is mended.
-  if (glossaryFile) readGlossary();
-};
-$("#glossary-remove").onclick = () => {
-  useGlossary([], "");
-  showNotes("", false);
-  $("#glossary-load").focus();
-};
-$("#glossary-notes").onsubmit = (event) => {
-  event.preventDefault();
-  readGlossary(Object.fromEntries([...new FormData(event.target)].filter(([, value]) => value)));
-};
+$("#save").onclick = () => saveTerms(ownTerms());
 $("#key").onsubmit = (event) => {
   event.preventDefault();
   credentials.key = event.target.elements.key.value.trim();
   event.target.hidden = true;
   $("#text").focus();
-  split();
+  wake();
 };
+connection.addEventListener("wait", ({ detail }) => {
+  if (detail === "key") $("#key").hidden = false;
+  $("#key .error").textContent = detail === "key" && credentials.key ? "That key is wrong." : "";
+  $("#offline").hidden = detail !== "server";
+  if (waitingFor === detail) return;
+  waitingFor = detail;
+  update();
+});
+onChoice(() => {
+  isSplit = false;
+  leave(Object.values(works).flatMap(({ sentences }) => sentences));
+  showSentences();
+  split();
+});
+onGlossary(split);
+onClose(update);
 
 $("#key").hidden = !settings.keyRequired;
-$("#text").lang = settings.language.source.code;
-$("#direction").textContent = `${settings.language.source.name} → ${settings.language.target.name}`;
-split(); // The browser may have restored a text.
+$("#text").value = recall("text") ?? $("#text").value;
+showSentences();
+restoreEditor(work().sentences);
+split();
