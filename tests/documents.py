@@ -297,7 +297,7 @@ def see_json(content):
 
 def see_po(content):
     """A message without a translation shows its source."""
-    messages = list(read_po(io.BytesIO(re.sub(rb"#~\|.*", b"", content)), abort_invalid=True))[1:]
+    messages = list(read_po(io.BytesIO(re.sub(rb"#~?\|.*", b"", content)), abort_invalid=True))[1:]
     structure = [
         (m.id, m.context, m.user_comments, m.auto_comments, m.locations, m.flags - {"fuzzy"})
         for m in messages

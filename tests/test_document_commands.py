@@ -56,15 +56,15 @@ def catalogue(glossary):
     done = run(
         "leca", "translate", template, "-o", output, "--model", "bundled", "--glossary", glossary
     )
-    assert f"{template}:20: warning: " in done.err
-    assert f"{template}: 3 of 4 segments translated, 2 of 2 terms applied" in done.err
+    assert f"{template}: 3 messages: 0 kept, 3 translated" in done.err
+    assert "4 of 4 terms applied" in done.err
     return output
 
 
 def test_a_template_becomes_a_catalogue_that_passes_our_check(catalogue, glossary):
-    assert catalogue.read_text(encoding="utf-8").count("#, fuzzy, ") == 2
+    assert catalogue.read_text(encoding="utf-8").count("\n#, fuzzy") == 3
     assert (
-        "0 findings in 3 translations"
+        "0 findings in 4 translations"
         in run("leca", "check", catalogue, "--glossary", glossary).err
     )
 
@@ -73,7 +73,7 @@ def test_a_template_becomes_a_catalogue_that_passes_our_check(catalogue, glossar
 def test_gettext_accepts_the_catalogue(catalogue):
     command = ["msgfmt", "--check", "--use-fuzzy", "--statistics", "-o", "-", catalogue]
     done = subprocess.run(command, capture_output=True, check=True, env={"LC_ALL": "C"})
-    assert b"2 fuzzy translations, 1 untranslated" in done.stderr
+    assert b"3 fuzzy translations." in done.stderr
 
 
 def test_markdown_from_a_pipe_keeps_its_structure():
@@ -102,7 +102,7 @@ def test_a_label_before_a_placeholder_is_not_dropped(en_de):
 
 
 def test_an_unknown_format_is_refused(tmp_path):
-    path = written(tmp_path / "en.yaml", "title: The dog\n")
+    path = written(tmp_path / "en.ftl", "title = The dog\n")
     assert "--input-format" in refusal("leca", "translate", path, "--model", "bundled")
 
 

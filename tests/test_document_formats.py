@@ -191,7 +191,7 @@ def test_a_bar_does_not_part_a_cell(folder):
     assert new == b"| a \\| b |\n|---|\n"
 
 
-def test_json_keeps_metadata_references_and_icu_choices(folder):
+def test_json_keeps_metadata_references_and_icu_syntax(folder):
     messages = {
         "@@locale": "en",
         "hello": {"message": "Hello $USER$", "description": "A greeting"},
@@ -200,7 +200,7 @@ def test_json_keeps_metadata_references_and_icu_choices(folder):
         "page": {"title": "Dogs", "description": "All dogs"},
         "dogs": "{n, plural, one {# dog} other {# dogs}}",
     }
-    new, [note] = translated(
+    new, notes = translated(
         folder / "a.arb", json.dumps(messages, indent=1), lambda text: text.replace("l", "r")
     )
     assert json.loads(new) == messages | {
@@ -208,7 +208,7 @@ def test_json_keeps_metadata_references_and_icu_choices(folder):
         "hello": {"message": "Herro $USER$", "description": "A greeting"},
         "page": {"title": "Dogs", "description": "Arr dogs"},
     }
-    assert (note.line, note.cause) == (15, "it is an ICU plural message")
+    assert not notes
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
@@ -244,9 +244,13 @@ msgstr ""
         .replace("msgctxt", "#, fuzzy\nmsgctxt")
         .replace('it"\nmsgstr ""', 'it"\nmsgstr ""\n"Öffne\\n"\n"es"')
     )
-    german = {"%d dog": "%d Hund", "%d dogs": "%d Hunde", "Open\nit": "Öffne\nes"}
+    german = {"Open\nit": "Öffne\nes", "%d percent": "%d %"}
     content = (PO_HEADER + before).replace("\n", end)
-    new, notes = translated(folder / "a.po", content, lambda text: german.get(text, "%d %"))
+    new, notes = translated(
+        folder / "a.po",
+        content,
+        lambda text: german.get(text, text.replace("dogs", "Hunde").replace("dog", "Hund")),
+    )
     assert new.decode() == (PO_HEADER + after).replace("\n", end)
     assert sorted(note.text for note in notes) == ["%d percent", "\\033[1mbold"]
 
@@ -332,7 +336,8 @@ ENTITY = '<!DOCTYPE a [<!ENTITY e "dog">]>'
     [
         ("a.po", 'msgid "dog\nmsgstr ""', "a.po:1: is not a PO file"),
         ("a.po", 'msgid "a"\nmsgstr ""\nmsgid "b"', "a.po:3: is not a whole PO file"),
-        ("a.po", 'msgstr "a"', "has no messages"),
+        ("a.po", 'msgstr "a"', "a.po:1: is not a whole PO file: a message lacks its msgid"),
+        ("a.po", PO_HEADER, "has no messages"),
         ("a.po", PO_HEADER.replace(": de", ": fr") + 'msgid "a"\nmsgstr ""', "is fr, not de"),
         ("a.xlf", xliff_1("").replace('"en"', '"ja"'), "source language is ja, not en"),
         ("a.xlf", xliff_1("<a>"), "a.xlf:3: is not whole XML"),
@@ -348,7 +353,7 @@ ENTITY = '<!DOCTYPE a [<!ENTITY e "dog">]>'
         ("a.docx", zipped("xl/workbook.xml", ""), "no Word document"),
         ("a.docx", zipped("word/document.xml", f"{ENTITY}<a>&e;</a>"), "declares XML entities"),
         ("a.lines", "dog\nR&D <b>", "a.lines:2: is not whole XML"),
-        ("a.yaml", "a: dog", "a format that LeCA does not translate"),
+        ("a.toml", "a = 'dog'", "a format that LeCA does not translate"),
     ],
     ids=lambda value: "" if len(value) > 40 or isinstance(value, bytes) else None,
 )

@@ -9,6 +9,7 @@ from lxml import etree
 
 from leca.documents.formats.bilingual import Pair
 from leca.documents.formats.po import Po
+from leca.documents.formats.po_entries import PoFile
 from leca.documents.formats.xliff import Xliff
 from leca.evaluation.findings import findings_in
 from leca.terms.glossary import Glossary
@@ -46,7 +47,9 @@ def test_a_catalogue_gets_a_comment(tmp_path):
     assert done.out.count("# LeCA") == 1
     warning, summary = done.err.splitlines()[-2:]
     assert ("a.po:5: warning: " in warning, warning.endswith(MESSAGE)) == (True, True)
-    assert summary.endswith("2 of 2 segments translated, 1 warning")
+    assert summary.endswith(
+        "2 messages: 0 kept, 1 translated, 0 left, 1 left as in the source; 1 warning"
+    )
 
 
 def test_comments_stay_with_their_message_and_are_not_repeated():
@@ -54,7 +57,7 @@ def test_comments_stay_with_their_message_and_are_not_repeated():
         'msgid "One"\nmsgstr ""\n"Eins"\nmsgctxt "menu"\nmsgid "Two"\nmsgstr ""\n\n'
         '#~ msgid "Old"\n#~ msgstr "Alt"\n# LeCA: look\n#, c-format\nmsgid "Three"\nmsgstr ""\n'
     )
-    written = Po(content, EN_DE, "a.po").translated(["Zwei", "Drei"], [["a\nb"], ["look"]])
+    written = Po(PoFile(content, "a.po"), EN_DE).translated(["Zwei", "Drei"], [["a\nb"], ["look"]])
     assert '"Eins"\n# LeCA: a b\n#, fuzzy\nmsgctxt "menu"' in written
     assert '"Alt"\n# LeCA: look\n#, fuzzy, c-format\n' in written
     if shutil.which("msgfmt"):

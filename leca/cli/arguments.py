@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
@@ -149,6 +150,15 @@ def add_output(parser: ArgumentParser) -> None:
 
 def opened(output: Path | None) -> AbstractContextManager[TextIO]:
     return nullcontext(sys.stdout) if output is None else atomic_file(output)
+
+
+def files_in(folder: Path, output: Path | None = None) -> list[Path]:
+    """At any depth, but none that is hidden, or in an `output` that lies inside the folder."""
+    skipped, files = output and output.resolve(), list[Path]()
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [n for n in folders if n[0] != "." and Path(parent, n).resolve() != skipped]
+        files += (Path(parent, name) for name in names if name[0] != ".")
+    return sorted(filter(Path.is_file, files))
 
 
 def summary(terms: Counter[bool] | None, warnings: int) -> list[str]:

@@ -5,28 +5,25 @@ People translate more freely than the search may, so a term counts in more shape
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, starmap
 from typing import NamedTuple
 
 from leca.documents.formats.bilingual import Languages, Pair
-from leca.documents.formats.document import ICU_CHOICE
+from leca.documents.formats.messages import compared
 from leca.engine.checks import MEANING, changed_quantities, checked
 from leca.engine.faults import Draft
 from leca.engine.segment import Segment
 from leca.terms.avoided import avoided_in
 from leca.terms.glossary import Glossary
 from leca.terms.leniency import is_rendered, is_required
-from leca.terms.protected import blanked, protected_spans, span_changes, tag_pairs
+from leca.terms.protected import blanked, protected_spans
 from leca.terms.term import Request, Term
 from leca.text.cleaning import cleaned
 
-_TEXT_ATTRIBUTE = re.compile(r"""\s+(?:alt|aria-label|title)=(?:"[^"]*"|'[^']*')""")
-
 
 class Finding(NamedTuple):
-    #: missing-term, forbidden-term, placeholder, empty, or a kind of `leca.engine.checks`.
+    #: missing-term, forbidden-term, empty, or a kind of `compared`, of a `Gap`, of a check.
     kind: str
     message: str
 
@@ -36,19 +33,22 @@ def findings_in(pair: Pair, languages: Languages, glossary: Glossary | None) -> 
     if source.strip() and not target.strip():
         yield Finding("empty", "the translation is empty")
         return
-    if glossary:
-        yield from _term_findings(source, target, languages, glossary)
-    # Each language has its own branches of an ICU message, so nothing can be counted.
-    if ICU_CHOICE.search(source):
-        return
-    for message in _placeholder_faults(source, target, pair.plural):
-        yield Finding("placeholder", message)
+    faults, sentences = compared(source, target, pair.syntax, languages, pair.plural)
+    terms = (_term_findings(*each[:2], languages, glossary) for each in sentences if glossary)
+    meaning = (_meaning_findings(*each, languages, glossary) for each in sentences)
+    # The forms of one message often share a fault.
+    yield from dict.fromkeys(chain(*terms, starmap(Finding, faults), *meaning))
+
+
+def _meaning_findings(
+    source: str, target: str, plural: str | None, languages: Languages, glossary: Glossary | None
+) -> Iterator[Finding]:
     # A glossary may say that a word stays as it is.
     matches = glossary.matches(source, languages[0]) if glossary else ()
     segment = Segment(Request(source, tuple(Term(m.entry.targets) for m in matches)), languages)
     for fault in checked(segment, Draft(target), (changed_quantities, *MEANING)).faults:
         # The singular of a plural message may do without its count.
-        if not (pair.plural and fault.span and source[slice(*fault.span)] == "1"):
+        if not (plural and fault.span and source[slice(*fault.span)] == "1"):
             yield Finding(fault.kind.name, fault.message)
 
 
@@ -65,33 +65,3 @@ def _term_findings(
             yield Finding("missing-term", f"{term.source!r} is not translated as {wanted}")
     for word in avoided_in(target, request, languages[1]):
         yield Finding("forbidden-term", f"{word!r} is forbidden")
-
-
-def _placeholder_faults(source: str, target: str, plural: str | None) -> Iterator[str]:
-    source, target = _placeholders(source), _placeholders(target, source)
-    changes = span_changes(source, target)
-    lost, added = changes.lost, changes.added
-    if plural:  # The singular may write its number out, or have it where the source does not.
-        added = span_changes(_placeholders(plural), target).added if added else []
-        lost = lost if len(lost) > 1 or any(text[0] not in "%{" for text in lost) else []
-    for texts, fault in ((lost, "is missing"), (added, "is not in the source")):
-        for text, times in Counter(texts).items():
-            yield f"{text} {fault}" + (f" ({times} times)" if times > 1 else "")
-    if changes.reordered:
-        yield "placeholders without a number have changed places"
-    if changes.badly_nested:
-        yield "the tags are not nested as in the source"
-
-
-def _placeholders(text: str, source: str = "") -> str:
-    """Only those that a program relies on: a translator may adapt a path, or ``<file>``."""
-    spans = protected_spans(text)
-    paired = {index for pair in tag_pairs(spans).items() for index in pair}
-    kept = []
-    for index, (_, _, span, kind) in enumerate(spans):
-        if kind == "tag":
-            is_markup = index in paired or re.search("[/=]", span) or (source and span in source)
-            kept += [_TEXT_ATTRIBUTE.sub("", span)] if is_markup else []
-        elif kind in ("printf", "braces", "url", "email") and span != "%%":
-            kept.append(span)
-    return " ".join(kept)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from leca.documents.formats.messages.syntax import Syntax
 from leca.errors import InputError
 from leca.terms.glossary.languages import given_language
 
@@ -23,12 +24,12 @@ class Pair(NamedTuple):
     is_draft: bool = False
     #: For the singular of a message with plural forms, the source's plural.
     plural: str | None = None
-    #: Which syntax may stand inside it. None for plain text.
-    syntax: Any = None
+    #: Which syntax may stand inside it.
+    syntax: Syntax = Syntax.PLAIN
     #: What tells it from other messages with the same source, in a format that has contexts.
     context: str | None = None
     #: For one of a message's plural forms, a number that takes this form.
-    count: int | None = None
+    number: int | None = None
 
 
 class Gap(NamedTuple):

@@ -5,15 +5,26 @@ from __future__ import annotations
 import codecs
 import re
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-from leca.documents.formats.bilingual import Bitext, Languages, refuse_other_languages
+from leca.documents.formats.bilingual import (
+    Bitext,
+    Languages,
+    is_same_language,
+    refuse_other_languages,
+)
 from leca.documents.formats.document import Document
+from leca.documents.formats.key_tree import KeyFile
 from leca.errors import InputError, LecaError
 from leca.text.files import STDIN
 
-DOCUMENT_FORMATS = ("po", "xliff", "json", "html", "markdown", "docx", "xml")
+KEY_VALUE_FORMATS = ("json", "android", "yaml", "properties")
+DOCUMENT_FORMATS = ("po", "xliff", *KEY_VALUE_FORMATS, "html", "markdown", "docx", "xml")
+#: An output in one of these is updated.
+UPDATED_FORMATS = ("po", "xliff", *KEY_VALUE_FORMATS)
 BILINGUAL_FORMATS = ("po", "xliff", "tmx")
 _EXTENSIONS = {
     f".{extension}": name
@@ -25,12 +36,21 @@ _EXTENSIONS = {
         "markdown": "md markdown mdx",
         "docx": "docx",
         "tmx": "tmx",
-        # These have a structure too, which translating their lines would destroy.
-        "other": "adoc csv doc dita epub ini mo odp ods odt pdf ppt pptx properties resx "
-        "rst rtf srt strings svg tbx tex toml ts vtt xcstrings xls xlsx xml yaml yml",
+        "yaml": "yaml yml",
+        "properties": "properties",
+        "jsonl": "jsonl ndjson",
     }.items()
     for extension in extensions.split()
 }
+_KEY_FILES = {
+    "json": ("json_messages", "JsonMessages"),
+    "android": ("android", "Android"),
+    "yaml": ("yaml_messages", "YamlMessages"),
+    "properties": ("properties", "Properties"),
+}
+#: The extensions of plain text, and of corpora. Any other may have keys or markup in its lines.
+_PLAIN = re.compile(r"(?:\.(?:txt|text|tsv|tab|src|source|tgt|trg|ref|hyp|raw|tok|in|out|\d+))?")
+_ANDROID_ROOT = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*<resources[\s/>]", re.S)
 #: Where a format says its own encoding.
 _DECLARED = {
     "po": re.compile(rb'^(?:msgstr )?"Content-Type:[^"]*charset=(?!CHARSET|ASCII)([\w-]+)', re.M),
@@ -43,9 +63,21 @@ _MARKS = {
 }
 
 
-def format_of(path: Path | None) -> str | None:
-    """By its extension. None for plain lines, and ``other`` for a format that is not read."""
-    return _EXTENSIONS.get(path.suffix.lower()) if path else None
+def format_of(path: Path | None, languages: Iterable[str | None] = ()) -> str | None:
+    """By its extension. None for plain lines, and ``other`` for a format that is not read.
+
+    A corpus may have one of `languages` as its extension.
+    """
+    suffix = path.suffix.lower() if path else ""
+    if suffix in _EXTENSIONS:
+        return _EXTENSIONS[suffix]
+    if suffix == ".xml":
+        return "android" if _ANDROID_ROOT.match(File(path, "xml").text) else "other"
+    if _PLAIN.fullmatch(suffix):
+        return None
+    return (
+        None if any(each and is_same_language(suffix[1:], each) for each in languages) else "other"
+    )
 
 
 class File:
@@ -61,6 +93,13 @@ class File:
         self._has_bare_returns = b"\r" in self.content and b"\n" not in self.content
         declared = format_ in _DECLARED and _DECLARED[format_].search(self.content)
         self._encoding = _MARKS.get(self._mark) or (declared[1].decode() if declared else "")
+        # Java reads such a file as UTF-8 if it can, and otherwise as ISO 8859-1.
+        if format_ == "properties" and "\ufffd" in self.content.decode(errors="replace"):
+            self._encoding = self._encoding or "latin-1"
+
+    @property
+    def is_utf8(self) -> bool:
+        return self._encoding.lower() in ("", "utf-8")
 
     @property
     def text(self) -> str:
@@ -91,20 +130,34 @@ class File:
         return self._mark + text.encode(encoding, errors)
 
 
-def open_document(file: File, languages: Languages) -> Document[str] | Document[bytes]:
+def open_document(
+    file: File,
+    languages: Languages,
+    old: File | None = None,
+    previous: File | None = None,
+    anew: bool = False,
+) -> Document[str] | Document[bytes]:
+    """`old` is the translation to update, and `previous` the source that it was made from.
+
+    With `anew`, the translations in `file` itself do not count.
+    """
+    if file.format in KEY_VALUE_FORMATS:
+        from leca.documents.formats.key_values import KeyValues
+
+        others = (_key_file(each, languages) if each else None for each in (old, previous))
+        return KeyValues(_key_file(file, languages), *others)
     match file.format:
         case "po":
             from leca.documents.formats.po import Po
+            from leca.documents.formats.po_entries import PoFile
 
-            return Po(file.text, languages, file.name)
+            template = PoFile(file.text, file.name)
+            return Po(template, languages, PoFile(old.text, old.name) if old else None, anew)
         case "xliff":
             from leca.documents.formats.xliff import Xliff
 
-            return Xliff(file.content, languages, file.name)
-        case "json":
-            from leca.documents.formats.json_messages import JsonMessages
-
-            return JsonMessages(file.text, languages[1], file.name)
+            before = (old.content, old.name) if old else None
+            return Xliff(file.content, languages, file.name, before, anew)
         case "html":
             from leca.documents.formats.html import Html
 
@@ -123,12 +176,42 @@ def open_document(file: File, languages: Languages) -> Document[str] | Document[
             from leca.documents.formats.xml_lines import XmlLines
 
             return XmlLines(file.text, file.name)
-    raise InputError(
-        file.name,
-        None,
-        "is in a format that LeCA does not translate. If it is PO, XLIFF, JSON, HTML, Markdown, "
-        "DOCX, plain text or lines with XML tags, say so with --input-format",
+    raise unknown_format(file.name)
+
+
+def unknown_format(name: str) -> InputError:
+    cause = (
+        "is in a format that LeCA does not translate. Convert it to XLIFF or PO or, if its "
+        "extension misleads, name its format with --input-format: text is for plain lines"
     )
+    return InputError(name, None, cause)
+
+
+def _key_file(file: File, languages: Languages) -> KeyFile:
+    module, name = _KEY_FILES[file.format]
+    reader = getattr(import_module(f"{__package__}.{module}"), name)
+    return reader(file.text, file.name, languages, file.is_utf8)
+
+
+def named_languages(file: File) -> tuple[str | None, str | None]:
+    """Those that a PO or XLIFF file says it is for."""
+    if file.format == "po":
+        from leca.documents.formats.po_entries import PoFile
+
+        return PoFile(file.text, file.name, header_only=True).languages
+    if file.format == "xliff":
+        from leca.documents.formats.xliff import languages_of
+
+        return languages_of(file.content, file.name)
+    return None, None
+
+
+def read_translation(source: File, translation: File | None, languages: Languages) -> Bitext:
+    """Two files in one of the `KEY_VALUE_FORMATS`, paired by key."""
+    from leca.documents.formats.key_values import read_key_values
+
+    own = _key_file(translation, languages) if translation else None
+    return read_key_values(_key_file(source, languages), own)
 
 
 def read_bitext(file: File, source: str | None, target: str | None) -> Bitext:
