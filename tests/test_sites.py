@@ -104,7 +104,7 @@ export const a = {
 
 {/* a note */}
 @@ inline.mdx
-⟦Go ⟧<Link to="/a">⟦home⟧</Link>⟦ by ⟧<kbd>Enter</kbd>
+⟦Go ⟧<Link to="/a">⟦home⟧</Link>⟦ by ⟧<kbd>Enter</kbd> <Highlight>⟦now⟧</Highlight>
 
 <img alt="⟦A dog⟧" />
 
@@ -164,6 +164,16 @@ make it
 /// note | ⟦Mind⟧
 ⟦It⟧
 ///
+@@ elsewhere.md
+⟦See ⟧[⟦the other page⟧][other]⟦ on ⟧[feed][pkg.feed]⟦ and ⟧++ctrl+"My Key"++
+@@ fence.md
+!!! note "⟦Use ⟧`make all`"
+    ⟦Like so:⟧
+        ```
+        make it
+
+        so
+        ```
 @@ cards.md
 <div class="grid" markdown>
 - ⟦One⟧

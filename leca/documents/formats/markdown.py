@@ -46,6 +46,9 @@ _SITE_SYNTAX = re.compile(
     r"|\b(?:https?://|www\.)(?:[^\s<\[\]]|\[[^\s<\[\]]*\])+(?<![.,:;!?\"')])"
     r"|(?<![\w:]):[a-z][a-z0-9_+-]*:(?![\w:]))"
 )
+_IN_TITLE = re.compile(rf"(`[^`]+`|\[[^\[\]]*\]\([^()]*\)|{_SITE_SYNTAX.pattern[1:]}")
+#: A reference that another file defines. A single word in one is likely a name from code.
+_REFERENCE = re.compile(r"\[([^\[\]]+ [^\[\]]+)(\]\[[^\[\]]+\])")
 _SPECIAL = re.compile(
     r"[\\`*\[\]<|~${]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<![^\s#])#(?![^\s#])"
 )
@@ -154,7 +157,7 @@ class Markdown(Document[str]):
     def _add_title(self, title: Title) -> None:
         """Generators differ in the escapes that a title takes, so it may gain no markup."""
         raw = self._source[title.start : title.end].decode()
-        pieces = masked(Text(raw, line=self._line(title.start)), _SITE_SYNTAX)
+        pieces = masked(Text(raw, line=self._line(title.start)), _IN_TITLE)
         self._places.append(
             _Place(*title[1:], self.add(pieces, reserved="*_[]<{}\n"), Passage.written)
         )
@@ -291,9 +294,14 @@ def _with_site_syntax(pieces: Iterable[Piece]) -> Iterator[Piece]:
     """The parser cuts text at each sign that might be markup, so it is joined first."""
     for is_plain, run in groupby(pieces, lambda p: isinstance(p, Text) and p.text == p.raw):
         texts: list[Any] = list(run)
-        if is_plain:
-            yield from masked(
-                Text("".join(t.text for t in texts), line=texts[0].line), _SITE_SYNTAX
-            )
-        else:
+        if not is_plain:
             yield from texts
+            continue
+        line = texts[0].line
+        for piece in masked(Text("".join(text.text for text in texts), line=line), _SITE_SYNTAX):
+            if isinstance(piece, Code) and (found := _REFERENCE.fullmatch(piece.markup)):
+                yield Code(Role.OPEN, "[", "Link")
+                yield Text(found[1], found[1], line)
+                yield Code(Role.CLOSE, found[2], "Link")
+            else:
+                yield piece

@@ -40,6 +40,11 @@ _SKIPPED = (
     r"|(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?![ \t\r]*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)"
 )
 _KINDS = {
+    # Python-Markdown takes a fence at any depth, where CommonMark would go on with a paragraph.
+    "fence_in_text": (
+        r"^(?P<depth> {4,}+)(?P<deep>`{3,}+|~{3,}+)[^`\n]*+\n"
+        r"(?:(?:(?P=depth)(?![`~]{3})[^\n]*+|[ \t\r]*+)\n)*+(?P=depth)(?P=deep)(?=[ \t]*\r?$)"
+    ),
     "skipped": _SKIPPED,
     "indenting": (
         rf"{_START}(?:(?:!!!|\?\?\?\+?) ?\w[\w -]*+|===[!+]{{0,2}} +(?=\"))"
@@ -62,9 +67,10 @@ _KINDS = {
     "statement": r"\{%-?\s*+(?P<name>\w*)(?:(?!\{%)(?s:.)){0,2000}?%\}",
     "word": (
         r"!?\[\[[^\[\]\n]+\]\](?![(\[])|\[[^\[\]\n]{0,100}?(?<!\w)-?@\w[^\[\]]{0,500}\](?![(\[:])"
-        r"|(?<![\w@/\[])@\w(?:[\w:./-]*\w)?|\+\+[\w+\"-]{1,50}\+\+"
+        r"|(?<![\w@/\[])@\w(?:[\w:./-]*\w)?|"
+        r"\+\+(?:[\w+-]|\"[^\"\n]{1,50}\"){1,50}\+\+"
         r"|\\\([^\n]{1,500}?\\\)|^[ \t]*\K\\\[\r?\n(?s:.{1,2000}?)\\\]"
-        r"|\b[A-Za-z\d]++(?:(?P<script>[~^])[\w+-]{1,10}(?P=script)[A-Za-z\d]*)+"
+        r"|\b[A-Za-z\d]++(?:(?P<script>[~^])(?:[\w+-]|\\ ){1,30}(?P=script)[A-Za-z\d]*)+"
     ),
     "pair": (
         r"(?<![\w=^])(?P<ends>==|\^\^)(?=[^\s=^][^\n]{0,500}?(?<=\S)(?P=ends))"
@@ -89,8 +95,8 @@ _PROSE = re.compile(
 )
 #: Shortcodes, Liquid's tags and components whose body is surely none.
 _CODE = re.compile(
-    rb"(?i).*(?:(?<!short)code|highlight|mermaid|katex|math|chart|uml|rawhtml|terminal).*"
-    rb"|comment|kbd|pre|samp|script|style|svg"
+    rb"(?i:.*(?:(?<!short)code|mermaid|katex|math|chart|uml|rawhtml|terminal).*|kbd|pre)"
+    rb"|SyntaxHighlighter|comment|highlight|samp|script|style|svg"
 )
 
 
@@ -152,7 +158,7 @@ class Site:
     def _hide(self, kind: str, found: regex.Match[bytes]) -> int:
         """Returns where to go on."""
         start, end = found.span()
-        if kind in ("indenting", "line", "esm"):
+        if kind in ("indenting", "line", "esm", "fence_in_text"):
             # What is indented by four belongs to this item. The empty heading ends its first line.
             self._shape[start:end] = (b"-   #" if kind == "indenting" else b"").ljust(end - start)
             self.titles += [Title(start, *found.span("title"))] if found["title"] else []

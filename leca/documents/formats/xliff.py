@@ -120,14 +120,11 @@ class Xliff(Document[bytes]):
         if not (self._taken or any(message.is_translated for _, message, _ in self._untranslated)):
             return self._content
         spelling = XmlSpelling(self._root, self._content, self._name)
-        roots = [self._old[1], self._root] if self._old else [self._root]
-        by_id = {unit.get("id"): unit for root in roots for unit in root.iter("{*}trans-unit")}
         for unit, old in self._taken.items():
             unit.add_target()
             unit.target.text, unit.target[:] = old.target.text, list(map(deepcopy, old.target))
             unit.take_status(old)
             unit.take_notes(old)
-            _add_locked_content(unit, by_id, self._root, is_new=False)
         for unit, message, is_copy in self._untranslated:
             if message.is_translated:
                 unit.add_target()
@@ -135,9 +132,9 @@ class Xliff(Document[bytes]):
                 unit.mark(bool(message.segments) and all(s.is_reused for s in message.segments))
                 for warning in message.warnings:
                     unit.add_warning(warning)
-                _add_locked_content(unit, by_id, self._root, is_new=True)
             elif is_copy and unit.target is not None:  # Or it would pass for a translation.
                 unit.mark_as_new()
+        _add_locked_content(self._root, self._old[1] if self._old else self._root)
         for holder, _, target in _language_holders(self._root):
             if not is_same_language(holder.get(target) or "und", self._language):
                 holder.set(target, self._language)
@@ -199,15 +196,21 @@ def _gist(root: Any) -> list[Hashable]:
     return [(each.tag, len(each), frozenset(each.items()), *text) for each, *text in texts]
 
 
-def _add_locked_content(unit: Unit, by_id: dict[str, Any], root: Any, is_new: bool) -> None:
-    """Trados has locked words in a unit of their own, and another such unit for each use."""
-    for code in unit.target.iter("{*}x"):
-        if not (name := code.get("xid", "")).startswith("lockTU_") or name not in by_id:
-            continue
-        if is_new or by_id[name].getroottree().getroot() is not root:
-            copy = deepcopy(by_id[name])
-            if is_new:
+def _add_locked_content(root: Any, old_root: Any) -> None:
+    """Trados has locked words in a unit of their own, which no two codes may refer to."""
+    codes = [code for code in root.iter("{*}x") if code.get("xid", "").startswith("lockTU_")]
+    if not codes:
+        return
+    old, own = ({u.get("id"): u for u in each.iter("{*}trans-unit")} for each in (old_root, root))
+    used = set[str]()
+    for code in codes:
+        name = code.get("xid")
+        locked, is_target = own.get(name, old.get(name)), list(code.iterancestors("{*}target"))
+        if locked is not None and is_target and (name in used or name not in own):
+            while name in own:
                 name = f"lockTU_{uuid.uuid5(uuid.NAMESPACE_OID, name)}"
+            own[name] = copy = deepcopy(locked)
             copy.set("id", name)
             code.set("xid", name)
-            unit.element.addprevious(copy)
+            next(code.iterancestors("{*}trans-unit")).addprevious(copy)
+        used.add(name)
