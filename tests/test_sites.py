@@ -75,6 +75,8 @@ import {
 @@ no-import.md
 ⟦import taxes are high⟧
 
+⟦export default settings first⟧
+
 ```js
 import a from 'a'
 ```
@@ -212,6 +214,12 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("name", PAGES)
 def test_syntax_and_code_stay_and_prose_is_translated(folder, name, end):
     page = f"⟦Tür⟧\n\n{PAGES[name]}\n".replace("\n", end)
+    assert translated(folder / name, clean(page), shouted) == (loud(page).encode(), [])
+
+
+@pytest.mark.parametrize("name", ["imports.md", "export.mdx", "admonition.md", "hugo-code.md"])
+def test_spaces_at_the_ends_of_lines_change_nothing(folder, name):
+    page = f"---\ntitle: A dog\n---\n{PAGES[name]}\n".replace("\n", " \n")
     assert translated(folder / name, clean(page), shouted) == (loud(page).encode(), [])
 
 

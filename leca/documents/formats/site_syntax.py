@@ -22,9 +22,11 @@ _BLOCK_LINE = re.compile(rb"^([ \t>]*+)\x02[\x02 \t]*+(?=\r?$)", re.MULTILINE)
 
 _START, _END = r"^[ \t>]*+\K", r"[ \t]*+(?=\r?$)"
 _ADMONITION = "note|tip|info|warning|danger|caution|important|details"
+#: A paragraph of JavaScript.
 _ESM = (
-    r"""import\s(?:[\w*{},\s]{1,2000}?\sfrom\s*)?['"]"""
-    r"|export\s+(?:default|const|let|function|\{|\*)"
+    r"(?<=\A|(?:\n|---)[ \t\r]*\n)"
+    r"""(?:import\s(?:[\w*{},\s]{1,2000}?\sfrom\s*)?['"]"""
+    r"|export\s+(?:(?:const|let)\s+(?:\w+\s*=|\{)|(?:default|function)\b[^\n]*[({;]|[{*]))"
 )
 #: JavaScript in braces. Without a bound on their depth, unclosed ones would take quadratic time.
 _BRACES = reduce(
@@ -34,7 +36,7 @@ _BRACES = reduce(
 )
 #: Code and front matter, in which nothing is looked for.
 _SKIPPED = (
-    r"\A(?P<front>---|\+\+\+)\r?\n(?s:.*?)\n(?P=front)\r?$"
+    r"\A(?P<front>---|\+\+\+)[ \t\r]*\n(?s:.*?)\n(?P=front)[ \t\r]*$"
     r"|^[ \t>]*+(?:(?:[-*+]|\d+[.)]) +)?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)"
     r"(?s:.*?)(?:\n[ \t>]*+(?P=fence)[`~]*+[ \t]*+\r?$|\Z)"
     r"|(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?![ \t\r]*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)"
@@ -54,7 +56,7 @@ _KINDS = {
     "line": (
         rf"{_START}(?::{{3,}} ?(?:{_ADMONITION})(?:\[(?P<title>[^\n]*)\]| +(?P<title>[^\r\n{{]+))"
         rf"|/{{3,}} ?\w+ ?\| ?(?P<title>[^\r\n]+)|\*\[[^\]\n]+\]: *(?P<title>[^\r\n]*)"
-        r"|-+8<-+\r?\n(?:[^\n]*\n){0,50}?[ \t]*-+8<-+|(?::::|///|-+8<-)[^\r\n]*"
+        r"|-+8<-+[ \t\r]*\n(?:[^\n]*\n){0,50}?[ \t]*-+8<-+|(?::::|///|-+8<-)[^\r\n]*"
         # The options of mkdocstrings.
         r"(?:\r?\n {4,}\w+:[^\r\n]*(?:\r?\n {4,}[^\r\n]*)*)?"
         r"|\{(?:[:.#]|\w+=)[^{}\n]*\}|\([\w.:-]+\)=|<\w+\s[^<>\n]*\bmarkdown\b[^<>\n]*>"
@@ -80,7 +82,8 @@ _KINDS = {
 }
 _MARKDOWN = {**_KINDS, "template": r"\{\{[^{}]{1,500}\}\}"}
 _MDX = {
-    "esm": rf"(?<=\A|\n\r?\n|---\r?\n)(?={_ESM})(?:[^{{\n]|(?&braces)|\n(?![ \t\r]*(?:\n|\Z)))*+",
+    "esm": rf"^(?={_ESM})(?:[^{{\n]|(?&braces)|\n(?![ \t\r]*(?:\n|\Z)))*+",
+    "export": r"(?<=\n[ \t\r]*\n)export default \w+(?=[ \t\r]*$)",
     **_KINDS,
     "jsx": (
         r"<(?P<closes>/)?(?P<name>[A-Za-z][\w.-]*+(?=[\s/>])|(?=>))"
@@ -110,7 +113,7 @@ def _compiled(kinds: dict[str, str]) -> regex.Pattern[bytes]:
 def _has_javascript(source: bytes) -> bool:
     if b"port " not in source and b"={" not in source:
         return False
-    pattern = rf"{_SKIPPED}|(?P<script>^(?:{_ESM})|<[A-Z]\w*\s[^<>]{{0,500}}?=\{{(?![{{%]))"
+    pattern = rf"{_SKIPPED}|(?P<script>^{_ESM}|<[A-Z]\w*\s[^<>]{{0,500}}?=\{{(?![{{%]))"
     return any(each["script"] for each in regex.finditer(pattern.encode(), source, regex.MULTILINE))
 
 
@@ -158,7 +161,7 @@ class Site:
     def _hide(self, kind: str, found: regex.Match[bytes]) -> int:
         """Returns where to go on."""
         start, end = found.span()
-        if kind in ("indenting", "line", "esm", "fence_in_text"):
+        if kind in ("indenting", "line", "esm", "export", "fence_in_text"):
             # What is indented by four belongs to this item. The empty heading ends its first line.
             self._shape[start:end] = (b"-   #" if kind == "indenting" else b"").ljust(end - start)
             self.titles += [Title(start, *found.span("title"))] if found["title"] else []
