@@ -308,6 +308,17 @@ def test_syntax_stays_and_words_stay_inside_their_pair(format_, text, seen):
     assert faults(text, new, *format_.split()) == []
 
 
+@pytest.mark.parametrize("first", ["%s_backup", "%lubytes", "%sdone"])
+def test_a_conversion_before_letters_keeps_its_order(first):
+    source, swapped = f"Move {first} to %d", f"Nach %d mit {first}"
+    assert faults(source, swapped, "po", "c-format") == [
+        "placeholders without a number have changed places"
+    ]
+    [segment] = message(source, "po", "c-format").segments
+    masked = Masked(Segment(Request(segment.text), EN_DE), Masking(), ())
+    assert [each.is_ordered for each in masked.stand_ins] == [True, True]
+
+
 def test_a_translated_reference_still_finds_its_target():
     new = written(
         message("Read `the safety rules`_ first.", "po"), lambda _: "Lies <g1>die Regeln</g1>."
@@ -356,7 +367,18 @@ def test_other_signs_are_no_accelerators(text):
 def test_values_that_are_no_prose_stay():
     settings_ = ["dd/MM/yyyy", "MMM d, yyyy", "MMMM Do YYYY", "EEE 'at' h:mm a", "yyyyMMdd", "true"]
     settings_ += ["#ffaa00", "en_US", "Ctrl+Shift+Delete", "menu.file_open", "%B %-d", "{a}: {b}"]
-    prose = ["Add", "All", "Mass", "a day", "True", "yes", "mm or inch", "Summer", "Add a dd"]
+    prose = [
+        "Add",
+        "All",
+        "Mass",
+        "a day",
+        "True",
+        "yes",
+        "mm or inch",
+        "Summer",
+        "Add a dd",
+        "H" + "m" * 60 + "ph",
+    ]
     has = [text for text in settings_ + prose if has_prose(text, syntax_of("json"), EN_DE)]
     assert has == prose
     assert faults("MMM d, yyyy", "d. MMM yyyy") == []

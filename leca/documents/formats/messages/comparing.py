@@ -9,7 +9,13 @@ from typing import NamedTuple
 
 from leca.documents.formats.messages import icu, pipes
 from leca.documents.formats.messages.accelerators import without_accelerator
-from leca.documents.formats.messages.inline import Mark, count_in, marks_in, placeholders_in
+from leca.documents.formats.messages.inline import (
+    Mark,
+    count_in,
+    hugs_word,
+    marks_in,
+    placeholders_in,
+)
 from leca.documents.formats.messages.plurals import CATEGORIES, MANY, numbers_by_category
 from leca.documents.formats.messages.syntax import Syntax
 from leca.documents.formats.messages.values import is_setting
@@ -149,9 +155,7 @@ class _Prose(NamedTuple):
         marks = marks_in(text, syntax, rules)
         edits = [(mark.start, mark.end, _shown(mark)) for mark in marks]
         placeholders = placeholders_in(text, marks, syntax, rules)
-        # A space keeps %s apart from a word that it hugs.
-        ends = (each.end for each in placeholders if each.text in ("%s", "%d"))
-        edits += ((end, end, " ") for end in ends if text[end : end + 1].isalpha())
+        edits += ((each.end, each.end, " ") for each in placeholders if hugs_word(text, each))
         required = (m.code.markup for m in marks if m.is_required and len(m.code.markup) > 1)
         counter = count_in(text, placeholders, MANY, rules) if is_plural else None
         return cls(Edited(text, edits).text, Counter(required), counter.text if counter else None)

@@ -80,6 +80,7 @@ _TELLTALE = re.compile(r"[{$@:`\[|_<*~]")
 _LITERAL_BLOCK = re.compile(r" ?::\s*$")
 _DOLLAR = re.compile(r"\$(\d+(?:[.,]\d+)?)")
 _SIDE = re.compile("(?P<opens>open|start|begin)|close|end|stop", re.IGNORECASE)
+_HUGGING = re.compile(r"%(?:(?:hh?|ll?|[zjt])[diuxo]|[cdfgiosux])(?=[a-z_]{2})")
 _LETTERS = re.compile(r"[^\W\d]{2}")
 _COUNT_NAME = re.compile(r"(?i:\W*(?:n|num|number|\w*count|total)\W*[sd]?)")
 _NUMERIC = re.compile(r"%(?:\d+\$|\(\w+\))?[-+#'\d.]*(?:hh?|ll?|[zjt])?[diu]|%L?[1n]|%<PRI\w+>")
@@ -155,12 +156,19 @@ def placeholders_in(
 
 def _conversion(span: Protected, syntax: Syntax, language: Language) -> Protected:
     """``%section`` is Drupal's name of a value, but ``%sclick`` is printf's ``%s`` and a word."""
-    if not re.fullmatch("%[sd][a-z]{2,}", span.text):
+    if not (found := _HUGGING.match(span.text)):
         return span
-    is_name = language.is_listed(span.text[1:]) or not language.is_listed(span.text[2:])
-    if is_name and Syntax.PRINTF not in syntax:
-        return span
-    return span._replace(end=span.start + 2, text=span.text[:2])
+    name, rest = span.text[1:], span.text[found.end() :]
+    is_word = name[0] in "sd" and language.is_listed(rest) and not language.is_listed(name)
+    if is_word or Syntax.PRINTF in syntax:
+        return span._replace(end=span.start + found.end(), text=found[0])
+    return span
+
+
+def hugs_word(text: str, placeholder: Protected) -> bool:
+    """Whether `protected_spans` takes it and the letters after it for one name."""
+    found = _HUGGING.match(text, placeholder.start)
+    return bool(found and found.end() == placeholder.end)
 
 
 def codes_in(
@@ -191,8 +199,8 @@ def codes_in(
     ):
         numbers = [(found, count)]
     wrapped: dict[Protected, int | None] = dict(numbers)
-    for each in placeholders:  # Or the engine would read %sclick as one name.
-        if re.fullmatch("%[sd]", each.text) and re.match("[a-z]{2}", text[each.end : each.end + 2]):
+    for each in placeholders:
+        if hugs_word(text, each):
             wrapped.setdefault(each, None)
     inside = {at for mark in marks for at in range(mark.start + 1, mark.end)}
     for (start, end, *_), example in wrapped.items():

@@ -6,7 +6,7 @@ import re
 
 _FIELD = "[yYMLdDEeHhkKmsSaAZzXxQ]"
 #: A word of a date pattern of CLDR, Moment or .NET. The letters of a field are all the same.
-_DATE_WORD = re.compile(rf"(?:({_FIELD})\1+T?)+|{_FIELD}|Do|tt")
+_DATE_WORD = re.compile(rf"(?:({_FIELD})\1+(?!\1)T?)+|{_FIELD}|Do|tt")
 _DATE_LITERAL = re.compile(r"'[^']*'|\[[^\[\]]*\]")
 _SURE_FIELD = re.compile("yy|YY|MM|dd|DD|HH|hh|mm|EEE|LLL")
 _SETTING = re.compile(
