@@ -1,6 +1,7 @@
 """The syntax inside a message, with stand-ins for the translator, and outside parsers as judges."""
 
 import re
+import subprocess
 
 import pytest
 from docutils.core import publish_doctree
@@ -21,7 +22,8 @@ from leca.engine.segment import Segment
 from leca.errors import LecaError
 from leca.terms.protected import blanked, protected_spans
 from leca.terms.term import Request
-from tests.documents import joined, one_of, within
+from tests.documents import PO_HEADER, joined, one_of, within
+from tests.localising import Model, leca, needs
 
 EN_DE = ("en", "de")
 
@@ -346,6 +348,19 @@ def test_an_accelerator_is_set_anew(source, plain, translation, right):
     assert written(message(source, "po"), {plain: translation}.get) == right
 
 
+@needs("msgfmt")
+@pytest.mark.parametrize("mark", "&_")
+def test_msgfmt_accepts_the_accelerators(tmp_path, mark):
+    labels = {"E&xit": "Ende", "Close all ta&bs": "Alle schließen", "&Save As…": "Über…"}
+    labels |= {"Cut and &paste": "Schneiden & Kleben", "Pre&ferences:": "设置："}
+    german = {source.replace("&", ""): target for source, target in labels.items()}
+    entries = (f'\nmsgid "{source.replace("&", mark)}"\nmsgstr ""\n' for source in labels)
+    (path := tmp_path / "de.po").write_text(PO_HEADER + "".join(entries), "utf-8")
+    assert "5 translated" in leca("translate", path, "-o", path, model=Model(german.get)).err
+    flags = ["--check", f"--check-accelerators={mark}", "--use-fuzzy"]
+    subprocess.run(["msgfmt", *flags, "-o", tmp_path / "de.mo", path], check=True)
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -491,6 +506,12 @@ DOGS = "{n, plural, one {# dog of {a}} other {# dogs of {a}}}"
 )
 def test_what_a_translation_did_to_the_syntax(source, target, language, found):
     assert faults(source, target, language=language) == found
+
+
+def test_java_would_drop_a_lone_apostrophe():
+    targets = ("L'objet {0}", "L''objet {0}", "L’objet {0}")
+    assert [len(faults("The {0}", each, "properties")) for each in targets] == [1, 0, 0]
+    assert faults("The object", "L'objet", "properties") == []
 
 
 def test_the_checks_of_meaning_get_whole_sentences():

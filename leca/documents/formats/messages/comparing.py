@@ -49,6 +49,9 @@ def compared(
         faults, forms = _icu_forms(source, target, languages)
     elif Syntax.PIPES in syntax and "|" in source:
         faults, forms = _pipe_forms(source, target, languages[1])
+    is_java = Syntax.JAVA in syntax and re.search(r"\{\d", source)
+    if is_java and _has_lone_apostrophe(target) and not _has_lone_apostrophe(source):
+        faults.append(("syntax", "Java's MessageFormat drops a single '; write '' or ’"))
     sentences: list[Sentences] = []
     for source, target, plural in forms:
         before, after = (
@@ -59,6 +62,10 @@ def compared(
         faults += (("placeholder", fault) for fault in _placeholder_faults(before, after, many))
         sentences.append((before.text, after.text, many.text if many else None))
     return Compared(list(dict.fromkeys(faults)), list(dict.fromkeys(sentences)))
+
+
+def _has_lone_apostrophe(text: str) -> bool:
+    return "'" in text.replace("''", "")
 
 
 def _pipe_forms(source: str, target: str, language: str) -> tuple[list[Fault], list[Sentences]]:
