@@ -54,6 +54,11 @@ class Synchronous:
         """
         torch.add(words[:, None], cases[:, :, None], out=out)
 
+    @cached_property
+    def shift(self) -> tuple[Tensor, ...]:
+        """What `_affinity` gives, for the methods in which one prediction sees the other."""
+        return ()
+
     def _affinity(self, normalised_over: int) -> tuple[Tensor, Tensor]:
         """[3, vocabulary]: what a case and a word add to each other's logit, and e to that."""
         affinity = self._table @ self._output.t()
@@ -70,11 +75,11 @@ class CaseFirst(Synchronous):
         return state + functional.embedding(cases, self._table)
 
     @cached_property
-    def _shift(self) -> tuple[Tensor, Tensor]:
+    def shift(self) -> tuple[Tensor, ...]:
         return self._affinity(normalised_over=1)
 
     def score_pairs(self, words: Tensor, cases: Tensor, out: Tensor) -> None:
-        affinity, factors = self._shift
+        affinity, factors = self.shift
         for word_rows, case_rows, out_rows in _chunks(words, cases, out):
             torch.add(word_rows[:, None], affinity, out=out_rows)
             # One small product gives each case's normaliser, so no second softmax is needed.
@@ -93,11 +98,11 @@ class WordFirst(Synchronous):
         return (logits + shift).float().log_softmax(-1)
 
     @cached_property
-    def _shift(self) -> tuple[Tensor, Tensor]:
+    def shift(self) -> tuple[Tensor, ...]:
         return self._affinity(normalised_over=0)
 
     def score_pairs(self, words: Tensor, cases: Tensor, out: Tensor) -> None:
-        affinity, factors = self._shift
+        affinity, factors = self.shift
         for word_rows, case_rows, out_rows in _chunks(words, cases, out):
             word_rows -= _log(case_rows.exp() @ factors)  # Each word's normaliser over the cases.
             torch.add(word_rows[:, None], affinity, out=out_rows)

@@ -120,6 +120,15 @@ def cpu_has_avx2() -> bool:
     return torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
 
+def cpu_has_avx512_vnni() -> bool:
+    has_vnni = getattr(torch.cpu, "_is_vnni_supported", bool)()
+    return has_vnni and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def cpu_has_amx() -> bool:
+    return bool(getattr(torch.cpu, "_is_amx_tile_supported", bool)())
+
+
 def cpu_has_fast_int8() -> bool:
     """Whether the next two functions have kernels of oneDNN's behind them."""
     return cpu_has_avx2() and torch.backends.mkldnn.is_available()

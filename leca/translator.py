@@ -20,8 +20,9 @@ from leca.engine.inspection import Inspection, inspect
 from leca.engine.loop import translated
 from leca.engine.plan import Settings
 from leca.engine.recasing import recase
-from leca.engine.steps import Result, Steps, caught, numbered, together
+from leca.engine.steps import Result, Steps, Task, apart, caught, numbered
 from leca.engine.texts import Texts
+from leca.engine.workers import Call
 from leca.errors import InputError, LecaError, each_sentence
 from leca.inference.layers import Weights
 from leca.inference.linear import dtype_of
@@ -182,7 +183,7 @@ class Translator:
         steps = (
             self._steps(request, enforce, options, glossary, split, bare) for request in requests
         )
-        return self._run(together(starmap(numbered, enumerate(steps))), enforce, options)
+        return self._run(apart(starmap(numbered, enumerate(steps))), enforce, options)
 
     def try_requests(
         self,
@@ -192,12 +193,16 @@ class Translator:
         glossary: Glossary | None = None,
         split: bool | None = None,
         bare: bool = False,
+        call: Call | None = None,
     ) -> list[Translation | LecaError]:
-        """As `translate_requests`, but a bad request gets its error, and costs no other."""
+        """As `translate_requests`, but a bad request gets its error, and costs no other.
+
+        With its `call`, another thread can cancel it.
+        """
         steps = (
             self._steps(request, enforce, options, glossary, split, bare) for request in requests
         )
-        return self._run(together(map(caught, steps)), enforce, options)
+        return self._run(apart(map(caught, steps)), enforce, options, call)
 
     def check_request(
         self,
@@ -207,7 +212,9 @@ class Translator:
         bare: bool = False,
     ) -> None:
         """Raise the error that `request` would get before its first search, and search nothing."""
-        next(self._steps(request, "hard", _DEFAULTS, glossary, split, bare), None)
+        task = Task(self._steps(request, "hard", _DEFAULTS, glossary, split, bare), lambda *_: None)
+        if task.is_done:
+            task.result()
 
     def recase(self, sources: Sequence[str], targets: Sequence[str]) -> list[str]:
         """Give `targets`, the translations of `sources`, the model's likeliest case."""
@@ -229,9 +236,11 @@ class Translator:
             raise found
         return inspect(self._engine, found[0])
 
-    def _run(self, steps: Steps[Result], enforce: str, options: SearchOptions) -> Result:
+    def _run(
+        self, steps: Steps[Result], enforce: str, options: SearchOptions, call: Call | None = None
+    ) -> Result:
         check_mode(enforce)  # Even if no text needs a search.
-        return self._engine.complete(steps, _limited(options))
+        return self._engine.complete(steps, _limited(options), call)
 
     def _steps(
         self,
@@ -250,7 +259,7 @@ class Translator:
         foreign: list[Fault] = []
         if not bare:
             paragraph, foreign = without_foreign(paragraph, request, self.languages)
-        texts = Texts(settings, lambda sentence: translated(sentence, settings))
+        texts = Texts(settings, lambda sentence: translated(sentence, settings), apart)
         distinct: dict[str, Translation] = {}
         for draft in (yield from texts.translated(paragraph.request, paragraph.passages)):
             if paragraph.unwrapping:

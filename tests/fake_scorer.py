@@ -1,14 +1,14 @@
 """A model that is a function from text to text, behind the search's own `Scorer` interface."""
 
+import math
 from copy import copy
 from dataclasses import replace
 
-import torch
-
 from leca import Translator
-from leca.search.scorer import Shortlist
+from leca.engine.workers import Schedulers
+from leca.search.scorer import Shortlists
 from leca.text.packed import unpack
-from leca.text.vocabulary import EOS, PAD
+from leca.text.vocabulary import EOS, UNK
 
 #: What a symbol costs that the script does not have next.
 OFF_SCRIPT = -10.0
@@ -17,41 +17,38 @@ ENDLESS = "…"
 
 
 class Scripted:
-    """Offers only its script's next symbol. Any that the search names is put in before that."""
+    """Offers only its script's next symbol. Any that the search names is put in before that.
 
-    def __init__(self, scripts, costs, space):
-        self._scripts, self._costs, self._space = scripts, costs, space
-        self._places = [[0] for _ in scripts]
-        self._has_begun = False
+    `script_of` gives a packed source's script, and what that costs.
+    """
 
-    def _next(self, sentence, row):
-        script = self._scripts[sentence]
-        return script[self._places[sentence][row] % len(script)]
+    def __init__(self, script_of, banned, space):
+        self._script_of, self._banned, self._space = script_of, banned, space
+        self._rows = []
 
-    def shortlist(self, last, live, wanted, penalties):
-        symbols, log_probs = [], []
-        for sentence, rows in enumerate(last.tolist()):
-            for row, symbol in enumerate(rows):
-                if self._has_begun and symbol == self._next(sentence, row) != EOS:
-                    self._places[sentence][row] += 1
-                due = self._next(sentence, row)
-                cost = self._costs[sentence] / len(self._scripts[sentence])
-                named = [] if wanted.named is None else wanted.named[sentence, row].tolist()
-                if wanted.waiting is not None:
-                    named.append(due if wanted.word_ends[due] == 0 else self._space)
-                symbols.append([due, *[PAD] * (wanted.best - 1), *named])
-                log_probs.append(
-                    [cost + penalties[due].item(), *[-torch.inf] * (wanted.best - 1)]
-                    + [cost if each == due else OFF_SCRIPT for each in named]
-                )
-        self._has_begun = True
-        return Shortlist(*(torch.tensor(x).unflatten(0, last.shape) for x in (symbols, log_probs)))
+    def admit(self, sources):
+        self._rows += ((*self._script_of(source.symbols), 0) for source in sources)
+        return range(len(self._rows) - len(sources), len(self._rows))
 
-    def select(self, sentences, parents):
-        kept = range(len(self._scripts)) if sentences is None else sentences.tolist()
-        rows = zip(kept, parents.tolist(), strict=True)
-        self._places = [[self._places[i][parent] for parent in own] for i, own in rows]
-        self._scripts, self._costs = ([x[i] for i in kept] for x in (self._scripts, self._costs))
+    def step(self, wanted):
+        rows = zip(map(self._rows.__getitem__, wanted.parents), wanted.symbols, strict=True)
+        self._rows = [
+            (script, cost, place + (last == script[place % len(script)] != EOS))
+            for (script, cost, place), last in rows
+        ]
+        due = [script[place % len(script)] for script, _, place in self._rows]
+        costs = [cost / len(script) for script, cost, _ in self._rows]
+        ends = [due[row] if wanted.ends_word[due[row]] else self._space for row in wanted.waiting]
+
+        def of(rows, symbols):
+            pairs = zip(rows, symbols, strict=True)
+            return [costs[row] if symbol == due[row] else OFF_SCRIPT for row, symbol in pairs]
+
+        best = [
+            [-math.inf if s in self._banned else cost] for s, cost in zip(due, costs, strict=True)
+        ]
+        named = of(wanted.named_rows, wanted.named)
+        return Shortlists([[s] for s in due], best, named, ends, of(wanted.waiting, ends))
 
 
 def faked(real, write, doubts=lambda source: False, **settings):
@@ -68,19 +65,19 @@ def faked(real, write, doubts=lambda source: False, **settings):
     def read(packed):
         return pipeline.source.decode(unpack(packed, pipeline.sep)[0])
 
-    def scorer(sources, *_, **__):
-        scripts, costs = [], []
-        for source in map(read, sources):
-            text = write(source)
-            ids = pipeline.target.encode(text.removesuffix(ENDLESS))
-            scripts.append(ids + [EOS] * (not (ids and text.endswith(ENDLESS))))
-            costs.append(-1.0 * doubts(source))
-        return Scripted(scripts, costs, pipeline.target.encode("a a")[-1])
+    def script_of(packed):
+        text = write(source := read(packed))
+        ids = pipeline.target.encode(text.removesuffix(ENDLESS))
+        return ids + [EOS] * (not (ids and text.endswith(ENDLESS))), -1.0 * doubts(source)
 
-    def search(queries, options):
-        translator.queries += (query for query in queries if not query.given)
-        translator.asked += (read(query.packed) for query in queries if not query.given)
-        return type(engine)._search(engine, queries, options)
+    def scorer(*_):
+        return Scripted(script_of, engine._banned | {UNK}, pipeline.target.encode("a a")[-1])
 
-    engine._scorer, engine._search = scorer, search
+    def search(query, options):
+        if not query.given:
+            translator.queries.append(query)
+            translator.asked.append(read(query.packed))
+        return type(engine)._search(engine, query, options)
+
+    engine._schedulers, engine._search = Schedulers(scorer, engine.device), search
     return translator

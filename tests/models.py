@@ -2,25 +2,31 @@
 
 from argparse import Namespace
 
+import numpy as np
 import torch
 from fairseq.models import ARCH_CONFIG_REGISTRY
+from torch.nn.utils.rnn import pad_sequence
 
 import leca.tasks  # noqa: F401 (registers the architectures)
+from leca.inference.scorer import NetworkScorer
 from leca.nn.adapters import add_adapters
 from leca.nn.model import LecaTransformer
-from leca.search.restrictions import padded
+from leca.search.beam import Beam
+from leca.search.options import SearchOptions
+from leca.search.scorer import Source
 from leca.tasks.case_criterion import CaseCrossEntropyConfig
 from leca.tasks.dictionary import LecaDictionary
 from leca.text.packed import pack
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import EOS, PAD
+from tests.slow_search import run_searches
 
 CPU = torch.device("cpu")
 CASES = {20: 1, 23: 2, 31: 1}
 T5 = {
     "t5_layers": True,
     "no_token_positional_embeddings": True,
-    "head_dim": 24,
+    "head_dim": 48,
     "relative_buckets": 8,
     "relative_distance": 10,
     "output_bias": True,
@@ -29,6 +35,18 @@ T5 = {
     "ties": True,
 }
 TRACKING = {"track_terms": True}
+
+
+def padded(rows):
+    return pad_sequence(list(map(torch.tensor, rows)), batch_first=True, padding_value=PAD)
+
+
+def forced_log_probs(network, sources, targets):
+    """Of each symbol of each target, which has its end token, from the inference network."""
+    scorer = NetworkScorer([network])
+    searches = [Beam(SearchOptions(), len(own), [[s] for s in own], 1) for own in targets]
+    found = run_searches(scorer, list(map(Source, sources)), searches)
+    return [np.diff(best.running_scores, prepend=0).tolist() for [best] in found]
 
 
 def untrained(data, arch="leca_transformer_tiny", seed=0, **settings):
@@ -67,14 +85,14 @@ def batch(model, left_pad=False):
             [[s + CASES.get(s, 0) * len(model.decoder.dictionary) for s in row] for row in own]
             for own in (rows, targets)
         )
-    source = padded([row[::-1] for row in rows], CPU).flip(1) if left_pad else padded(rows, CPU)
-    previous = padded([[EOS, *row[:-1]] for row in targets], CPU)
+    source = padded([row[::-1] for row in rows]).flip(1) if left_pad else padded(rows)
+    previous = padded([[EOS, *row[:-1]] for row in targets])
     inputs = {
         "src_tokens": source,
         "src_lengths": source.ne(PAD).sum(1),
         "prev_output_tokens": previous,
     }
-    return {"net_input": inputs, "target": padded(targets, CPU), "ntokens": sum(map(len, targets))}
+    return {"net_input": inputs, "target": padded(targets), "ntokens": sum(map(len, targets))}
 
 
 def criterion_of(kind, model, label_smoothing=0.1, **flags):

@@ -4,12 +4,13 @@ import math
 import random
 from collections import Counter, defaultdict
 from functools import cache
-from itertools import product
+from itertools import compress, product
 
 import torch
 
 from leca.search.automaton import Edges
-from leca.search.dense import DenseScorer, Scores
+from leca.search.loop import step
+from leca.search.scorer import Shortlists
 from leca.terms.presence import locate
 from leca.terms.term import Term
 from leca.text.vocabulary import EOS
@@ -17,7 +18,6 @@ from leca.text.words import first_present
 
 #: Ids 0, 1 and 3 are fairseq's special symbols, and never said.
 PIECES = {4: " a", 5: " b", 6: " c", 7: "a", 8: "."}
-BANNED = [0, 1, 3]
 SIZE = 9
 EDGES = [
     Edges(text[0].isalnum(), text[-1].isalnum(), text[0] == " ")
@@ -37,26 +37,42 @@ def log_probs(seed, history):
     return logits.log_softmax(0).tolist()
 
 
-class FakeScorer(DenseScorer):
-    """Each sentence is a seed, and the whole history decides what comes next."""
+class FakeScorer:
+    """Each source is a seed, and the whole history decides what comes next."""
 
-    def __init__(self, seeds):
-        self._seeds, self._histories = list(seeds), None
+    def __init__(self):
+        self._rows = []
 
-    def step(self, last):
-        if self._histories is None:
-            self._histories = [[()] for _ in self._seeds]
-        else:
-            rows = zip(self._histories, last.tolist(), strict=True)
-            self._histories = [[(*h, s) for h, s in zip(*own, strict=True)] for own in rows]
-        rows = zip(self._seeds, self._histories, strict=True)
-        return Scores(torch.tensor([[log_probs(seed, h) for h in own] for seed, own in rows]))
+    def admit(self, sources):
+        self._rows += ((source.symbols[0], None) for source in sources)
+        return range(len(self._rows) - len(sources), len(self._rows))
 
-    def select(self, sentences, parents):
-        kept = range(len(self._seeds)) if sentences is None else sentences.tolist()
-        rows = zip(kept, parents.tolist(), strict=True)
-        self._histories = [[self._histories[index][p] for p in own] for index, own in rows]
-        self._seeds = [self._seeds[index] for index in kept]
+    def step(self, wanted):
+        pairs = zip(map(self._rows.__getitem__, wanted.parents), wanted.symbols, strict=True)
+        self._rows = [(seed, () if past is None else (*past, last)) for (seed, past), last in pairs]
+        scores = [log_probs(*row) for row in self._rows]
+        ranked = [sorted([*PIECES, EOS], key=own.__getitem__, reverse=True) for own in scores]
+        best = [own[: wanted.best] for own in ranked]
+        ends = [next(s for s in ranked[row] if wanted.ends_word[s]) for row in wanted.waiting]
+
+        def of(rows, symbols):
+            return [scores[row][symbol] for row, symbol in zip(rows, symbols, strict=True)]
+
+        values = [of([row] * len(own), own) for row, own in enumerate(best)]
+        named = of(wanted.named_rows, wanted.named)
+        return Shortlists(best, values, named, ends, of(wanted.waiting, ends))
+
+
+def run_searches(scorer, sources, searches):
+    """In one batch, which a search joins at every step. Gives each one's hypotheses."""
+    batch, waiting = [], list(zip(sources, searches, strict=True))
+    while batch or waiting:
+        if waiting:
+            source, search = waiting.pop()
+            search.start(*scorer.admit([source]))
+            batch.append(search)
+        batch = list(compress(batch, step(scorer, batch)))
+    return [search.hypotheses() for search in searches]
 
 
 def exhaustive(seed, patterns, limit, lenpen):
@@ -120,11 +136,11 @@ def slow_grid(seed, patterns, beam, limit, lenpen, most_free, margin):
     """Every finished hypothesis as (score, symbols), best first."""
     last_bank = sum(pattern.size for pattern in patterns)
     alive, finished, steps_past_end = [(0.0, ())], [], 0
-    for step in range(limit + 1):
+    for done in range(limit + 1):
         extensions = []
         for score, symbols in alive:
             scores = log_probs(seed, symbols)
-            allowed = [EOS] if step == limit else [*PIECES, *[EOS] * (step > 0)]
+            allowed = [EOS] if done == limit else [*PIECES, *[EOS] * (done > 0)]
             ranked = sorted(allowed, key=lambda symbol: -scores[symbol])
             extensions += (
                 (score + scores[s], (*symbols, s)) for s in _offers(patterns, symbols, ranked, beam)
@@ -132,12 +148,12 @@ def slow_grid(seed, patterns, beam, limit, lenpen, most_free, margin):
         extensions.sort(reverse=True)
         steps_past_end += steps_past_end > 0 or extensions[0][1][-1] == EOS
         banks = defaultdict(list)
-        lowest = min(last_bank, max(steps_past_end - beam - 2, step + 1 - most_free))
+        lowest = min(last_bank, max(steps_past_end - beam - 2, done + 1 - most_free))
         for score, symbols in extensions:
             bank = _bank(patterns, symbols)
             if bank is not None and bank >= (last_bank if symbols[-1] == EOS else lowest):
                 banks[bank].append((score, symbols))
-        divisor = (step + 1) ** lenpen
+        divisor = (done + 1) ** lenpen
         finished += ((s / divisor, own) for s, own in banks[last_bank][:beam] if own[-1] == EOS)
         alive, to_beat = [], -math.inf
         for _, own in sorted(banks.items(), reverse=True):

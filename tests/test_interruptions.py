@@ -127,12 +127,10 @@ def test_standard_output_by_name_continues_a_log(tmp_path, name, mode):
 FORKING = """
 import os, signal, torch
 from leca import Translator
-from leca.engine.workers import map_batches
 
 def work():
     square = torch.ones(400, 400)  # Large enough for OpenMP.
-    sums = map_batches(torch.sum, [square + 1, square + 2], square.device)
-    return sums, translator.translate(["The dog sleeps."])[0].text
+    return (square + 1).sum(), translator.translate(["The dog sleeps."])[0].text
 
 torch.set_num_threads(2)
 translator = Translator.load("bundled")

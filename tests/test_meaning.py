@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 from leca import LecaError, Term
-from leca.engine.batching import Query
+from leca.engine.queries import Query
 from leca.languages import language_of
 from leca.search.options import SearchOptions
 from leca.terms.term import Request
@@ -85,11 +85,15 @@ def test_scoring_a_translation_gives_what_its_search_gave(request, name):
     engine, options = request.getfixturevalue(name)._engine, SearchOptions()
     requests = [Request("The dog sleeps in the house."), Request.of("He said it.", ["aujourd"])]
     found = engine.translate(list(map(engine.packer.job, requests)), "hard", options)
+
+    def scored(*queries):
+        return engine.run([engine._search(query, options) for query in queries], options)
+
     queries = [Query.scoring(best.packed, best.hypothesis.symbols) for best, *_ in found]
-    for (best, *_), [again] in zip(found, engine._search(queries, options), strict=True):
+    for (best, *_), [again] in zip(found, scored(*queries), strict=True):
         assert again.running_scores == pytest.approx(best.hypothesis.running_scores, abs=0.02)
     unseen = [*engine.pipeline.target.encode("unfortunately"), EOS]
-    [[other]] = engine._search([queries[0]._replace(given=unseen)], options)
+    [[other]] = scored(queries[0]._replace(given=unseen))
     assert -100 < other.running_scores[-1] < -5
 
 

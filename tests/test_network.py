@@ -1,6 +1,7 @@
 """The inference network, and the CTranslate2 export, against the fairseq model."""
 
 import os
+import random
 import subprocess
 import sys
 
@@ -9,27 +10,29 @@ import torch
 
 from leca import compat
 from leca.export import source_tokens
-from leca.inference import compiled, linear
+from leca.inference import dense, linear
+from leca.inference.decoding import Decoding
+from leca.inference.extension import kernels
 from leca.inference.layers import Weights
 from leca.inference.network import Network
-from leca.inference.scorer import make_scorer
+from leca.inference.scorer import NetworkScorer
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import StoredModel, write_folder
-from leca.search.scorer import Wanted
+from leca.search.scorer import Source, Wanted
 from leca.text.packed import pack
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import EOS, PAD
 from tests.commands import refusal, run
-from tests.models import CPU, T5, TRACKING, batch, log_probs, untrained
+from tests.models import CPU, T5, TRACKING, batch, forced_log_probs, log_probs, untrained
 
 POST_NORM = {"encoder_normalize_before": False, "decoder_normalize_before": False}
 LEARNED = {"encoder_learned_pos": True, "decoder_learned_pos": True, "layernorm_embedding": True}
 UNSHARED = {"share_all_embeddings": False, "no_scale_embedding": True, "activation_fn": "gelu"}
 UNEQUAL = {
     "share_all_embeddings": False,
-    "decoder_embed_dim": 32,
+    "decoder_embed_dim": 128,
     "decoder_input_dim": 16,
-    "decoder_output_dim": 24,
+    "decoder_output_dim": 48,
 }
 
 
@@ -40,36 +43,51 @@ def network_of(model, dtype=torch.float32, compile=False, usual=None):
     return network
 
 
-needs_kernels = pytest.mark.skipif(not compiled.kernels(), reason="the kernels were not built")
+needs_kernels = pytest.mark.skipif(not kernels(), reason="the kernels were not built")
 both_paths = pytest.mark.parametrize("compile", [False, pytest.param(True, marks=needs_kernels)])
 
 
-def check_against_full_passes(model, network, tolerance):
-    """Rows fork, die and change in number, and a sentence leaves, as in a grid."""
+def sources_of(model):
     source = batch(model)["net_input"]["src_tokens"]
-    scorer = make_scorer([network], source)
-    history = torch.full((3, 1, 1), EOS)
-    for step, rows in enumerate([4, 4, 7, 2, 9, 9, 9, 9, 9, 9, 9, 9, 3, 1]):
-        values, offset = scorer.step(history[:, :, -1])
-        inputs = {
-            "src_tokens": source.repeat_interleave(history.size(1), 0),
-            "src_lengths": None,
-            "prev_output_tokens": history.flatten(0, 1),
-        }
-        expected = log_probs(model, inputs)[:, -1].view_as(values)
-        torch.testing.assert_close(values + offset, expected, atol=tolerance, rtol=0)
-        kept = torch.tensor([0, 2]) if step == 3 else None
-        if kept is not None:
-            source, history = source[kept], history[kept]
-        parents = torch.randint(history.size(1), (len(source), rows))
-        scorer.select(kept, parents)
-        inherited = history[torch.arange(len(source))[:, None], parents]
-        symbols = torch.randint(4, network.symbol_count, (len(source), rows, 1))
-        # Half are the source's own, so that terms are begun and written.
-        copies = source.gather(1, torch.randint(source.size(1), symbols.shape[:2]))[..., None]
-        symbols = torch.where(torch.rand(symbols.shape) < 0.5, copies, symbols)
-        symbols += symbols % network.vocabulary_size == PAD
-        history = torch.cat([inherited, symbols], 2)
+    return [Source(row[row != PAD].tolist()) for row in source]
+
+
+def all_log_probs(scorer, parents, symbols, size):
+    rows = [row for row in range(len(parents)) for _ in range(size)]
+    wanted = Wanted(parents, symbols, 1, rows, list(range(size)) * len(parents))
+    return torch.tensor(scorer.step(wanted).named).view(len(parents), size)
+
+
+def check_against_full_passes(model, network, tolerance):
+    """Rows fork, die and change in number, and sentences join and leave at different steps."""
+    rng, sources, scorer = random.Random(0), sources_of(model), NetworkScorer([network])
+    joining, leaving = {0: [0, 1], 2: [2], 6: [3], 9: [4]}, {4: 1, 8: 0}
+    #: For each sentence, its rows: the one that each continues, and its symbols so far.
+    beams = {}
+    for step, count in enumerate([4, 4, 7, 2, 9, 9, 9, 9, 9, 9, 9, 9, 3, 1]):
+        beams.pop(leaving.get(step), None)
+        if new := joining.get(step):
+            roots = scorer.admit([sources[index % 3] for index in new])
+            beams |= {index: [(root, [EOS])] for index, root in zip(new, roots, strict=True)}
+        rows = [row for beam in beams.values() for row in beam]
+        parents, last = [parent for parent, _ in rows], [history[-1] for _, history in rows]
+        found, first = all_log_probs(scorer, parents, last, network.symbol_count), 0
+        for index, beam in beams.items():
+            source = sources[index % 3].symbols
+            inputs = {
+                "src_tokens": torch.tensor([source] * len(beam)),
+                "src_lengths": None,
+                "prev_output_tokens": torch.tensor([history for _, history in beam]),
+            }
+            expected = log_probs(model, inputs)[:, -1]
+            torch.testing.assert_close(found[first:][: len(beam)], expected, atol=tolerance, rtol=0)
+            beams[index] = []
+            for parent in rng.choices(range(len(beam)), k=count):
+                # Half are the source's own, so that terms are begun and written.
+                symbol = rng.choice([rng.choice(source), rng.randrange(4, network.symbol_count)])
+                symbol += symbol % network.vocabulary_size == PAD
+                beams[index].append((first + parent, [*beam[parent][1], symbol]))
+            first += len(beam)
 
 
 @pytest.mark.parametrize(
@@ -80,6 +98,7 @@ def check_against_full_passes(model, network, tolerance):
         LEARNED,
         UNSHARED,
         UNEQUAL,
+        {"activation_fn": "swish"},
         {"pointer": False, "segments": False, "constraint_positions": "consecutive"},
         {"no_token_positional_embeddings": True, "no_decoder_final_norm": True},
         {"ties": True, "lora_rank": 3, "source_prefix": "17", "decoder_prefix": "2 18"},
@@ -113,68 +132,111 @@ def test_reduced_precision_stays_close(data, dtype, compile, settings):
     check_against_full_passes(model, network_of(model, dtype, compile), 0.15)
 
 
+def assert_same_shortlists(found, expected, tolerance=1e-4):
+    assert (found.symbols, found.word_ends) == (expected.symbols, expected.word_ends)
+    for name in ("log_probs", "named", "word_end_log_probs"):
+        ours, theirs = (torch.tensor(getattr(each, name)) for each in (found, expected))
+        torch.testing.assert_close(ours, theirs, atol=tolerance, rtol=0)
+
+
 @needs_kernels
 @pytest.mark.parametrize("settings", [{}, {"pointer": False}, T5, TRACKING, {**T5, **TRACKING}])
-@torch.inference_mode()
-def test_the_kernels_shortlist_is_that_of_the_whole_vocabulary(data, monkeypatch, settings):
-    monkeypatch.setattr("leca.inference.output._BLOCK", 75)
-    model = untrained(data, **settings)
-    source = batch(model)["net_input"]["src_tokens"]
-    networks = [network_of(model, compile=compile) for compile in (True, False)]
-    size = networks[0].symbol_count
-    penalties, word_ends = torch.where(torch.rand(2, size) < 0.3, -torch.inf, 0.0)
-    penalties[10], word_ends[10] = 2.0, 0.0
-    if settings is T5:
-        for each in networks:
-            each.unlock = (torch.arange(size) % 2) * 3.0
-    scorers = [make_scorer([each], source, spelled=source % 20 + 30) for each in networks]
-    last, live = torch.full((3, 1), EOS), torch.ones(3, 1, dtype=torch.bool)
-    for _ in range(5):
-        wanted = Wanted(7, torch.randint(8, 56, (*last.shape, 9)), last % 2 == 0, word_ends)
-        found, expected = (scorer.shortlist(last, live, wanted, penalties) for scorer in scorers)
-        assert torch.equal(found.symbols[live], expected.symbols[live])
-        torch.testing.assert_close(found.log_probs[live], expected.log_probs[live])
-        parents = live.float().multinomial(4, replacement=True)
-        for scorer in scorers:
-            scorer.select(None, parents)
-        last, live = torch.randint(15, 34, (3, 4)), torch.rand(3, 4).argsort() > 0
+@pytest.mark.parametrize(("members", "temperature"), [(1, 1.0), (1, 0.7), (3, 1.3)])
+def test_the_kernels_shortlist_is_that_of_the_whole_vocabulary(
+    data, settings, members, temperature
+):
+    models = [untrained(data, seed=seed, **settings) for seed in range(members)]
+    size, rng, scorers = len(models[0].decoder.dictionary), random.Random(0), []
+    banned, ends_word = (
+        rng.sample(range(4, size), size // 3),
+        bytes(s % 9 == 0 for s in range(size)),
+    )
+    for compile in (True, False):
+        networks = [network_of(model, compile=compile) for model in models]
+        for network in networks * (settings is T5):
+            network.unlock, network.needs = (
+                torch.arange(size) % 2 * 3.0,
+                frozenset(range(1, size, 2)),
+            )
+            network._choose_runners(compile)
+        scorers.append(NetworkScorer(networks, banned, -2.0, temperature))
+        parents = list(
+            scorers[-1].admit([s._replace(spelled=[33, 35]) for s in sources_of(models[0])])
+        )
+    last = [EOS] * 3
+    for best in (7, 1, 20, 7):  # The last steps have more rows than the kernel takes at once.
+        rows = range(len(parents))
+        named = sorted(rng.choices(rows, k=40)), rng.choices(range(8, 56), k=40)
+        wanted = Wanted(parents, last, best, *named, list(rows[::2]), ends_word)
+        assert_same_shortlists(*(scorer.step(wanted) for scorer in scorers))
+        parents = sorted([*rows] * 3)
+        last = rng.choices(range(15, 34), k=len(parents))
 
 
 @needs_kernels
 @pytest.mark.parametrize("settings", [{}, {"pointer": False}, T5, TRACKING, {**T5, **TRACKING}])
 @torch.inference_mode()
-def test_skipping_symbols_is_a_softmax_over_the_usual_and_the_needed(data, monkeypatch, settings):
-    monkeypatch.setattr("leca.inference.output._BLOCK", 40)
+def test_skipping_symbols_is_a_softmax_over_the_usual_and_the_needed(data, settings):
+    """In one batch, each sentence needs other symbols, and the last skips none."""
     model = untrained(data, **settings)
-    source = batch(model)["net_input"]["src_tokens"][:1].repeat(2, 1)
-    size, spelled = len(model.decoder.dictionary), torch.tensor([[31, 31, 32]] * 2)
+    size, plain = len(model.decoder.dictionary), sources_of(model)
+    sources = [
+        plain[0]._replace(spelled=[31, 31, 32], skips=True),
+        plain[2]._replace(skips=True),
+        plain[0],
+    ]
     usual = torch.tensor([PAD, EOS, *range(3, size, 3)])
-    skipping = make_scorer([network_of(model, torch.int8, True, usual)], source, 1, spelled, True)
-    reachable = torch.zeros(size, dtype=torch.bool)
-    reachable[torch.cat([usual, source[0], spelled[0]])] = True
-    plain = network_of(model, torch.int8, True, usual)
-    logits = plain.output.logits
-    plain.output.logits = lambda *arguments: logits(*arguments).masked_fill_(~reachable, -torch.inf)
-    dense = make_scorer([plain], source)
-    last = torch.full((2, 1), EOS)
-    for kept in (None, torch.tensor([1]), None):
-        live = torch.ones_like(last, dtype=torch.bool)
-        wanted = Wanted(int(reachable.sum()), spelled[: len(last), None])
-        found = skipping.shortlist(last, live, wanted, torch.zeros(size))
-        values, offset = dense.step(last)
-        assert set(found.symbols[0, 0].tolist()) == set(reachable.nonzero()[:, 0].tolist())
-        expected = (values + offset).gather(2, found.symbols)
-        torch.testing.assert_close(found.log_probs, expected, atol=0.05, rtol=0)
-        last = torch.full((len(last) if kept is None else 1, 1), 31)
-        for scorer in (skipping, dense):
-            scorer.select(kept, torch.zeros_like(last))
+    network = network_of(model, torch.int8, True, usual)
+    reachable = torch.zeros(3, size, dtype=torch.bool)
+    for row, source in zip(reachable, sources, strict=True):
+        row[[*usual, *source.symbols, *source.spelled] if source.skips else range(size)] = True
+    logits = network.output.logits
+    network.output.logits = lambda state: logits(state).masked_fill_(~reachable, -torch.inf)
+    scorer, decoding = NetworkScorer([network]), Decoding(network)
+    assert list(scorer.admit(sources)) == list(decoding.admit(sources)) == [0, 1, 2]
+    for last in (EOS, 31, 32):
+        expected = dense.log_probs(network, decoding.step([0, 1, 2], [last] * 3))
+        found = all_log_probs(scorer, [0, 1, 2], [last] * 3, size)
+        assert torch.equal(found.isfinite(), reachable)
+        torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
 
 
 @needs_kernels
-def test_a_kernel_refuses_tensors_that_do_not_fit():
-    for x in (torch.ones(2, 16), torch.ones(8, 3).t(), torch.ones(3, 8).half()):
+def test_a_kernel_refuses_arrays_that_do_not_fit():
+    fields = linear.make_linear(torch.ones(4, 16), None, torch.int8).fields
+    for x in (torch.ones(3, 32), torch.ones(16, 3).t(), torch.ones(3, 16).int(), torch.ones(2, 16)):
         with pytest.raises(RuntimeError, match="do not fit"):
-            compiled.kernels().rectify((x, None, None), 0.0, (torch.ones(3, 8), None, None, 0))
+            kernels().apply_linear(fields, x.numpy(), torch.ones(3, 4).numpy())
+
+
+@needs_kernels
+@pytest.mark.parametrize(("outputs", "inputs"), [(1, 16), (37, 48), (600, 512)])
+def test_the_kernels_int8_product_is_the_librarys(monkeypatch, outputs, inputs):
+    torch.manual_seed(0)
+    arguments = torch.randn(outputs, inputs), torch.randn(outputs), torch.int8
+    ours = linear.make_linear(*arguments)
+    monkeypatch.setattr(compat, "cpu_has_amx", lambda: True)
+    theirs = linear.make_linear(*arguments)
+    for rows in (*range(1, 14), 100):
+        x = torch.randint(-127, 128, (rows, inputs)).float()
+        x[:, 0] = 127  # So that nothing is rounded.
+        torch.testing.assert_close(ours(x), theirs(x), atol=0.02, rtol=1e-4)
+
+
+@needs_kernels
+@torch.inference_mode()
+def test_the_kernels_can_use_the_librarys_int8_product(data, monkeypatch):
+    monkeypatch.setattr(compat, "cpu_has_amx", lambda: True)
+    model = untrained(data, **T5)
+    check_against_full_passes(model, network_of(model, torch.int8, True), 0.15)
+
+
+@pytest.mark.skipif(not compat.cpu_has_avx512_vnni(), reason="the other tests use this build")
+def test_the_kernels_for_avx2_alone():
+    tests = "product_is_the_librarys or step_by_step and settings13 or skipping and settings4"
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:xdist", __file__, "-k", tests]
+    capped = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+    assert "\n6 passed" in subprocess.check_output(command, env=capped, text=True)
 
 
 @pytest.mark.parametrize("onednn", [True, False])
@@ -232,6 +294,7 @@ def test_int8_does_not_overflow_with_avx2_alone():
 def test_int8_weights_are_laid_out_once_without_vnni(processor):
     program = (
         "import torch; from leca.inference.linear import make_linear\n"
+        "import leca.inference.linear; leca.inference.linear.kernels = lambda: None\n"
         "layer = make_linear(torch.ones(2048, 512), None, torch.int8)\n"
         "print('laid out', flush=True)\n"
         "for rows in 1, 5, 32, 320, 1024: layer(torch.ones(rows, 512))"
@@ -272,11 +335,7 @@ def test_an_exported_model_gives_our_log_probabilities(data, tmp_path, arch, set
     source = pack(
         pipeline.source.encode(text), map(pipeline.target.encode_term, terms), model.encoder.sep
     )
-    scorer = make_scorer([network_of(model)], torch.tensor([source]))
-    ours = [
-        scorer.step(torch.tensor([[previous]])).values[0, 0, following].item()
-        for previous, following in zip([EOS, *target], [*target, EOS], strict=True)
-    ]
+    [ours] = forced_log_probs(network_of(model), [source], [[*target, EOS]])
     assert theirs.log_probs == pytest.approx(ours, abs=1e-4)
 
 

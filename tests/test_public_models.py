@@ -25,18 +25,16 @@ from leca.convert import open_public
 from leca.export import source_tokens
 from leca.inference.layers import Weights
 from leca.inference.network import Network
-from leca.inference.scorer import make_scorer
 from leca.loading import load_languages, load_model, load_pipeline, model_for
 from leca.nn.checkpoints import read_checkpoint
 from leca.nn.model import LecaTransformer
-from leca.search.restrictions import padded
 from leca.tasks.dictionary import LecaDictionary
 from leca.tasks.warm_start import WarmStart
 from leca.text.packed import pack
-from leca.text.vocabulary import EOS, PAD, UNK
+from leca.text.vocabulary import EOS, UNK
 from tests import toy
 from tests.commands import ROOT, generate, refusal, run, train, train_command
-from tests.models import CPU, log_probs
+from tests.models import CPU, forced_log_probs, log_probs, padded
 from tests.public_models import BUILDERS, ODD_SOURCE, ODD_TARGET, SOURCES, TARGETS, Public, marian
 
 EN_DE = ("-s", "en", "-t", "de")
@@ -61,14 +59,8 @@ def public(tmp_path_factory):
     return cache(lambda family: BUILDERS[family](tmp_path_factory.mktemp(family)))
 
 
-def forced_log_probs(stored, pipeline, source, target):
-    """Of each symbol of `target` and of the end token, from the inference network."""
-    network = Network(stored.settings, Weights(stored.weights, torch.float32, CPU), pipeline.target)
-    scorer, found = make_scorer([network], torch.tensor([source])), []
-    for last, following in zip([EOS, *target], [*target, EOS], strict=True):
-        values, offset = scorer.step(torch.tensor([[last]]))
-        found.append((values + offset)[0, 0, following].item())
-    return found
+def network_of(stored, pipeline):
+    return Network(stored.settings, Weights(stored.weights, torch.float32, CPU), pipeline.target)
 
 
 def warm_started(name, pipeline, folder):
@@ -122,22 +114,15 @@ def check_against_transformers(public, name, pairs, folder):
         logits = oracle(torch.tensor([ids]), decoder_input_ids=previous, use_cache=False).logits
         expected.append(logits[0].log_softmax(-1)[range(len(labels)), labels][forced:])
 
-    previous, following = padded([[EOS, *t[:-1]] for t in targets], CPU), padded(targets, CPU)
-    network = Network(stored.settings, Weights(stored.weights, torch.float32, CPU), pipeline.target)
-    scorer = make_scorer([network], padded(sources, CPU))
-    steps = []
-    for last in previous.t():
-        values, offset = scorer.step(last[:, None].where(last[:, None] != PAD, EOS))
-        steps.append(values + offset)
-        scorer.select(None, torch.zeros(len(pairs), 1, dtype=torch.long))
-    left_padded = padded([source[::-1] for source in sources], CPU).flip(1)
+    previous, following = padded([[EOS, *t[:-1]] for t in targets]), padded(targets)
+    left_padded = padded([source[::-1] for source in sources]).flip(1)
     inputs = {"src_tokens": left_padded, "src_lengths": None, "prev_output_tokens": previous}
     training = log_probs(warm_started(name, pipeline, folder), inputs)
     # To be learned, the added symbols start out with a little probability.
     end = pipeline.target.vocabulary.stock_size
     training = training[..., : end - stored.settings.added_symbols].log_softmax(-1)
-    for ours in (torch.cat(steps, 1), training):
-        chosen = ours.gather(2, following[..., None])[..., 0]
+    decoding = forced_log_probs(network_of(stored, pipeline), sources, targets)
+    for chosen in (map(torch.tensor, decoding), training.gather(2, following[..., None])[..., 0]):
         for row, theirs in zip(chosen, expected, strict=True):
             torch.testing.assert_close(row[: len(theirs)], theirs, atol=2e-4, rtol=0)
 
@@ -379,7 +364,7 @@ def test_an_exported_public_model_gives_our_log_probabilities(
     )
     shown = map(pipeline.target.encode_term, terms)
     source = pack(pipeline.source.encode(SOURCES[0]), shown, pipeline.sep)
-    ours = forced_log_probs(stored, pipeline, source, target)
+    [ours] = forced_log_probs(network_of(stored, pipeline), [source], [[*target, EOS]])
     assert theirs.log_probs == pytest.approx(ours, abs=1e-4)
 
 
@@ -466,7 +451,9 @@ def test_what_format_version_2_stored_still_opens(name, tmp_path):
     ]
     assert pipeline.source.encode(expected["text"]) == expected["as_source"]
     assert pipeline.target.encode(expected["text"]) == expected["as_target"]
-    found = forced_log_probs(stored, pipeline, expected["packed"], expected["as_target"])
+    [found] = forced_log_probs(
+        network_of(stored, pipeline), [expected["packed"]], [[*expected["as_target"], EOS]]
+    )
     assert sum(found) == pytest.approx(expected["log_probability"], rel=1e-5)
 
 
@@ -479,7 +466,9 @@ def test_what_format_version_3_stored_still_opens(tmp_path):
     stored, pipeline = load_model(folder / "adapter")
     assert stored.settings.track_terms and stored.settings.formality
     expected = json.loads((folder / "expected.json").read_bytes())
-    found = forced_log_probs(stored, pipeline, expected["packed"], expected["target"])
+    [found] = forced_log_probs(
+        network_of(stored, pipeline), [expected["packed"]], [[*expected["target"], EOS]]
+    )
     assert sum(found) == pytest.approx(expected["log_probability"], rel=1e-5)
 
 

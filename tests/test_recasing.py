@@ -3,10 +3,9 @@
 import pytest
 
 from leca import Translator
-from leca.search.beam import Beam
-from leca.search.options import SearchOptions
 from leca.terms.term import Request
 from leca.text.vocabulary import EOS
+from tests.models import forced_log_probs
 
 # Words that the model hardly knows are dear, which tempts a beam to put them off.
 PAIRS = [
@@ -29,10 +28,8 @@ PAIRS = [
 def log_probs(translator, source, targets):
     engine = translator._engine
     symbols = [*engine.packer.job(Request.of(source)).symbols, EOS]
-    forced = [engine.pipeline.target.encode(target) for target in targets]
-    options = SearchOptions(beam=1, lenpen=0.0, min_len=0)
-    found = engine.run([symbols] * len(forced), Beam(1), list(map(len, forced)), forced, options)
-    return [hypotheses[0].score for hypotheses in found]
+    forced = [[*engine.pipeline.target.encode(target), EOS] for target in targets]
+    return list(map(sum, forced_log_probs(engine.networks[0], [symbols] * len(forced), forced)))
 
 
 @pytest.mark.parametrize(("source", "target"), PAIRS, ids=["reform", "sale"])

@@ -6,34 +6,40 @@ import random
 import pytest
 import torch
 
-from leca.search.automaton import Pattern
-from leca.search.automaton_tables import Alphabet
+from leca.inference.dense import top_k
+from leca.search.automaton import Alphabet, Pattern
 from leca.search.beam import Beam
-from leca.search.dense import top_k
-from leca.search.grid import Grid
-from leca.search.loop import search
+from leca.search.grid import Grid, Pruning
+from leca.search.matcher import Matcher
 from leca.search.options import SearchOptions
-from leca.search.restrictions import Restrictions
+from leca.search.scorer import Source
 from leca.terms.presence import locate
 from leca.terms.term import Term
 from leca.text.vocabulary import EOS
-from tests.slow_search import BANNED, EDGES, FakeScorer, exhaustive, repeats, slow_grid, text_of
+from tests.slow_search import (
+    EDGES,
+    FakeScorer,
+    exhaustive,
+    repeats,
+    run_searches,
+    slow_grid,
+    text_of,
+)
 
-ALPHABET = Alphabet(EDGES, torch.device("cpu"))
+ALPHABET = Alphabet(EDGES)
 A, B, C, RUN_ON, STOP = 4, 5, 6, 7, 8
 
 
-def searched(
-    seeds, patterns, limits, prefixes=None, free=99, next_symbols=(), margin=math.inf, **options
-):
-    options = SearchOptions(**options)
-    chooser = Beam(options.beam, margin)
-    if patterns:
-        chooser = Grid(patterns, ALPHABET, [options.beam] * len(seeds), [free] * len(seeds), margin)
-    prefixes = prefixes or [[]] * len(seeds)
-    banned = torch.tensor([symbol in BANNED for symbol in range(len(EDGES))])
-    restrictions = Restrictions(banned, options, limits, prefixes, next_symbols)
-    return search(FakeScorer(seeds), chooser, restrictions, options)
+def searched(seeds, patterns, limits, openings=None, free=99, margin=math.inf, rows=0, **options):
+    options, pruning = SearchOptions(**options), Pruning(options.get("beam", 5), margin, rows)
+    columns = patterns or [()] * len(seeds), limits, openings or [()] * len(seeds)
+    searches = [
+        Grid(options, limit, opening, Matcher(own, ALPHABET), pruning, free)
+        if own
+        else Beam(options, limit, opening, options.beam, margin)
+        for own, limit, opening in zip(*columns, strict=True)
+    ]
+    return run_searches(FakeScorer(), [Source([seed]) for seed in seeds], searches)
 
 
 def random_patterns(seed, most_symbols, avoid=True):
@@ -75,6 +81,13 @@ def test_a_batch_of_grids_equals_the_slow_search_on_each(beam, lenpen, margin):
         )
 
 
+def test_beams_and_grids_in_one_batch_give_what_each_gives_alone():
+    seeds = range(40)
+    patterns = [random_patterns(seed, 7) * (seed % 2) for seed in seeds]
+    alone = [searched([seed], [patterns[seed]], [12])[0] for seed in seeds]
+    assert searched(seeds, patterns, [12] * 40) == alone
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_a_wide_grid_equals_exhaustive_search(seed):
     patterns = random_patterns(seed, 4)
@@ -92,12 +105,14 @@ def test_a_wide_beam_equals_exhaustive_search():
         )
 
 
-@pytest.mark.parametrize("ngram", [0, 1, 2])
-def test_the_narrowest_grid_meets_every_term_in_the_least_room(ngram):
+@pytest.mark.parametrize(("ngram", "rows"), [(0, 0), (1, 0), (2, 0), (0, 1), (0, 2)])
+def test_the_narrowest_grid_meets_every_term_in_the_least_room(ngram, rows):
     seeds = range(300)
     patterns = [random_patterns(seed, 12, avoid=False) for seed in seeds]
     limits = [1 + sum(pattern.size for pattern in own) for own in patterns]
-    found = searched(seeds, patterns, limits, beam=1, free=1, margin=0, no_repeat_ngram_size=ngram)
+    found = searched(
+        seeds, patterns, limits, beam=1, free=1, margin=0, rows=rows, no_repeat_ngram_size=ngram
+    )
     for own, hypotheses in zip(patterns, found, strict=True):
         terms = [Term([text_of(s) for s in p.spellings]) for p in own for _ in range(p.times)]
         assert all(locate(terms, text_of(hypotheses[0].symbols), "de"))
@@ -113,7 +128,7 @@ def test_the_narrowest_grid_meets_every_term_in_the_least_room(ngram):
     ],
 )
 def test_which_forced_outputs_may_end(spellings, output, met):
-    [found] = searched([0], [[Pattern(tuple(spellings))]], [len(output)], [output])
+    [found] = searched([0], [[Pattern(tuple(spellings))]], [len(output)], [[[s] for s in output]])
     assert [h.symbols for h in found] == ([[*output, EOS]] if met else [])
 
 
@@ -152,8 +167,7 @@ def test_blockwise_top_k_is_exact(symbols):
 
 @pytest.mark.parametrize("patterns", [None, [[Pattern(((C,),))]] * 30])
 def test_one_of_the_next_symbols_follows_the_prefix(patterns):
-    prefixes, following = [[A], [], [B, B]] * 10, [[RUN_ON, STOP], [B], []] * 10
-    found = searched(range(30), patterns, [9] * 30, prefixes, next_symbols=following)
+    found = searched(range(30), patterns, [9] * 30, [[[A], [RUN_ON, STOP]], [[B]], [[B], [B]]] * 10)
     begun = {tuple(h.symbols[:2]) for hypotheses in found[::3] for h in hypotheses}
     assert begun == {(A, RUN_ON), (A, STOP)}
     assert {h.symbols[0] for hypotheses in found[1::3] for h in hypotheses} == {B}

@@ -5,7 +5,6 @@ import json
 import os
 import signal
 import socket
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -21,11 +20,8 @@ from hypothesis import strategies as st
 from libretranslatepy import LibreTranslateAPI
 
 from experiments.benchmark.server import running_server
-from leca.server import batching
 from leca.server.app import make_app
-from leca.server.batching import Batcher
 from leca.server.guard import Guard
-from leca.terms.term import Request
 from tests.commands import ROOT, refusal
 
 DOG, CAR, DOCTOR = "The dog sleeps.", "My car is broken.", "I have to call the doctor."
@@ -387,77 +383,3 @@ def test_an_internal_error_is_logged_without_the_text(capsys):
     asyncio.run(Guard(app, ())(scope, None, send))
     log = capsys.readouterr().err
     assert sent[0]["status"] == 500 and "KeyError" in log and "dog" not in log + str(sent)
-
-
-def batched(scenario, workers=1):
-    """Run `scenario(ask, gate)` on a fake model that shouts. Gives its result and the batches."""
-    batches, gate = [], threading.Event()
-
-    def shout(key, requests):
-        batches.append([request.text for request in requests])
-        assert gate.wait(10)
-        if "crash" in batches[-1]:
-            raise KeyError
-        return [request.text.upper() + key for request in requests]
-
-    async def main():
-        def ask(*texts, key=""):
-            return asyncio.create_task(batcher.translate(key, list(map(Request, texts))))
-
-        with ThreadPoolExecutor(workers) as pool:
-            batcher = Batcher(shout, pool, workers)
-            return await asyncio.wait_for(scenario(ask, gate), 20)
-
-    return asyncio.run(main()), batches
-
-
-def test_requests_share_batches_with_those_of_like_length_and_the_same_key():
-    async def scenario(ask, gate):
-        gate.set()
-        return await asyncio.gather(ask("aaa"), ask("b"), ask("cccc"), ask("dd"), ask("e", key="!"))
-
-    answers, batches = batched(scenario, workers=2)
-    assert answers == [["AAA"], ["B"], ["CCCC"], ["DD"], ["E!"]]
-    assert sorted(batches) == [["aaa", "cccc"], ["b", "dd"], ["e"]]
-
-
-def test_the_clients_of_a_slow_batch_share_the_next_although_one_comes_back_late(monkeypatch):
-    monkeypatch.setattr(batching, "_PATIENCE", 100)
-    monkeypatch.setattr(batching, "_MOST_PATIENCE_SECONDS", 10)
-
-    async def scenario(ask, gate):
-        async def client(name, pause):
-            await ask(name)
-            await asyncio.sleep(pause)
-            await ask(name * 2)
-
-        asyncio.get_running_loop().call_later(0.1, gate.set)
-        await asyncio.gather(client("a", 0), client("b", 0.05))
-
-    assert batched(scenario)[1] == [["a", "b"], ["aa", "bb"]]
-
-
-def test_a_crash_reaches_only_the_client_who_caused_it():
-    async def scenario(ask, gate):
-        gate.set()
-        return await asyncio.gather(ask("a"), ask("crash"), ask("b"), return_exceptions=True)
-
-    (first, error, last), _ = batched(scenario)
-    assert (first, type(error), last) == (["A"], KeyError, ["B"])
-
-
-def test_a_long_document_takes_turns_and_an_abandoned_one_is_dropped():
-    lines = [f"{number:0100}" for number in range(500)]
-
-    async def scenario(ask, gate):
-        document, abandoned = ask(*lines), ask(*["abandoned" * 20] * 500)
-        await asyncio.sleep(0.05)
-        short = ask("short")
-        abandoned.cancel()
-        gate.set()
-        return await document, await short
-
-    answers, batches = batched(scenario)
-    assert answers == (lines, ["SHORT"])
-    assert len(batches) > 5 and any("short" in batch for batch in batches[:3])
-    assert sum(map(len, batches)) == 501

@@ -14,10 +14,12 @@ from leca.inference.layers import Weights
 from leca.inference.network import Network
 from leca.loading import load_model
 from leca.nn.stored_model import OUTPUT_BIAS
-from leca.search.automaton_tables import Alphabet
+from leca.search.automaton import Alphabet
 from leca.search.beam import Beam
-from leca.search.grid import Grid
+from leca.search.grid import Grid, Pruning
+from leca.search.matcher import Matcher
 from leca.search.options import SearchOptions
+from leca.search.scorer import Source
 from leca.terms.presence import locate
 from leca.terms.term import Request
 from leca.text.vocabulary import EOS, UNK
@@ -170,10 +172,10 @@ def test_the_grid_and_the_text_agree_in_unspaced_scripts(bundled, language, term
     for letter, symbol in letters.items():
         codec.surfaces[symbol] = letter.encode()
     pattern = replace(pattern_of([term], codec, False), spellings=((letters[term],),), variants=())
-    alphabet = Alphabet(symbol_edges(codec, len(codec.surfaces)), engine.device)
-    prefix = [letters[letter] for letter in text]
-    grid = Grid([[pattern]], alphabet, [1], [9])
-    [found] = engine.run([[5, EOS]], grid, [len(prefix)], [prefix], SearchOptions())
+    matcher = Matcher([pattern], Alphabet(symbol_edges(codec, len(codec.surfaces))))
+    opening = [[letters[letter]] for letter in text]
+    grid = Grid(SearchOptions(), len(opening), opening, matcher, Pruning(1), 9)
+    [found] = engine.run([(Source([5, EOS]), grid)], SearchOptions())
     assert bool(found) == all(locate([Term(term)], text, language)) == met
 
 
@@ -183,7 +185,9 @@ def test_the_translator_never_prints_unk():
     weights = Weights(stored.weights | {OUTPUT_BIAS: bias}, torch.float32, torch.device("cpu"))
     network = Network(replace(stored.settings, output_bias=True), weights, pipeline.target)
     engine = Engine([network], pipeline)
-    [[unbanned, *_]] = engine.run([[5, EOS]], Beam(1), [3], [[]], SearchOptions())
+    [[unbanned, *_]] = engine.run(
+        [(Source([5, EOS]), Beam(SearchOptions(), 3, (), 1))], SearchOptions()
+    )
     assert UNK in unbanned.symbols
     assert "unk" not in Translator(engine).translate(["Hi."], beam=1, bare=True)[0].text
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -16,9 +17,11 @@ from experiments.benchmark.processes import start_and_memory
 from experiments.benchmark.race import Entrant, fastest_of, race, ratio
 from experiments.benchmark.systems import Translate, compute_types, reduced_precisions
 from experiments.timing import timed
-from leca.inference.linear import Int8Linear
+from leca import compat
+from leca.inference.decoding import Decoding, Step
 from leca.paths import DEFAULT_MODEL, model_path
 from leca.search.options import SearchOptions
+from leca.search.scorer import Source
 from leca.terms.term import Request
 from leca.translator import Translator
 
@@ -92,7 +95,7 @@ def measure(sample: Sample, runs: int, device: str, scratch: Path, large: bool) 
         folder = t5_peers.converted(base, compute_types(device)[setting[0]], scratch)
         flags = folder, setting[1], torch.get_num_threads(), rows[peer]["batch_size"]
         measured["processes"] = start_and_memory(plain, runs, flags)
-        measured["int8"] = _int8_rates(partial(ours, plain.requests, size))
+        measured["int8"] = _int8_rates(default, partial(ours, plain.requests, size))
     return measured
 
 
@@ -128,18 +131,29 @@ def _ctranslate2(
     }
 
 
-def _int8_rates(translate: partial[list[str]]) -> dict[str, float]:
+def _int8_rates(translator: Translator, translate: partial[list[str]]) -> dict[str, float]:
     """Billions of operations a second: over a whole translation, and in one large product."""
-    operations, product = [], Int8Linear.product
+    [network], weights = translator._engine.networks, list[int]()
+    encoder, decoder = network.encoder.layers, network.decoder.layers
+    own = [[each.qkv, each.self_out, each.widen, each.narrow] for each in (*encoder, *decoder)]
+    of_token = [*chain(*own[: len(encoder)]), *(layer.key_value for layer in decoder)]
+    of_row = [*chain(*own[len(encoder) :]), network.output.usual]
+    of_row += (linear for layer in decoder for linear in (layer.query, layer.cross_out))
+    token, row = (sum(one.inputs * one.outputs for one in each) for each in (of_token, of_row))
 
-    def counted(linear: Int8Linear, x: torch.Tensor) -> torch.Tensor:
-        operations.append(2 * x.numel() * linear.outputs)
-        return product(linear, x)
+    class Counting(Decoding):
+        def admit(self, sources: Sequence[Source]) -> range:
+            weights.extend(token * len([*network.encoder.prefix, *s.symbols]) for s in sources)
+            return super().admit(sources)
 
-    with patch.object(Int8Linear, "product", counted):
+        def step(self, parents: Sequence[int], symbols: Sequence[int]) -> Step:
+            weights.append(row * len(parents))
+            return super().step(parents, symbols)
+
+    with patch("leca.inference.scorer.Decoding", Counting):
         seconds = timed(translate)[1]
-    linear = Int8Linear(torch.randn(2048, 512), None, unsigned=False)
+    weight = torch.randint(-63, 64, (2048, 512), dtype=torch.int8)
     x = torch.randint(256, (1024, 512), dtype=torch.uint8)
-    least = min(timed(partial(linear.product, x))[1] for _ in range(50))
-    limit = 2 * x.numel() * linear.outputs / least
-    return {"reached": sum(operations) / seconds / 1e9, "limit": limit / 1e9}
+    product = compat.onednn_int8(weight, torch.ones(len(weight)), torch.zeros(len(weight)))
+    limit = 2 * len(x) * weight.numel() / min(timed(partial(product, x))[1] for _ in range(50))
+    return {"reached": 2 * sum(weights) / seconds / 1e9, "limit": limit / 1e9}

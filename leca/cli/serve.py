@@ -91,7 +91,7 @@ def run(args: Namespace) -> None:
             own = [glossaries[pair] for glossaries in read if pair in glossaries]
             glossary = Glossary.merged(own) if own else None
             directions.append(Direction(load_translator(model), glossary))
-        serve(Directions(directions), settings, listener, args.device == "cpu", tell)
+        serve(Directions(directions), settings, listener, tell)
 
 
 def _models(args: Namespace) -> list[Namespace]:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from leca.engine.batching import Query
 from leca.engine.checks import FORM, GARBLED, LOST_CODE, MEANING, checked
 from leca.engine.faults import Draft, Fault
 from leca.engine.jobs import Job, Output
@@ -14,6 +13,7 @@ from leca.engine.letters import with_listed_letters
 from leca.engine.masking import Masked
 from leca.engine.plan import Plan, Settings
 from leca.engine.prefixes import beginning_with, prefix_cuts
+from leca.engine.queries import Query
 from leca.engine.segment import Segment, overlap
 from leca.engine.spelling import forms_of, has_quotes
 from leca.engine.steps import Steps

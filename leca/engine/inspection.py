@@ -9,7 +9,9 @@ import torch
 
 from leca.engine.engine import Engine
 from leca.engine.jobs import Output
-from leca.inference.scorer import NetworkScorer
+from leca.inference.decoding import Decoding
+from leca.inference.dense import gate_logits
+from leca.search.scorer import Source
 from leca.text.codec import Codec
 from leca.text.vocabulary import EOS
 
@@ -34,18 +36,21 @@ def inspect(engine: Engine, output: Output) -> Inspection:
     """One more pass over the finished text, so that the search need not keep attention."""
     network, pipeline, packed = engine.networks[0], engine.pipeline, output.packed
     source, symbols = torch.tensor([packed], device=engine.device), output.hypothesis.symbols
-    scorer, attention, gate = NetworkScorer(network, source), [], []
+    decoding, attention, gate = Decoding(network), [], []
+    decoding.admit([Source(packed)])
     for previous in (EOS, *symbols[:-1]):
-        log_gate = scorer.step(source.new_tensor([[previous]])).offset
-        attention.append(scorer.attention[0, :, 0].float().mean(0).tolist())
-        gate.append(torch.as_tensor(log_gate).exp().item())
+        step = decoding.step([0], [previous])
+        weights = step.attention[0, len(network.encoder.prefix) :]
+        attention.append((weights / weights.sum()).tolist())
+        if network.settings.pointer:
+            gate.append(gate_logits(network, step).sigmoid().item())
     # Ties put the target's subwords inside the sentence, whose own it can spell too.
     end = 0 if engine.packer.ties else [*packed, pipeline.sep].index(pipeline.sep)
     return Inspection(
         output.text,
         _labels(packed[:end], pipeline.source) + _labels(packed[end:], pipeline.target),
         _labels(symbols, pipeline.target),
-        network.encode_with_attention(source)[2][0].float().mean(0).tolist(),
+        network.encode_with_attention(source)[1][0].float().mean(0).tolist(),
         attention,
         gate if network.settings.pointer else None,
     )

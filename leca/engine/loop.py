@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from leca.documents.paragraphs import is_worded
@@ -136,7 +137,8 @@ class _Loop:
         return None
 
     def _split(self, split: Split) -> Steps[Plan | Drafts | None]:
-        texts = Texts(self._settings, lambda piece: translated(piece, self._settings, self._budget))
+        piece = partial(translated, settings=self._settings, budget=self._budget)
+        texts = Texts(self._settings, piece, together)
         found = yield from together(caught(texts.translated(*text)) for text in split.texts)
         pieces = [drafts for drafts in found if not isinstance(drafts, LecaError)]
         return split.then(pieces) if len(pieces) == len(found) else None

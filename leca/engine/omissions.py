@@ -12,11 +12,11 @@ from dataclasses import replace
 
 from leca.documents.paragraphs import rewritten
 from leca.engine.attempts import Attempt
-from leca.engine.batching import Query
 from leca.engine.checks import LOST_NEGATION, SKIPPED_AT_TAG
 from leca.engine.faults import Drafts, Fault, Kind
 from leca.engine.jobs import Job
 from leca.engine.plan import Plan
+from leca.engine.queries import Query
 from leca.engine.segment import overlap
 from leca.engine.splits import Split, whole
 from leca.engine.steps import Steps

@@ -14,12 +14,12 @@ from leca.errors import SentenceError
 from leca.search.lattice import Lattice
 from leca.search.loop import Hypothesis
 from leca.search.options import SearchOptions
+from leca.search.scorer import Source
 from leca.text.codec import Codec
 from leca.text.vocabulary import EOS
 
 _LETTERS = re.compile(r"[^\W\d_]+")
-_OPTIONS = SearchOptions(beam=16, lenpen=0.0, min_len=0)
-_BATCH_SIZE = 32
+_BEAM = 16
 
 #: A word's possible forms, by their symbols.
 Forms = dict[tuple[int, ...], str]
@@ -55,17 +55,13 @@ def recase(engine: Engine, jobs: Sequence[Job], targets: Sequence[str]) -> list[
     found: dict[int, Hypothesis] = {}
 
     def search(guides: dict[int, list[float]]) -> None:
-        order = sorted(guides, key=limits.__getitem__)
-        for start in range(0, len(order), _BATCH_SIZE):
-            batch = order[start : start + _BATCH_SIZE]
-            lattice = Lattice([(words[i], guides[i]) for i in batch], _OPTIONS.beam, engine.device)
-            sources = [[*jobs[i].symbols, EOS] for i in batch]
-            results = engine.run(
-                sources, lattice, [limits[i] for i in batch], [()] * len(batch), _OPTIONS
-            )
-            for index, (best, *_) in zip(batch, results, strict=True):
-                if index not in found or best.score > found[index].score:
-                    found[index] = best
+        searches = [
+            (Source([*jobs[index].symbols, EOS]), Lattice(words[index], guide, _BEAM))
+            for index, guide in guides.items()
+        ]
+        for index, (best, *_) in zip(guides, engine.run(searches, SearchOptions()), strict=True):
+            if index not in found or best.score > found[index].score:
+                found[index] = best
 
     # The first search has no guide, and so favours long forms. Its result guides the second.
     search({index: [0.0] * (len(sentence) + 1) for index, sentence in enumerate(words)})

@@ -15,7 +15,7 @@ from leca.engine.checks import changed_codes
 from leca.engine.faults import Draft, Drafts
 from leca.engine.plan import Settings
 from leca.engine.segment import Segment
-from leca.engine.steps import Steps, together
+from leca.engine.steps import Steps
 from leca.engine.tags import trigrams
 from leca.errors import LecaError
 from leca.terms.avoided import avoided_in
@@ -29,10 +29,18 @@ _TRIALS = 4
 
 
 class Texts:
-    """Its methods are generators that yield queries, as is `sentence`, which translates one."""
+    """Its methods are generators that yield queries, as is `sentence`, which translates one.
 
-    def __init__(self, settings: Settings, sentence: Callable[[Request], Steps[Drafts]]) -> None:
-        self._packer, self._sentence = settings.packer, sentence
+    `gather` runs several of those.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        sentence: Callable[[Request], Steps[Drafts]],
+        gather: Callable[[Iterable[Steps[Drafts]]], Steps[list[Drafts]]],
+    ) -> None:
+        self._packer, self._sentence, self._gather = settings.packer, sentence, gather
         self._is_soft, self._bare = settings.enforce == "soft", settings.bare
         self._languages, target = settings.languages, settings.packer.pipeline.target
         self._unspaced = target.unspaced and not is_southeast_asian(target.language)
@@ -54,7 +62,7 @@ class Texts:
 
     def _each(self, parts: Sequence[Passage], settled: dict[int, Drafts]) -> Steps[list[Drafts]]:
         requests = (part.request for index, part in enumerate(parts) if index not in settled)
-        found = iter((yield from together(map(self._sentence, requests))))
+        found = iter((yield from self._gather(map(self._sentence, requests))))
         return [settled.get(index) or next(found) for index in range(len(parts))]
 
     def _joined(self, request: Request, parts: Sequence[Passage], drafts: Sequence[Draft]) -> Draft:
@@ -144,7 +152,9 @@ class Texts:
             alike = sorted((-len(own & look), home) for home, look in enumerate(looks))
             likely = [home for _, home in alike if home not in fixed]
             trials += ((index, h) for h in likely[: max(1, _TRIALS * len(parts) // len(missing))])
-        tried = yield from together(self._sentence(given(parts[h], [i]).request) for i, h in trials)
+        tried = yield from self._gather(
+            self._sentence(given(parts[h], [i]).request) for i, h in trials
+        )
         losses = defaultdict(list)
         for (index, home), (best, *_) in zip(trials, tried, strict=True):
             losses[index].append((drafts[home][0].log_prob - best.log_prob, home))

@@ -1,134 +1,123 @@
-"""Decoding step by step with torch alone, on the tree that a beam's hypotheses form."""
+"""The keys and values of a changing batch, and decoder layers that read them with torch alone.
+
+Each position has a *slot*, and each row lists the slots of its past. So hypotheses share their
+common beginning, and reordering a beam moves no keys and values.
+"""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import partial
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from leca.inference.layers import KeyBias, Layer, padding_mask, with_positions
+from leca.inference.layers import Layer, Norm, padding_mask, with_positions
 
-_SPARE_STEPS = 6
-
-
-class Buffer:
-    """Memory that is used again: fresh pages from the system cost more than filling them does."""
-
-    def __init__(self, like: Tensor) -> None:
-        self._flat = like.new_empty(0)
-
-    def shaped(self, *shape: int) -> Tensor:
-        """A tensor of arbitrary content. It overwrites the one from the call before."""
-        size = math.prod(shape)
-        if len(self._flat) < size:
-            self._flat = self._flat.new_empty(size * 3 // 2)
-        return self._flat[:size].view(shape)
+#: A numpy array. What describes rows stays on the CPU, so that no step waits for a GPU to learn it.
+Array = Any
 
 
-class TreeCache:
-    """Hypotheses that share a prefix share its slots, and a mask says which slots each one sees.
+class Keys(NamedTuple):
+    """Which slots each row attends to. See ``kernels/attention.h``."""
 
-    Reordering the beam then touches only the mask, and one matrix product for each sentence
-    and head serves all its hypotheses. Slots that nobody sees go when room runs out.
-    """
-
-    def __init__(
-        self, layers: int, sentences: int, heads: int, head_width: int, like: Tensor
-    ) -> None:
-        self._memory = Buffer(like)
-        self._slots = like.new_empty(layers, 2, sentences, heads, 0, head_width)
-        #: [sentences, rows, used slots]: 0 for a row's own past, minus infinity elsewhere.
-        self.mask = like.new_zeros(sentences, 1, 0)
-        #: [sentences, used slots]: the step at which each slot was filled.
-        self._steps = like.new_zeros(sentences, 0, dtype=torch.long)
-        self._step = -1
-
-    def distances(self) -> Tensor:
-        """[sentences, 1, used slots]: each slot's step minus the present one."""
-        return self._steps[:, None] - self._step
-
-    def begin_step(self) -> None:
-        """Give each row a new slot."""
-        sentences, rows, used = self.mask.shape
-        if used + rows > self._slots.size(4):
-            self._compact(torch.arange(sentences, device=self.mask.device))
-        new_slots = self.mask.new_full((rows, rows), -torch.inf).fill_diagonal_(0)
-        self.mask = torch.cat([self.mask, new_slots.expand(sentences, -1, -1)], 2)
-        self._step += 1
-        self._steps = functional.pad(self._steps, (0, rows), value=self._step)
-
-    def extend(self, layer: int, new: Tensor) -> Tensor:
-        """Store `new` [2, sentences, heads, rows, width]. Returns all keys and values so far."""
-        _, rows, used = self.mask.shape
-        slots = self._slots[layer, :, :, :, :used]
-        slots[:, :, :, used - rows :] = new
-        return slots
-
-    def select(self, sentences: Tensor | None, parents: Tensor) -> None:
-        mask = self.mask if sentences is None else self.mask[sentences]
-        self.mask = mask.gather(1, parents[:, :, None].expand(-1, -1, mask.size(2)))
-        if sentences is not None:
-            self._compact(sentences)
-
-    def _compact(self, sentences: Tensor) -> None:
-        layers, _, before, heads, capacity, width = self._slots.shape
-        _, rows, used = self.mask.shape
-        unseen = self.mask.amax(1) < 0
-        kept = used - int(unseen.sum(1).min())
-        order = unseen.to(torch.uint8).argsort(dim=1, stable=True)[:, :kept]
-        self.mask = self.mask.gather(2, order[:, None].expand(-1, rows, -1))
-        self._steps = self._steps[sentences].gather(1, order)
-
-        planes = torch.arange(layers * 2 * before * heads, device=order.device)
-        sources = (
-            planes.view(layers, 2, before, heads, 1)[:, :, sentences] * capacity + order[:, None]
-        )
-        old = self._slots.view(-1, width)
-        moved = [old.index_select(0, source.flatten()) for source in sources]
-        room = kept + max(rows * _SPARE_STEPS, kept // 4)
-        self._slots = self._memory.shaped(layers, 2, len(sentences), heads, room, width)
-        for layer, slots in zip(self._slots, moved, strict=True):
-            layer[:, :, :, :kept] = slots.view(*sources.shape[1:], width)
+    firsts: Array
+    counts: Array
+    lists: Array = None
+    positions: Array = None
+    codes: Array = None
 
 
-class TorchDecoder:
-    """Decoder layers with their caches for one batch."""
+class Pool:
+    """Tensors [layers, slots, width] that grow together. `shapes` has their layers and widths."""
+
+    def __init__(self, shapes: Sequence[tuple[int, int]], device: torch.device) -> None:
+        self.tensors = [torch.empty(layers, 0, width, device=device) for layers, width in shapes]
+
+    def reserve(self, slots: int) -> None:
+        if slots <= (capacity := self.tensors[0].size(1)):
+            return
+        for index, old in enumerate(self.tensors):
+            shape = len(old), 2 * slots, old.size(2)
+            # numpy asks Linux for huge pages, and leaves those untouched that are never used.
+            new = (
+                torch.from_numpy(np.zeros(shape, np.float32))
+                if old.is_cpu
+                else old.new_zeros(shape)
+            )
+            new[:, :capacity] = old
+            self.tensors[index] = new
+
+
+def source_slots(firsts: Array, counts: Array, device: torch.device) -> tuple[Tensor, Tensor]:
+    """[rows, longest]: the slots of each one's source, and which of them are not padding."""
+    steps = np.arange(counts.max())
+    is_token = steps < counts[:, None]
+    slots = firsts[:, None] + steps * is_token
+    return torch.from_numpy(slots).to(device), torch.from_numpy(is_token).to(device)
+
+
+class TorchLayers:
+    """`by_distance` is T5's bias, and `by_code` tracking's for each layer's cross-attention."""
 
     def __init__(
-        self, layers: Sequence[Layer], encoded: Tensor, is_token: Tensor, by_distance: Tensor | None
+        self,
+        layers: Sequence[Layer],
+        norms: tuple[Norm, Norm],
+        by_distance: Tensor | None = None,
+        by_code: Sequence[Tensor] = (),
     ) -> None:
-        self._layers, self._by_distance = layers, by_distance
-        self._source_mask = padding_mask(is_token)
-        self._memories = [layer.memory(encoded, len(is_token)) for layer in layers]
-        heads = layers[0].heads, layers[0].head_width
-        self._cache = TreeCache(len(layers), len(is_token), *heads, encoded)
+        self._layers, self._norms = layers, norms
+        self._by_distance, self._by_code = by_distance, by_code
+        #: What it needs of a `Pool`.
+        self.shape = len(layers), 2 * layers[0].heads * layers[0].head_width
+
+    def remember_sources(self, encoded: Tensor, sources: Tensor, first: int) -> None:
+        for layer, memory in zip(self._layers, sources, strict=True):
+            memory[first : first + len(encoded)] = layer.key_value(encoded)
 
     def step(
-        self, x: Tensor, live: Tensor | None, bias: KeyBias | None = None
+        self, x: Tensor, slots: Array, memories: Tensor, own: Keys, sources: Tensor, source: Keys
     ) -> tuple[Tensor, Tensor]:
-        """The new states, and the last layer's attention [sentences, heads, rows, source].
-
-        All rows of `x` [sentences × rows, width] are worked on, `live` or not.
-        """
-        self._cache.begin_step()
-        past_mask = self._cache.mask[:, None]
+        """The new states, and the last layer's attention [rows, source], as its heads' mean."""
+        tensor = partial(torch.as_tensor, device=x.device)
+        distances = tensor(np.arange(own.lists.shape[1]) + 1 - own.counts[:, None])
+        past_mask = padding_mask(distances <= 0)
         if self._by_distance is not None:
-            past_mask = with_positions(past_mask, self._by_distance, self._cache.distances())
-        for index, (layer, memory) in enumerate(zip(self._layers, self._memories, strict=True)):
-            x, _ = layer.self_attention(x, past_mask, partial(self._cache.extend, index))
-            mask = self._source_mask
-            if bias is not None:
-                mask = mask + bias.tables[index][bias.codes].permute(0, 3, 1, 2)
-            x, attention = layer.cross_attention(x, memory, mask)
-            x = layer.feed_forward(x)
-        return x, attention
+            past_mask = with_positions(past_mask, self._by_distance, distances[:, None])
+        past, new_slots = tensor(own.lists), tensor(slots)
 
-    def select(self, sentences: Tensor | None, parents: Tensor) -> None:
-        self._cache.select(sentences, parents)
-        if sentences is not None:
-            self._source_mask = self._source_mask[sentences]
-            self._memories = [memory.index_select(1, sentences) for memory in self._memories]
+        # A sentence's rows lie side by side, and share one product with its source's keys.
+        starts = np.flatnonzero(np.diff(source.firsts, prepend=-1))
+        sizes = np.diff(starts, append=len(x))
+        grouped, is_row = source_slots(starts, sizes, x.device)
+        ungrouped = tensor(np.flatnonzero(np.arange(is_row.size(1)) < sizes[:, None]))
+        places, is_token = source_slots(source.firsts[starts], source.counts[starts], x.device)
+        codes = None if source.codes is None else tensor(source.codes)[grouped]
+
+        x = self._norms[0](x)
+        for index, layer in enumerate(self._layers):
+            remember = partial(_remembered, memories[index], new_slots, past, layer.heads)
+            x, _ = layer.self_attention(x, past_mask, remember)
+            mask = padding_mask(is_token)
+            if codes is not None:
+                mask = mask + self._by_code[index][codes].permute(0, 3, 1, 2)
+            memory = _gathered(sources[index], places, layer.heads)
+            x, attention = layer.cross_attention(x, memory, mask, grouped, ungrouped)
+            x = layer.feed_forward(x)
+        return self._norms[1](x), attention.mean(1).flatten(0, 1)[ungrouped]
+
+
+def _remembered(memory: Tensor, slots: Tensor, past: Tensor, heads: int, new: Tensor) -> Tensor:
+    """Store `new` [2, rows, heads, 1, width]. Returns each row's keys and values so far."""
+    memory[slots] = new.transpose(0, 1).flatten(1).float()
+    return _gathered(memory, past, heads)
+
+
+def _gathered(memory: Tensor, slots: Tensor, heads: int) -> Tensor:
+    """[2, rows, heads, keys, width], gathered in the order in which a product reads them."""
+    parts = torch.arange(2 * heads, device=slots.device).view(2, 1, heads, 1)
+    pieces = slots[:, None] * (2 * heads) + parts
+    return torch.nn.functional.embedding(pieces, memory.view(len(memory) * 2 * heads, -1))

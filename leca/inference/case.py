@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from case_nmt.factorisations import FACTORISATIONS
+from leca.inference.cache import TorchLayers
+from leca.inference.compiled import CompiledLayers
 from leca.inference.layers import Layer, Weights
 from leca.nn.positions import sinusoids
 from leca.nn.settings import ModelSettings
@@ -17,6 +19,8 @@ class CaseWeights:
         self.from_state = case["from_state.weight"].t(), case["from_state.bias"]
         #: The case decoder's. JP has none.
         self.layers: list[Layer] = []
+        #: What runs them, which the network chooses.
+        self.runner: TorchLayers | CompiledLayers | None = None
         if settings.case != "joint":
             decoder = case.under("decoder")
             self.embeddings = decoder["embed_cases.weight"]

@@ -5,7 +5,7 @@ Matrix products run in the chosen precision. The residual stream and attention s
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -13,12 +13,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from leca.inference.linear import Linear, make_linear
+from leca.inference.linear import Function, Linear, make_linear
 from leca.nn.adapters import merged_weight
 
 _VECTOR = 16
 
-Function = Callable[[Tensor], Tensor]
 _TANH_GELU = partial(functional.gelu, approximate="tanh")
 _ACTIVATIONS: dict[str, Function] = {
     "gelu": functional.gelu,
@@ -51,15 +50,6 @@ class Norm(NamedTuple):
 
 
 NO_NORM = Norm()
-
-
-class KeyBias(NamedTuple):
-    """Tracking's bias of cross-attention."""
-
-    #: [sentences, rows, source]
-    codes: Tensor
-    #: For each layer, [codes, heads].
-    tables: Sequence[Tensor]
 
 
 class Weights:
@@ -172,18 +162,19 @@ class Layer:
         self.self_norms = norms("self_attn")
         self.qkv = attention.linear("q_proj", "k_proj", "v_proj", first_scale=scale)
         self.self_out = attention.linear("out_proj")
-        if "encoder_attn.q_proj.weight" in weights:
+        self.has_cross_attention = "encoder_attn.q_proj.weight" in weights
+        if self.has_cross_attention:
             cross = weights.under("encoder_attn")
             self.cross_norms = norms("encoder_attn")
             self.query = cross.linear("q_proj", first_scale=scale)
             self.key_value = cross.linear("k_proj", "v_proj")
             self.cross_out = cross.linear("out_proj")
         self.feed_forward_norms = norms("final")
-        self._activation = _ACTIVATIONS.get(activation, unchanged)
-        self._is_gated = "fc_gate.weight" in weights
-        self.is_relu = activation == "relu" and not self._is_gated
-        self.widen = weights.linear("fc1", *["fc_gate"] * self._is_gated)
-        self.narrow = weights.linear("fc2", unsigned=self.is_relu)
+        self.activation, self._activation = activation, _ACTIVATIONS.get(activation, unchanged)
+        self.is_gated = "fc_gate.weight" in weights
+        is_relu = activation == "relu" and not self.is_gated
+        self.widen = weights.linear("fc1", *["fc_gate"] * self.is_gated)
+        self.narrow = weights.linear("fc2", unsigned=is_relu)
 
     def self_attention(self, x: Tensor, mask: Tensor, remember: Function) -> tuple[Tensor, Tensor]:
         """`remember` takes the new keys and values, and gives all those to attend to."""
@@ -192,18 +183,17 @@ class Layer:
         context, weights = attend(packed(qkv[0]), remember(qkv[1:]), mask)
         return after(x.add_(self.self_out(context))), weights
 
-    def memory(self, encoded: Tensor, batch: int) -> Tensor:
-        """The source's keys and values: made once for a sentence, shared by its hypotheses."""
-        return packed(split_heads(self.key_value(encoded), batch, 2, self.heads))
-
-    def cross_attention(self, x: Tensor, memory: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    def cross_attention(
+        self, x: Tensor, memory: Tensor, mask: Tensor, grouped: Tensor, ungrouped: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """`grouped` [sentences, most rows] lists each one's rows, and `ungrouped` undoes that."""
         before, after = self.cross_norms
-        query = split_heads(self.query(before(x)), len(mask), 1, self.heads)[0]
+        query = split_heads(self.query(before(x))[grouped.flatten()], len(mask), 1, self.heads)[0]
         context, weights = attend(packed(query), memory, mask)
-        return after(x.add_(self.cross_out(context))), weights
+        return after(x.add_(self.cross_out(context[ungrouped]))), weights
 
     def activate(self, hidden: Tensor) -> Tensor:
-        if not self._is_gated:
+        if not self.is_gated:
             return self._activation(hidden)
         width = self.narrow.inputs
         return self._activation(hidden[:, :width]) * hidden[:, width:]

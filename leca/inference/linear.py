@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,6 +12,7 @@ from torch.nn import functional
 
 from leca import compat
 from leca.errors import LecaError
+from leca.inference.extension import array, kernels
 
 PRECISIONS = {
     "fp32": torch.float32,
@@ -19,6 +21,9 @@ PRECISIONS = {
     "int8": torch.int8,
 }
 _LEAST_SCALE = 1e-30
+_ROWS_AT_ONCE = 2048
+
+Function = Callable[[Tensor], Tensor]
 
 
 def dtype_of(precision: str, device: torch.device) -> torch.dtype:
@@ -55,6 +60,11 @@ class FloatLinear:
         self._packed = packed is not None
         self._weight = weight if packed is None else packed
 
+    @property
+    def fields(self) -> tuple[Any, ...]:
+        """As the kernels read it."""
+        return as_library(self, self.inputs, self.outputs)
+
     def __call__(self, x: Tensor) -> Tensor:
         if not self._packed:
             return functional.linear(x.to(self._dtype), self._weight, self._bias)
@@ -67,38 +77,78 @@ class Int8Linear:
     The products of whole numbers are exact, so a row's result does not depend on the others.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, unsigned: bool) -> None:
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, unsigned: bool, keeps_rows: bool = False
+    ) -> None:
         self.outputs, self.inputs = weight.shape
-        self.bias = bias
+        self._bias = weight.new_zeros(self.outputs) if bias is None else bias
         #: The byte that stands for an input of 0.
-        self.zero_point = 0 if unsigned else 128
-        if weight.device.type != "cpu" or not compat.cpu_has_fast_int8():
-            largest_weight, make_product = 127, _in_fp64
-        elif _sums_overflow():
-            largest_weight, make_product = 63, compat.onednn_int8_by_convolution
-        else:
-            largest_weight, make_product = 127, compat.onednn_int8
+        self._zero_point = 0 if unsigned else 128
+        largest_weight, make_product = _int8_product(weight)
         largest = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_min_(_LEAST_SCALE)
         scales = largest / largest_weight
-        whole = (weight / scales[:, None]).round_()
-        offsets = whole.sum(1) * scales * -self.zero_point
-        self._product = make_product(whole.to(torch.int8), scales, offsets)
-
-    def product(self, x: Tensor) -> Tensor:
-        """For contiguous bytes [rows, inputs], the result before the rows' scales and the bias."""
-        return self._product(x)
+        whole = torch.empty_like(weight, dtype=torch.int8)
+        offsets = scales * -self._zero_point
+        for start in range(0, len(weight), _ROWS_AT_ONCE):  # Which lowers the peak of memory.
+            part = slice(start, start + _ROWS_AT_ONCE)
+            whole[part] = rounded = (weight[part] / scales[part, None]).round_()
+            offsets[part] *= rounded.sum(1)
+        self.rows = whole if keeps_rows else None
+        self._product = make_product and make_product(whole, scales, offsets)
+        #: As the kernels read it.
+        self.fields: tuple[Any, ...] = ()
+        if weight.is_cpu and kernels():
+            spare = -self.outputs % kernels().PANEL
+            panels = None if self._product else _in_panels(functional.pad(whole, (0, 0, 0, spare)))
+            library = _on_buffer(self._product, self.inputs, torch.uint8)
+            vectors = (array(functional.pad(v, (0, spare))) for v in (scales, offsets, self._bias))
+            self.fields = self.inputs, self.outputs, 1, self._zero_point, library, panels, *vectors
 
     def __call__(self, x: Tensor) -> Tensor:
-        scales = x.abs().amax(1, keepdim=True).clamp_min_(_LEAST_SCALE) / (255 - self.zero_point)
-        whole = _padded((x / scales).add_(self.zero_point + 0.5), torch.uint8)
-        result = self.product(whole)[: len(x)].mul_(scales)
-        return result if self.bias is None else result.add_(self.bias)
+        if not self._product:
+            result = torch.empty(len(x), self.outputs)
+            kernels().apply_linear(self.fields, array(x), result.numpy())
+            return result
+        scales = x.abs().amax(1, keepdim=True).clamp_min_(_LEAST_SCALE) / (255 - self._zero_point)
+        whole = _padded((x / scales).add_(self._zero_point + 0.5), torch.uint8)
+        return self._product(whole)[: len(x)].mul_(scales).add_(self._bias)
 
 
 Linear = FloatLinear | Int8Linear
 
 
-def _in_fp64(weight: Tensor, scales: Tensor, bias: Tensor) -> Callable[[Tensor], Tensor]:
+def _int8_product(weight: Tensor) -> tuple[int, Callable[..., Function] | None]:
+    """The largest weight, and what makes a library's product, or None for the kernels' own."""
+    if not (weight.is_cpu and compat.cpu_has_fast_int8()):
+        return 127, _in_fp64
+    # Ours is for AVX-512 with VNNI, and for AVX2 alone. oneDNN knows other instructions too.
+    largest = 63 if _sums_overflow() else 127
+    is_known = kernels() and largest == kernels().LARGEST_WEIGHT and not compat.cpu_has_amx()
+    if is_known and not weight.size(1) % kernels().LANES:
+        return largest, None
+    return largest, compat.onednn_int8 if largest == 127 else compat.onednn_int8_by_convolution
+
+
+def _in_panels(whole: Tensor) -> Any:
+    """See ``kernels/products.h``."""
+    quads = whole.view(torch.int32).unflatten(0, (-1, kernels().PANEL))
+    return array(quads.transpose(1, 2)).view("int8")
+
+
+def as_library(function: Function, inputs: int, outputs: int) -> tuple[Any, ...]:
+    """A function of rows of floats, as the kernels read a linear layer."""
+    return inputs, outputs, 0, 0, _on_buffer(function, inputs, torch.float32), *[None] * 4
+
+
+def _on_buffer(function: Any, inputs: int, dtype: torch.dtype) -> Callable[[memoryview], Any]:
+    def call(buffer: memoryview) -> Any:
+        x = torch.frombuffer(buffer, dtype=dtype).view(-1, inputs)
+        return array(function(_padded(x, dtype) if dtype == torch.uint8 else x).float())
+
+    return call
+
+
+def _in_fp64(weight: Tensor, scales: Tensor, bias: Tensor) -> Function:
     """fp32 would round sums of this size, and differently for each shape of batch."""
     return lambda x: bias.addcmul(functional.linear(x.double(), weight.double()).float(), scales)
 
@@ -111,7 +161,7 @@ def _sums_overflow() -> bool:
     return not result.eq(64 * 255 * 127).all()
 
 
-def rounded_up(rows: int) -> int:
+def _rounded_up(rows: int) -> int:
     """oneDNN compiles a kernel for each new row count, so we use only eight counts an octave."""
     step = 1 << max(0, rows.bit_length() - 4)
     return -(-rows // step) * step
@@ -119,8 +169,8 @@ def rounded_up(rows: int) -> int:
 
 def _padded(x: Tensor, dtype: torch.dtype) -> Tensor:
     rows = len(x)
-    if rounded_up(rows) == rows:
+    if _rounded_up(rows) == rows:
         return x.to(dtype).contiguous()
-    block = x.new_empty(rounded_up(rows), x.size(1), dtype=dtype)
+    block = x.new_empty(_rounded_up(rows), x.size(1), dtype=dtype)
     block[:rows], block[rows:] = x, 0
     return block

@@ -8,10 +8,10 @@ from torch.nn import functional
 
 from case_nmt.methods import predicts_labels
 from leca.inference import compiled
+from leca.inference.cache import TorchLayers
 from leca.inference.case import CaseWeights
 from leca.inference.layers import (
     NO_NORM,
-    Function,
     Layer,
     Norm,
     Weights,
@@ -20,6 +20,7 @@ from leca.inference.layers import (
     unchanged,
     with_positions,
 )
+from leca.inference.linear import Function
 from leca.inference.output import OutputLayer
 from leca.nn.positions import (
     FIRST_POSITION,
@@ -52,6 +53,9 @@ def _last_norm(settings: ModelSettings, weights: Weights, side: str) -> Norm:
 
 class Stack:
     """The embeddings, layers and norms of the ``encoder`` or the ``decoder``."""
+
+    #: What runs the layers, which the network chooses.
+    runner: TorchLayers | compiled.CompiledLayers
 
     def __init__(self, settings: ModelSettings, weights: Weights, side: str, table: Tensor) -> None:
         def setting(name: str) -> int:
@@ -92,6 +96,7 @@ class Stack:
             for i in range(setting("layers"))
         ]
         self.last_norm = _last_norm(settings, weights, side)
+        self.norms = self.first_norm, self.last_norm
         #: [heads, distances]: T5's bias for each key position minus query position.
         self.by_distance = None
         if settings.t5_layers:
@@ -108,8 +113,7 @@ class Stack:
 class Network:
     """On a CPU it runs on the compiled kernels, if they are there and `compile` is left on.
 
-    In int8 those may skip all but the `usual` symbols, if the output layer is the target table.
-    `codec` is the target's.
+    In int8 those may skip all but the `usual` symbols. `codec` is the target's.
     """
 
     def __init__(
@@ -130,11 +134,12 @@ class Network:
         if not settings.share_all_embeddings:
             sources = weights.view(SOURCE_TABLE).to(stored_as, copy=True)
         if not (settings.share_all_embeddings or settings.share_decoder_input_output_embed):
-            table, usual = weights.view(OUTPUT_TABLE), None
+            table = weights.view(OUTPUT_TABLE)
         bias = weights[OUTPUT_BIAS] if settings.output_bias else None
         self.vocabulary_size = len(table)
         norm = _last_norm(settings, weights.under("decoder"), "decoder")
-        self.output = OutputLayer(table, bias, weights.dtype, norm, usual if self.is_int8 else None)
+        skips = self.is_int8 and not predicts_labels(settings.case)
+        self.output = OutputLayer(table, bias, weights.dtype, norm, usual if skips else None)
         del table  # Before the layers are read, which lowers the peak of memory.
         self.encoder = Stack(settings, weights, "encoder", sources)
         self.decoder = Stack(settings, weights, "decoder", targets)
@@ -177,42 +182,51 @@ class Network:
             stored = {key: weights[f"decoder.tracking.{key}"] for key in tracking.state_dict()}
             tracking.load_state_dict(stored, assign=True)
             self.tracking = tracking.requires_grad_(False)
-        layers = [
-            *self.encoder.layers,
-            *self.decoder.layers,
-            *(self.case.layers if self.case else ()),
-        ]
-        self.is_compiled = (
-            compile
-            and self.device.type == "cpu"
-            and compiled.can_run(layers, self.output.blocks[0].linear)
-        )
+        #: The symbols that a row can say only if its source or its terms have them.
+        self.needs = frozenset(self.output.unusual_symbols.tolist())
+        if self.unlock is not None:
+            self.needs |= frozenset(self.unlock.nonzero()[:, 0].tolist())
+        self._choose_runners(compile and self.device.type == "cpu")
 
-    def encode(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        """Encode [batch, length] tokens, padded on the right. Below, the length counts any prefix.
+    def _choose_runners(self, compile: bool) -> None:
+        encoder, decoder, case, tracking = self.encoder, self.decoder, self.case, self.tracking
+        layers = [*encoder.layers, *decoder.layers, *(case.layers if case else ())]
+        self.is_compiled = compile and compiled.can_run(layers, self.output.usual.inputs)
+        runner = compiled.CompiledLayers if self.is_compiled else TorchLayers
+        tables = list(map(tracking.attention_table, range(len(decoder.layers)))) if tracking else []
+        encoder.runner = runner(encoder.layers, encoder.norms, encoder.by_distance)
+        decoder.runner = runner(decoder.layers, decoder.norms, decoder.by_distance, tables)
+        if case and case.layers:
+            case.runner = runner(case.layers, (NO_NORM, case.norm))
+        self.compiled_output = compiled.CompiledOutput(self) if self.is_compiled else None
 
-        Returns the states [batch × length, width], and which are of tokens [batch, length].
+    def encode(self, source: Tensor) -> Tensor:
+        """`source` [batch, length] is on the CPU, and padded on the right.
+
+        Returns the states [tokens, width] of one sentence after another, each with any prefix.
         """
-        if not self.is_compiled:
-            return self.encode_with_attention(source)[:2]
-        x, is_token, positions = self._embedded(source)
-        x = compiled.encode(self.encoder.layers, x, is_token, self.encoder.by_distance, positions)
-        return self.encoder.last_norm(x), is_token
+        is_token = prefixed(source, self.encoder.prefix) != PAD
+        tokens = is_token.flatten().nonzero()[:, 0].to(self.device)
+        if not isinstance(self.encoder.runner, compiled.CompiledLayers):
+            return self.encode_with_attention(source.to(self.device))[0][tokens]
+        x, _, positions = self._embedded(source)
+        lengths = is_token.sum(1).numpy()
+        return self.encoder.runner.encode(x[tokens], lengths, positions.flatten()[tokens])
 
-    def encode_with_attention(self, source: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """As `encode`, and the last layer's attention [batch, heads, length, length]."""
+    def encode_with_attention(self, source: Tensor) -> tuple[Tensor, Tensor]:
+        """The states with their padding, and the last attention [batch, heads, length, length]."""
         x, is_token, positions = self._embedded(source)
-        mask = padding_mask(is_token)
+        x, mask = self.encoder.first_norm(x), padding_mask(is_token)
         if self.encoder.by_distance is not None:
             distances = positions[:, None] - positions[:, :, None]
             mask = with_positions(mask, self.encoder.by_distance, distances)
         for layer in self.encoder.layers:
             x, attention = layer.self_attention(x, mask, packed)
             x = layer.feed_forward(x)
-        return self.encoder.last_norm(x), is_token, attention
+        return self.encoder.last_norm(x), attention
 
     def _embedded(self, source: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The first layer's input, which places are tokens, and their positions for T5."""
+        """The embeddings, which places are tokens, and their positions for T5."""
         source = prefixed(source, self.encoder.prefix)
         positions = self.encoder.positions[: source.size(1)]
         segments = segment_ids(source, self.sep)
@@ -224,6 +238,5 @@ class Network:
             x += functional.embedding(segments, self.segments)
         if self.ties is not None:
             x += functional.embedding(tie_roles(source, self.sep), self.ties)
-        x = self.encoder.first_norm(x.flatten(0, 1))
         apart = self.settings.relative_distance * (self.settings.constraint_positions == "restart")
-        return x, source != PAD, relative_positions(source, self.sep, apart)
+        return x.flatten(0, 1), source != PAD, relative_positions(source, self.sep, apart)

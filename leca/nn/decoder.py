@@ -90,7 +90,8 @@ class LecaDecoder(TransformerDecoderBase):
             list(accumulate(row, partial(tracker.advanced, own), initial=tracker.start(own)))[1:]
             for own, row in zip(terms, tokens.tolist(), strict=True)
         ]
-        return Layout.of(source, terms).state(progress)
+        state = Layout.of(source.cpu().numpy(), terms).state(progress)
+        return TermState(*(part.to(source.device) for part in state))
 
     def forward(
         self,

@@ -13,7 +13,7 @@ opinion in force, so it picks a place where the term fits. Training and the sear
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -32,49 +32,51 @@ _HIDDEN = 64
 #: For each status, the first bonus of the next symbol and of the end token.
 _FIRST_BONUSES = ((2.0, -3.0), (4.0, -3.0), (0.0, 0.0), (0.0, 0.0))
 #: These weights must move by whole nats in a short run at a gentle rate.
-_GAIN = 8.0
-_LOG_PROB_SCALE, _LEAST_LOG_PROB, _LEAST_MASS = 5.0, -30.0, 1e-6
+GAIN = 8.0
+LOG_PROB_SCALE, LEAST_LOG_PROB, LEAST_MASS = 5.0, -30.0, 1e-6
 
 
 class Layout(NamedTuple):
-    """Where the terms stand in a batch of packed sources."""
+    """Where the terms stand in a batch of packed sources. It holds numpy's arrays."""
 
     #: [batch, source]: the term that each position belongs to, and 1 + its part, or 0 for none.
-    term: Tensor
-    part: Tensor
-    #: [batch, terms]: each term's first symbol. The padding is at `end` [batch, 1], the end token.
-    first: Tensor
-    end: Tensor
+    term: Any
+    part: Any
+    #: [batch, terms]: each term's first symbol, padded with 0. [batch, 1]: the end token.
+    first: Any
+    end: Any
 
     @classmethod
-    def of(cls, source: Tensor, terms: Sequence[Sequence[TrackedTerm]]) -> Layout:
+    def of(cls, source: Any, terms: Sequence[Sequence[TrackedTerm]]) -> Layout:
         owner, part = np.zeros((2, *source.shape), np.int64)
-        first = np.full((len(terms), max(1, *map(len, terms))), -1)
+        first = np.zeros((len(terms), max(1, *map(len, terms))), np.int64)
         for row, found in enumerate(terms):
             for index, term in enumerate(found):
                 stop, first[row, index] = term.first + len(term.symbols), term.first
                 owner[row, term.tied_from : stop] = index
                 part[row, term.tied_from : term.first] = 1 + _TIED_WORDS
                 part[row, term.first : stop] = 1 + _TERM
-        owners, parts, firsts = (
-            torch.from_numpy(a).to(source.device) for a in (owner, part, first)
-        )
-        end = source.eq(EOS).to(torch.uint8).argmax(1, keepdim=True)
-        return cls(owners, parts, torch.where(firsts < 0, end, firsts), end)
+        return cls(owner, part, first, (source == EOS).argmax(1)[:, None])
 
     def state(self, progress: Sequence[Sequence[Sequence[Progress]]]) -> TermState:
-        """`progress` is by sentence, then by step or by hypothesis, then by term."""
-        count = self.first.size(1)
-        padding = [(_NO_TERM, 0)] * count
-        rows = [[([p[:2] for p in row] + padding)[:count] for row in rows] for rows in progress]
-        status, matched = torch.from_numpy(np.array(rows, np.int64)).to(self.end.device).unbind(3)
-        following = self.first[:, None] + matched
-        owner = self.term[:, None].expand(-1, status.size(1), -1)
-        is_next = following.gather(2, owner) == torch.arange(owner.size(2), device=owner.device)
-        part = self.part[:, None] + is_next * (_NEXT_SYMBOL - _TERM)
-        codes = (part + _PARTS * status.gather(2, owner)) * (self.part[:, None] > 0)
-        places = torch.cat([self.end[:, None].expand(-1, status.size(1), -1), following], 2)
-        return TermState(status, places, codes)
+        """`progress` is by sentence, then by step, then by term. The result is on the CPU."""
+        shape = len(progress), len(progress[0]), self.first.shape[1]
+        is_term = np.broadcast_to(self.first[:, None] > 0, shape)
+        flat = [each for steps in progress for step in steps for each in step]
+        status, following = (
+            np.full(shape, _NO_TERM),
+            np.broadcast_to(self.end[:, None], shape).copy(),
+        )
+        status[is_term] = [each.status for each in flat]
+        firsts = np.broadcast_to(self.first[:, None], shape)[is_term]
+        following[is_term] = firsts + np.array([each.matched for each in flat], np.int64)
+        owner, part = self.term[:, None], self.part[:, None]
+        is_next = np.take_along_axis(following, owner, 2) == np.arange(owner.shape[2])
+        codes = (
+            part + is_next * (_NEXT_SYMBOL - _TERM) + _PARTS * np.take_along_axis(status, owner, 2)
+        )
+        places = np.concatenate([self.end[:, None].repeat(shape[1], 1), following], 2)
+        return TermState(*map(torch.from_numpy, (status, places, codes * (part > 0))))
 
 
 class TermState(NamedTuple):
@@ -112,11 +114,11 @@ class TermTracking(nn.Module):
         self.from_status = nn.Parameter(torch.zeros(len(Status), _HIDDEN))
         self.from_log_prob = nn.Parameter(torch.randn(2, _HIDDEN))
         self.output = nn.Parameter(torch.zeros(2, _HIDDEN))
-        self.bonuses = nn.Parameter(torch.tensor(_FIRST_BONUSES) / _GAIN)
+        self.bonuses = nn.Parameter(torch.tensor(_FIRST_BONUSES) / GAIN)
 
     def attention_table(self, layer: int) -> Tensor:
         """[codes, heads]: the bias of that layer's cross-attention."""
-        return nn.functional.pad(self.attention[layer].float() * _GAIN, (0, 0, 1, 0))
+        return nn.functional.pad(self.attention[layer].float() * GAIN, (0, 0, 1, 0))
 
     def attention_bias(self, layer: int, terms: TermState) -> Tensor:
         """[batch, heads, rows, source]"""
@@ -147,11 +149,11 @@ class Offer(NamedTuple):
         """`log_probs` are those of `symbols`, in fp32."""
         weights, is_term = self.weights, self.terms.status != _NO_TERM
         status = self.terms.status * is_term
-        seen = log_probs.detach().clamp_min(_LEAST_LOG_PROB)[..., None] / _LOG_PROB_SCALE
+        seen = log_probs.detach().clamp_min(LEAST_LOG_PROB)[..., None] / LOG_PROB_SCALE
         of_next, of_end = weights.from_log_prob.float()
         hidden = self.hidden + nn.functional.embedding(status, weights.from_status.float())
         hidden = (hidden + seen[:, :, 1:] * of_next + seen[:, :, :1] * of_end).tanh()
-        both = nn.functional.embedding(status, weights.bonuses.float()) * _GAIN
+        both = nn.functional.embedding(status, weights.bonuses.float()) * GAIN
         both = (both + hidden @ weights.output.float().t()) * is_term[..., None]
         for_next = both[..., 0].masked_fill(~is_term, -torch.inf)
         offered = torch.cat([both[..., 1].sum(2, keepdim=True), for_next], 2)
@@ -160,7 +162,7 @@ class Offer(NamedTuple):
         is_repeat = same.tril(-1).any(3)
         bonus = offered[:, :, None].masked_fill(~same, -torch.inf).amax(3).masked_fill(is_repeat, 0)
         own = log_probs.masked_fill(is_repeat, -torch.inf)
-        others = (1 - own.exp().sum(2, keepdim=True)).clamp_min(_LEAST_MASS).log()
+        others = (1 - own.exp().sum(2, keepdim=True)).clamp_min(LEAST_MASS).log()
         log_total = torch.cat([others, own + bonus], 2).logsumexp(2, keepdim=True)
         return Tilt(bonus, is_repeat, log_total * is_term[..., :1])
 

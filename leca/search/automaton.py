@@ -1,7 +1,7 @@
 """A small automaton for each term, which follows a hypothesis symbol by symbol.
 
 Everything subtle about a term (word boundaries, alternatives, repeats, a match that overlaps
-a failed one) is settled here in plain Python, once. The search only looks states up in tables.
+a failed one) is settled here, once for each state. The search then only looks its moves up.
 """
 
 from __future__ import annotations
@@ -29,11 +29,23 @@ class Edges(NamedTuple):
 MARKER_BEFORE = Edges(starts_word=False, ends_word=False, marker=True)
 MARKER_AFTER = Edges(starts_word=True, ends_word=False, marker=True)
 #: The kinds of symbol that an automaton can tell apart outside its own term.
-OTHER_SYMBOLS = (
+_OTHER_SYMBOLS = (
     *(Edges(starts, ends) for starts in (False, True) for ends in (False, True)),
     MARKER_BEFORE,
     MARKER_AFTER,
 )
+
+
+class Alphabet:
+    def __init__(self, edges: list[Edges]) -> None:
+        self.edges, self.markers_follow = edges, MARKER_AFTER in edges
+        self.ends_word = bytes(not own.starts_word for own in edges)
+        numbers = {
+            own: _OTHER_SYMBOLS.index(own._replace(space_before=False, space_after=False))
+            for own in set(edges)
+        }
+        #: For each symbol, its index from the end of `_OTHER_SYMBOLS`, which is negative.
+        self.kinds = [numbers[own] - len(_OTHER_SYMBOLS) for own in edges]
 
 
 @dataclass(frozen=True)
@@ -71,59 +83,53 @@ class _State(NamedTuple):
     pending_marker: Edges | None = None
 
 
-@dataclass(frozen=True)
 class Automaton:
-    """State 0 is the start. A column of `moves` is one of `OTHER_SYMBOLS`, then of `alphabet`."""
+    """Its states are numbered as they are reached, from 0 for the start."""
 
-    alphabet: list[int]
-    moves: list[list[int]]
-    met: list[int]
-    #: How far the best open match has come, counted so that a whole one gives `Pattern.length`.
-    progress: list[int]
-    awaits_boundary: list[bool]
-    #: The symbols that would take the term further or start it anew.
-    wanted: list[list[int]]
+    def __init__(self, pattern: Pattern, alphabet: Alphabet) -> None:
+        self._pattern, self._alphabet = pattern, alphabet
+        self.symbols = {s for spelling in pattern.spellings + pattern.variants for s in spelling}
+        self._states: list[_State] = []
+        self._numbers: dict[_State, int] = {}
+        self._moves: dict[tuple[int, int], int] = {}
+        #: For each state: the symbols of the times that the term was met, or None if it has broken
+        #: a ban; and how far the best open match has come, `Pattern.length` for a whole one.
+        self.coverage: list[tuple[int | None, int]] = []
+        #: For each state: the symbols that would take the term further or start it anew, and
+        #: whether it waits for its word to end.
+        self.wants: list[tuple[list[int], bool]] = []
+        self._number(_State(0, frozenset()))
 
+    def after(self, state: int, symbol: int) -> int:
+        alphabet = self._alphabet
+        own = symbol if symbol in self.symbols else alphabet.kinds[symbol]
+        if (state, own) not in self._moves:
+            edges = alphabet.edges[symbol] if own >= 0 else _OTHER_SYMBOLS[own]
+            following = _move(self._pattern, self._states[state], own, edges, alphabet)
+            self._moves[state, own] = self._number(following)
+        return self._moves[state, own]
 
-def build_automaton(pattern: Pattern, edges: list[Edges], markers_follow: bool) -> Automaton:
-    spellings = pattern.spellings + pattern.variants
-    alphabet = list(dict.fromkeys(symbol for spelling in spellings for symbol in spelling))
-    inputs = [*((-1, kind) for kind in OTHER_SYMBOLS), *((s, edges[s]) for s in alphabet)]
-    states = [_State(0, frozenset())]
-    numbers = {states[0]: 0}
-    moves = []
-    for state in states:  # Grows as new states are reached.
-        row = []
-        for symbol, kind in inputs:
-            following = _move(pattern, state, symbol, kind, edges, markers_follow)
-            if following not in numbers:
-                numbers[following] = len(states)
-                states.append(following)
-            row.append(numbers[following])
-        moves.append(row)
-    return Automaton(
-        alphabet,
-        moves,
-        [state.met for state in states],
-        [_progress(pattern, state) for state in states],
-        [_is_spelled(state) or state.pending_marker is not None for state in states],
-        [_wanted(pattern, state) for state in states],
-    )
+    def _number(self, state: _State) -> int:
+        if state not in self._numbers:
+            pattern, self._numbers[state] = self._pattern, len(self._states)
+            self._states.append(state)
+            if pattern.avoid:
+                self.coverage.append((None if state.met == pattern.times else 0, 0))
+                self.wants.append(([], False))
+            else:
+                waits = _is_spelled(state) or state.pending_marker is not None
+                self.coverage.append((state.met * pattern.length, _progress(pattern, state)))
+                self.wants.append((_wanted(pattern, state), waits))
+        return self._numbers[state]
 
 
 def _is_spelled(state: _State) -> bool:
     return any(matched == len(spelling) for spelling, matched in state.matches)
 
 
-def _move(
-    pattern: Pattern,
-    state: _State,
-    symbol: int,
-    kind: Edges,
-    edges: list[Edges],
-    markers_follow: bool,
-) -> _State:
-    """The state after `symbol`, whose edges are `kind`. Any symbol outside the term is -1."""
+def _move(pattern: Pattern, state: _State, symbol: int, kind: Edges, alphabet: Alphabet) -> _State:
+    """The state after `symbol`, whose edges are `kind`. Any symbol outside the term is negative."""
+    edges, markers_follow = alphabet.edges, alphabet.markers_follow
     met, matches, pending = state.met, state.matches, None
     if state.pending_marker == kind == MARKER_BEFORE:
         pending = MARKER_BEFORE
@@ -163,11 +169,11 @@ def _may_start(spelling: Spelling, state: _State, edges: list[Edges], anywhere: 
 
 def _progress(pattern: Pattern, state: _State) -> int:
     missing = min((len(s) - n for s, n in state.matches), default=pattern.length)
-    return 0 if pattern.avoid else max(0, pattern.length - missing)
+    return max(0, pattern.length - missing)
 
 
 def _wanted(pattern: Pattern, state: _State) -> list[int]:
-    if pattern.avoid or state.met == pattern.times:
+    if state.met == pattern.times:
         return []
     next_symbols = sorted(s[n] for s, n in state.matches if n < len(s))
     return list(dict.fromkeys([*next_symbols, *(spelling[0] for spelling in pattern.spellings)]))

@@ -1,20 +1,26 @@
-"""The one search loop. It runs a batch of sentences, each with a number of rows (hypotheses)."""
+"""One sentence's search, a step at a time. It has its own count of steps, so any batch can hold it.
+
+A subclass says which extensions of its hypotheses live on.
+"""
 
 from __future__ import annotations
 
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
-import torch
-from torch import Tensor
-
-from leca.search.beam import Choice, Chooser
 from leca.search.options import SearchOptions
-from leca.search.restrictions import Restrictions
-from leca.search.scorer import Scorer
+from leca.search.scorer import Scorer, Shortlists, Wanted
 from leca.text.vocabulary import EOS
 
-# Dropping sentences copies the caches, so it waits until this share of the batch is done.
-_DROP_SHARE = 0.1
+#: An open hypothesis: its score, its last symbol, the row and the node that this continued, and
+#: any state of the search's own. A plain tuple is quick to make, and sorts by its score.
+Node = tuple[float, int, int, Any, Any]
+#: A row's symbols with their log-probabilities, best first.
+Offers = Iterable[tuple[int, float]]
 
 
 @dataclass(frozen=True)
@@ -27,71 +33,129 @@ class Hypothesis:
     score: float
 
 
-@torch.inference_mode()
-def search(
-    scorer: Scorer, chooser: Chooser, restrictions: Restrictions, options: SearchOptions
-) -> list[list[Hypothesis]]:
-    """Each sentence's finished hypotheses, best first."""
-    device, count = restrictions.device, len(restrictions.limits)
-    indices = torch.arange(count, device=device)
-    symbols = torch.full((count, 1, 1), EOS, device=device)  # [sentences, rows, 1 + step]
-    running = torch.zeros(count, 1, 1, device=device)  # The score after each of those symbols.
-    finished = torch.zeros_like(indices)
-    best_finished = torch.full((count,), -torch.inf, device=device)
-    # For each step at which some finished: their sentences, symbols and running scores.
-    ended: list[tuple[Tensor, Tensor, Tensor]] = []
+class Search(ABC):
+    """Its first steps may say only the symbols that `opening` lists for each.
 
-    for step in range(max(restrictions.limits) + 1):
-        row_scores = running[:, :, -1:]
-        live = row_scores[:, :, 0] > -torch.inf
-        offers, log_probs = restrictions.shortlist(scorer, chooser.wanted(), symbols, live, indices)
-        alive, finishing = chooser.choose(offers, log_probs.add_(row_scores), finished)
+    It writes at most `limit` symbols before the end token.
+    """
 
-        divisor = (step + 1) ** options.lenpen
-        is_end = finishing.scores > -torch.inf
-        sentence, place = is_end.nonzero(as_tuple=True)
-        if len(sentence):
-            parent = finishing.parents[sentence, place]
-            score = finishing.scores[sentence, place, None]
-            scores = torch.cat([running[sentence, parent, 1:], score], 1)
-            ended.append((indices[sentence], symbols[sentence, parent, 1:], scores))
-            finished = finished + is_end.sum(1)
-            best_finished = torch.maximum(best_finished, finishing.scores.amax(1) / divisor)
+    #: The most rows that it has, and how many of a row's best symbols it looks at.
+    most_rows: int
+    _offers: int
 
-        best_alive = alive.scores.amax(1)
-        lead = (best_finished - best_alive / divisor) * divisor
-        done = chooser.is_done(finished, lead) | (best_alive == -torch.inf)
-        if options.early_stop:
-            done |= (lead >= 0) & (finished >= options.nbest)
-        done_count = int(done.sum())
-        if done_count == len(done):
-            break
-        alive, kept = alive.only(~done[:, None]), None
-        if done_count >= _DROP_SHARE * len(done):
-            kept = (~done).nonzero()[:, 0]
-            chooser.keep(kept)
-            alive = Choice(*(part[kept] for part in alive))
-            indices, symbols, running, finished, best_finished = (
-                part[kept] for part in (indices, symbols, running, finished, best_finished)
-            )
-        scorer.select(kept, alive.parents)
-        symbols = _extended(symbols, alive.parents, alive.symbols)
-        running = _extended(running, alive.parents, alive.scores)
-    return _collected(ended, count, options.lenpen)
+    def __init__(
+        self, options: SearchOptions, limit: int, opening: Sequence[Sequence[int]] = ()
+    ) -> None:
+        self._options, self._limit, self._opening = options, limit, opening
+        self._step, self._best_finished = 0, -math.inf
+        self._alive: list[Node] = []
+        self._finished: list[Node] = []
+
+    def start(self, row: int) -> None:
+        self._alive = [(0.0, EOS, row, None, self._first_state())]
+
+    def ask(self, wanted: Wanted) -> None:
+        """Add its rows to a step."""
+        step, alive, options = self._step, self._alive, self._options
+        first = self._first_row = len(wanted.parents)
+        for node in alive:
+            wanted.symbols.append(node[1])
+            wanted.parents.append(node[2])
+        self._forced: Sequence[int] = ()
+        self._blocked: list[Collection[int]] = []
+        self._first_named, best = len(wanted.named), self._offers
+        if step >= self._limit or step < len(self._opening):
+            self._forced = [EOS] if step >= self._limit else self._opening[step]
+            for row in range(first, first + len(alive)):
+                wanted.named_rows += [row] * len(self._forced)
+                wanted.named += self._forced
+            return
+        if step < options.min_len or options.no_repeat_ngram_size:
+            early = {EOS} if step < options.min_len else set()
+            self._blocked = [early | _repeats(node, options.no_repeat_ngram_size) for node in alive]
+            best += max(map(len, self._blocked))
+        if best > wanted.best:
+            wanted.best = best
+        self._name(wanted)
+
+    def advance(self, found: Shortlists) -> bool:
+        """Take in that step's shortlists. Returns whether the search goes on."""
+        offers: Iterable[Offers]
+        first, last = self._first_row, self._first_row + len(self._alive)
+        if forced := self._forced:
+            starts = range(self._first_named, len(found.named), len(forced))
+            scored = (zip(forced, found.named[i : i + len(forced)], strict=True) for i in starts)
+            offers = (sorted(own, key=lambda offer: -offer[1]) for own in scored)
+        else:
+            offers = map(zip, found.symbols[first:last], found.log_probs[first:last])
+        if self._blocked:
+            pairs = zip(offers, self._blocked, strict=True)
+            offers = ([offer for offer in own if offer[0] not in bans] for own, bans in pairs)
+        self._alive, finishing = self._choose(zip(range(first, last), self._alive, offers), found)  # noqa: B905
+        self._step += 1
+        if not (finishing or self._finished):
+            return bool(self._alive)
+        divisor = self._step**self._options.lenpen
+        if finishing:
+            self._finished += finishing
+            self._best_finished = max(self._best_finished, max(n[0] for n in finishing) / divisor)
+        if not self._alive:
+            return False
+        lead = self._best_finished * divisor - max(node[0] for node in self._alive)
+        options = self._options
+        is_early = options.early_stop and lead >= 0 and len(self._finished) >= options.nbest
+        return not (is_early or self._is_done(lead))
+
+    def hypotheses(self) -> list[Hypothesis]:
+        """Those that have finished, best first."""
+        found = []
+        for node in self._finished:
+            scores, symbols = _history(node)
+            score = scores[-1] / len(scores) ** self._options.lenpen
+            found.append(Hypothesis(symbols, scores, score))
+        return sorted(found, key=lambda hypothesis: -hypothesis.score)
+
+    def _first_state(self) -> object:
+        return None
+
+    def _name(self, wanted: Wanted) -> None:  # noqa: B027
+        """Ask for any symbols besides the best."""
+
+    @abstractmethod
+    def _choose(
+        self, rows: Iterable[tuple[int, Node, Offers]], found: Shortlists
+    ) -> tuple[list[Node], list[Node]]:
+        """The extensions that stay alive, and those that finish."""
+
+    @abstractmethod
+    def _is_done(self, lead: float) -> bool:
+        """`lead` says how far a finished hypothesis is ahead of all open ones.
+
+        That is a log-probability, for which the finished one is scaled to their length.
+        """
 
 
-def _extended(history: Tensor, parents: Tensor, new: Tensor) -> Tensor:
-    """The `parents`' rows of `history` [sentences, rows, steps], each with its `new` entry."""
-    inherited = history.gather(1, parents[:, :, None].expand(-1, -1, history.size(2)))
-    return torch.cat([inherited, new[:, :, None]], 2)
+def step(scorer: Scorer, searches: Sequence[Search]) -> list[bool]:
+    """Take each search one symbol further, and say which go on."""
+    wanted = Wanted()
+    for search in searches:
+        search.ask(wanted)
+    found = scorer.step(wanted)
+    return [search.advance(found) for search in searches]
 
 
-def _collected(
-    ended: list[tuple[Tensor, Tensor, Tensor]], count: int, lenpen: float
-) -> list[list[Hypothesis]]:
-    results: list[list[Hypothesis]] = [[] for _ in range(count)]
-    for group in ended:
-        for index, symbols, scores in zip(*(part.tolist() for part in group), strict=True):
-            score = scores[-1] / len(scores) ** lenpen
-            results[index].append(Hypothesis([*symbols, EOS], scores, score))
-    return [sorted(hypotheses, key=lambda hypothesis: -hypothesis.score) for hypotheses in results]
+def _history(node: Node) -> tuple[list[float], list[int]]:
+    scores, symbols = [], []
+    while node[3] is not None:
+        scores.append(node[0])
+        symbols.append(node[1])
+        node = node[3]
+    return scores[::-1], symbols[::-1]
+
+
+def _repeats(node: Node, size: int) -> set[int]:
+    """The symbols that would repeat one of its n-grams."""
+    symbols = _history(node)[1] if size else []
+    tail = symbols[len(symbols) - size + 1 :]
+    ends = islice(enumerate(symbols), max(0, size - 1), None)
+    return {symbol for end, symbol in ends if symbols[end - size + 1 : end] == tail}

@@ -3,46 +3,61 @@
 The search emits *symbols*. A symbol is a token or, for a model that predicts case, the pair
 ``case × vocabulary size + token``, so case is part of the beam's score.
 
-The search says beforehand which few symbols it will look at. A model then need never hold the
-scores of its whole vocabulary.
+The search says beforehand which few symbols it will look at. A model then need never hand over
+the scores of its whole vocabulary.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from torch import Tensor
+
+class Source(NamedTuple):
+    symbols: Sequence[int]
+    #: The symbols that its terms need.
+    spelled: Sequence[int] = ()
+    #: Whether a model may skip all but those, the source's own and its usual ones.
+    skips: bool = False
 
 
-class Wanted(NamedTuple):
-    """What the search wants to know of each row, in the order of a `Shortlist`."""
+@dataclass
+class Wanted:
+    """One step's rows, and what the searches want to know of them. A row is a hypothesis."""
 
-    #: How many of its best symbols, best first.
-    best: int
-    #: [sentences, rows, any number]: symbols to score whatever their rank.
-    named: Tensor | None = None
-    #: [sentences, rows]: the rows that also want their best symbol among `word_ends`.
-    waiting: Tensor | None = None
-    #: [symbols]: 0 for those that end the word before them, minus infinity for the others.
-    word_ends: Tensor | None = None
+    #: For each row, the row that it continues, and its last symbol.
+    parents: list[int] = field(default_factory=list)
+    symbols: list[int] = field(default_factory=list)
+    #: How many of each row's best symbols.
+    best: int = 1
+    #: Rows in rising order, each with a symbol to score whatever its rank, and without any ban.
+    named_rows: list[int] = field(default_factory=list)
+    named: list[int] = field(default_factory=list)
+    #: In rising order, the rows that also want their best symbol that ends the word before it.
+    waiting: list[int] = field(default_factory=list)
+    #: If some do, a byte for each symbol that says whether it is such a one.
+    ends_word: bytes = b""
 
 
-class Shortlist(NamedTuple):
-    """Each [sentences, rows, count]. A log-probability of minus infinity marks an empty place."""
+class Shortlists(NamedTuple):
+    """In the order of `Wanted`. A log-probability of minus infinity marks an empty place."""
 
-    symbols: Tensor
-    log_probs: Tensor
+    #: For each row, best first.
+    symbols: list[list[int]]
+    log_probs: list[list[float]]
+    named: list[float]
+    word_ends: list[int]
+    word_end_log_probs: list[float]
 
 
 class Scorer(Protocol):
-    """Scores the hypotheses of one batch. It starts with one row for each sentence."""
+    """Scores a batch of rows that sentences may join at any step.
 
-    def shortlist(self, last: Tensor, live: Tensor, wanted: Wanted, penalties: Tensor) -> Shortlist:
-        """Score what may follow each row's `last` symbol [sentences, rows].
+    A sentence has left once no row continues any of its own.
+    """
 
-        Only the rows that `live` marks need be right. `penalties` [symbols] is added to the
-        log-probabilities before they are ranked, but not to those of the named symbols.
-        """
+    def admit(self, sources: Sequence[Source]) -> Sequence[int]:
+        """For each, a row that the next step may continue with the end token, which starts it."""
 
-    def select(self, sentences: Tensor | None, parents: Tensor) -> None:
-        """Keep `sentences` (None: all), whose new rows continue `parents` [sentences, rows]."""
+    def step(self, wanted: Wanted) -> Shortlists: ...

@@ -5,8 +5,8 @@ from __future__ import annotations
 import logging
 import signal
 import socket
+import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
 
@@ -16,7 +16,7 @@ from leca.server.directions import Directions
 from leca.server.guard import is_loopback
 from leca.server.service import Service, Settings
 
-_MOST_WORKERS = 4  # More would queue for Python's interpreter lock.
+_SWITCH_SECONDS = 0.0005
 
 
 def listen(host: str, port: int, has_key: bool) -> socket.socket:
@@ -37,28 +37,19 @@ def serve(
     directions: Directions,
     settings: Settings,
     listener: socket.socket,
-    on_cpu: bool,
     tell: Callable[[str], None],
 ) -> None:
     """Returns after SIGTERM, once every request that had arrived is answered."""
-    import torch
-
-    threads = torch.get_num_threads()
-    workers = min(threads, _MOST_WORKERS) if on_cpu else 1
-
-    def take_share() -> None:
-        torch.get_num_threads()  # torch's first call in a thread would undo the next line.
-        torch.set_num_threads(threads // workers)
-
+    # A search waits for the interpreter several times a step, and by default for 5 ms each time.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # It quotes broken forms.
-    with ThreadPoolExecutor(workers, "leca-serve", take_share) as pool:
-        app = make_app(Service(directions, settings, pool, workers), settings)
-        # An address may hold the text or the key, so there is no access log.
-        config = uvicorn.Config(app, lifespan="off", ws="none", access_log=False, log_level="error")
-        server = uvicorn.Server(config)
-        # uvicorn raises the signal again after its shutdown, and then it should not kill us.
-        signal.signal(signal.SIGTERM, server.handle_exit)
-        host, port = listener.getsockname()[:2]
-        address = f"[{host}]" if ":" in host else host
-        tell(f"translating {directions} at http://{address}:{port}")
-        server.run([listener])
+    app = make_app(Service(directions, settings), settings)
+    # An address may hold the text or the key, so there is no access log.
+    config = uvicorn.Config(app, lifespan="off", ws="none", access_log=False, log_level="error")
+    server = uvicorn.Server(config)
+    # uvicorn raises the signal again after its shutdown, and then it should not kill us.
+    signal.signal(signal.SIGTERM, server.handle_exit)
+    host, port = listener.getsockname()[:2]
+    address = f"[{host}]" if ":" in host else host
+    tell(f"translating {directions} at http://{address}:{port}")
+    server.run([listener])

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
-from concurrent.futures import Executor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,6 @@ from leca.documents.sentences import gap_between
 from leca.documents.wrapping import unwrapping
 from leca.errors import LecaError, SentenceError, each_sentence
 from leca.search.options import SearchOptions
-from leca.server.batching import Batcher
 from leca.server.directions import AUTO, Direction, Directions, detected, named
 from leca.server.fields import Fields
 from leca.server.glossaries import combined, entry_fields
@@ -29,7 +29,7 @@ from leca.text.edits import Edited
 from leca.text.words import is_southeast_asian, is_unspaced
 
 if TYPE_CHECKING:
-    from leca.translator import Translation, Translator
+    from leca.translator import Translation
 
 MOST_TEXTS = 1000
 
@@ -46,18 +46,10 @@ class Settings:
 
 
 class Service:
-    def __init__(
-        self, directions: Directions, settings: Settings, pool: Executor, workers: int
-    ) -> None:
+    def __init__(self, directions: Directions, settings: Settings) -> None:
         self.directions, self._settings = directions, settings
-        self._batcher = Batcher(self._translate_batch, pool, workers)
-
-    def _translate_batch(
-        self, key: tuple[Translator, Glossary | None, int], requests: list[Request]
-    ) -> Sequence[Translation | LecaError]:
-        translator, glossary, nbest = key
-        options = replace(self._settings.search, nbest=nbest)
-        return translator.try_requests(requests, self._settings.enforce, options, glossary)
+        # Each request waits in a thread of its own, while the model's workers batch their searches.
+        self._waiting = ThreadPoolExecutor(settings.queue_limit, "leca-serve")
 
     async def _translations(
         self,
@@ -66,8 +58,13 @@ class Service:
         glossary: Glossary | None = None,
         nbest: int = 1,
     ) -> Sequence[Translation | LecaError]:
-        """The one way in which the server reaches a model."""
-        return await self._batcher.translate((direction.translator, glossary, nbest), requests)
+        """Cancelling this drops the work."""
+        from leca.engine.workers import Call  # It loads torch, which can wait for the first checks.
+
+        arguments = self._settings.enforce, replace(self._settings.search, nbest=nbest), glossary
+        with Call() as call:
+            work = partial(direction.translator.try_requests, requests, *arguments, call=call)
+            return await asyncio.get_running_loop().run_in_executor(self._waiting, work)
 
     def frontend_settings(self) -> dict[str, Any]:
         directions = [

@@ -1,21 +1,17 @@
-// All that a Transformer layer does between its matrix products. Each row is worked on by itself,
-// so no result depends on the batch.
+// A Transformer's layers in one call, so that other threads can run Python meanwhile. Each row is
+// worked on by itself, so no result depends on the batch.
 #pragma once
 
-#include "arrays.h"
+#include "attention.h"
 
 // A layer norm, an RMS norm if there is no bias, or nothing if there is no weight.
 struct Norm {
   Array<float> weight, bias;
-  float epsilon;
+  float epsilon = 0;
 
-  void check(int64_t width) const {
-    require((!weight || weight.size == width) && (!bias || bias.size == width));
-  }
-
-  void apply(float *__restrict x) const {
+  void apply(float *__restrict x, int64_t size) const {
     if (!weight) return;
-    const int64_t size = weight.size;
+    require(weight.size == size && (!bias || bias.size == size));
     const float mean = bias ? sum_of(size, [&](int64_t i) { return load(x + i); }) / size : 0;
     auto square = [&](int64_t i) { return (load(x + i) - mean) * (load(x + i) - mean); };
     const float scale = 1 / std::sqrt(sum_of(size, square) / size + epsilon);
@@ -24,153 +20,132 @@ struct Norm {
   }
 };
 
-// Leave one sublayer, with x = after(x + update), and enter the next, with before(x).
-inline void add_and_norm(Array<float> x, Product update, Norm after, Norm before, Input next) {
-  next.check(), after.check(x.width), before.check(x.width);
-  require(x.rows == next.rows() && x.width == next.width());
-  if (update.values) update.check(x.rows, x.width);
-  std::vector<float> buffer(x.width);
-  for (int64_t row = 0; row < x.rows; row++) {
-    float *__restrict state = x.row(row);
-    if (update.values) {
-      update.read(row, 0, x.width, buffer.data());
-      for (int64_t i = 0; i < x.width; i++) state[i] += buffer[i];
-    }
-    after.apply(state);
-    std::copy_n(state, x.width, buffer.data());
-    before.apply(buffer.data());
-    next.write(row, buffer.data());
-  }
-}
+// x = after(x + second(f(first(before(x))))), where f is attention or an activation.
+struct Sublayer {
+  Norm before, after;
+  Linear first, second;
+};
 
-// Pass on max(value, least): a ReLU if that is 0.
-inline void rectify(Product product, float least, Input next) {
-  next.check(), product.check(next.rows(), next.width());
-  std::vector<float> buffer(next.width());
-  for (int64_t row = 0; row < next.rows(); row++) {
-    product.read(row, 0, next.width(), buffer.data());
-    for (float &value : buffer) value = value > least ? value : least;
-    next.write(row, buffer.data());
-  }
-}
+enum Activation { OTHER, RELU, SWISH };
 
-// Keys and values, a row for each slot. If `halved`, a word has a key's bf16 above a value's.
-// Otherwise the keys are followed by the values, in fp32.
-struct Memory {
-  Array<uint32_t> words;
+struct Layer {
+  int64_t heads;
+  Sublayer own, cross, feed_forward;
+  Linear key_value;
+  int64_t activation;
+  Linear activate;  // For any other activation, as if it were a product of Python's.
+};
+
+struct Stack {
+  Norm first, last;
+  std::vector<Layer> layers;
+  Array<float> by_distance;
+  std::vector<Array<float>> by_code;
   int64_t halved;
-
-  int64_t width() const { return halved ? words.width : words.width / 2; }
 };
 
-// Put the last two parts of each row of `product`, its key and its value, into its slot.
-inline void remember(Product product, Array<int64_t> slots, Memory memory) {
-  const int64_t width = memory.width(), first = product.values.width - 2 * width;
-  require(first >= 0), product.check(slots.size, product.values.width);
-  std::vector<float> buffer(2 * width);
-  std::vector<uint32_t> bits(2 * width);
-  for (int64_t row = 0; row < slots.size; row++) {
-    require(slots[row] >= 0 && slots[row] < memory.words.rows);
-    uint32_t *__restrict out = memory.words.row(slots[row]);
-    product.read(row, first, 2 * width, buffer.data());
-    std::memcpy(memory.halved ? bits.data() : out, buffer.data(), 2 * width * sizeof(float));
-    if (memory.halved)
-      for (int64_t i = 0; i < width; i++)
-        out[i] = ((bits[i] + 0x8000) & 0xffff0000) | ((bits[width + i] + 0x8000) >> 16);
-  }
-}
+// The residual stream. A sublayer's update is added as the next one begins, in one pass.
+class Stream {
+  Array<float> x, update;
+  const Norm *after;
+  Scratch<float> first_room, update_room, row_room;
 
-// Row r attends to counts[r] slots: those from firsts[r] on or, if there is a list, the ones that
-// it has from there on. A row stands at positions[r] or, without positions, at its last key.
-// With `codes` [rows, keys], a key's scores get the row of `by_code` [codes, heads] that it names.
-struct Keys {
-  Array<int64_t> firsts, counts, list, positions, codes;
-  Array<float> by_code;
+  float *settled(int64_t row) {
+    float *__restrict state = x.row(row);
+    if (update)
+      for (int64_t i = 0; i < x.width; i += LANES)
+        store(state + i, load(state + i) + load(update.row(row) + i));
+    return after->apply(state, x.width), state;
+  }
+
+ public:
+  Input input;
+
+  void begin(Array<float> states, const Norm &norm) { x = states, update = {}, after = &norm; }
+
+  // Gives the sublayer's first product. `input` is then for its second.
+  Array<float> enter(const Sublayer &sublayer) {
+    require(sublayer.first.inputs == x.width && sublayer.second.outputs == x.width);
+    float *normed = row_room.shaped(1, x.width).data;
+    input.begin(sublayer.first, x.rows);
+    for (int64_t row = 0; row < x.rows; row++) {
+      std::copy_n(settled(row), x.width, normed);
+      sublayer.before.apply(normed, x.width), input.write(row, normed);
+    }
+    const Array<float> product = multiplied(sublayer.first, input, first_room);
+    return input.begin(sublayer.second, x.rows), product;
+  }
+
+  void leave(const Sublayer &sublayer) {
+    update = multiplied(sublayer.second, input, update_room), after = &sublayer.after;
+  }
+
+  void feed_forward(const Layer &layer) {
+    Array<float> hidden = enter(layer.feed_forward);
+    if (layer.activation == OTHER) {
+      input.begin(layer.activate, x.rows), require(input.width <= hidden.width);
+      for (int64_t row = 0; row < x.rows; row++) input.write(row, hidden.row(row));
+      hidden = multiplied(layer.activate, input, first_room);
+      input.begin(layer.feed_forward.second, x.rows);
+    }
+    const int64_t width = input.width;
+    require(width <= hidden.width);
+    for (int64_t row = 0; row < x.rows; row++) {
+      float *values = hidden.row(row);
+      for (int64_t i = 0; layer.activation != OTHER && i < width; i += LANES) {
+        const Floats v = load(values + i);
+        store(values + i, layer.activation == RELU ? larger(v, all(0)) : v * sigmoid_of(v));
+      }
+      input.write(row, values);
+    }
+    leave(layer.feed_forward);
+  }
+
+  void end(const Norm &norm) {
+    for (int64_t row = 0; row < x.rows; row++) norm.apply(settled(row), x.width);
+  }
 };
 
-// VECTORS of a head's width are summed at once, in registers.
-template <bool HALVED, int VECTORS>
-void attend_as(Product queries, int64_t heads, Memory memory, Keys keys, Array<float> by_distance,
-               Array<float> attention, Input next) {
-  const int64_t width = memory.width(), head_width = width / heads, step = VECTORS * LANES;
-  const int64_t farthest = by_distance.width / 2;
-  std::vector<float> query(width), context(width), weights;
-  std::vector<const uint32_t *> slots;
-  for (int64_t row = 0; row < next.rows(); row++) {
-    const int64_t first = keys.firsts[row], count = keys.counts[row], room = whole_vectors(count);
-    require(first >= 0 && count > 0 && (!keys.list || first + count <= keys.list.size));
-    require(!keys.positions || std::max(first + count, row + 1) <= keys.positions.size);
-    require(!keys.codes || count <= keys.codes.width);
-    require(!attention || count <= attention.width / heads);
-    queries.read(row, 0, width, query.data());
-    weights.assign(heads * room, -INFINITY), slots.resize(count);
-    for (int64_t key = 0; key < count; key++) {
-      const int64_t slot = keys.list ? keys.list[first + key] : first + key;
-      require(slot >= 0 && slot < memory.words.rows);
-      slots[key] = memory.words.row(slot);
+// Turns `x` into the last layer's states. Each row puts its keys and values into its slot of each
+// layer's `memories`. An encoder has no `sources`, and one memory for all layers.
+inline void run_layers(const Stack *stack, Array<float> x, Array<int64_t> slots,
+                       std::vector<Array<uint32_t>> memories, Keys own,
+                       std::vector<Array<uint32_t>> sources, Keys source, Array<float> attention) {
+  thread_local Stream stream;
+  require(slots.size == x.rows && !memories.empty());
+  stream.begin(x, stack->first);
+  for (size_t index = 0; index < stack->layers.size(); index++) {
+    const Layer &layer = stack->layers[index];
+    const Memory memory = {memories[index % memories.size()], bool(stack->halved)};
+    const Array<float> qkv = stream.enter(layer.own);
+    require(layer.own.first.outputs == 3 * memory.width());
+    for (int64_t row = 0; row < x.rows; row++) memory.remember(slots[row], qkv.row(row) + memory.width());
+    attend(qkv, layer.heads, memory, own, {stack->by_distance, {}}, {}, stream.input);
+    stream.leave(layer.own);
+    if (!sources.empty()) {
+      const Array<float> queries = stream.enter(layer.cross);
+      const Biases biases = {{}, source.codes ? stack->by_code.at(index) : Array<float>()};
+      const Array<float> wanted = &layer == &stack->layers.back() ? attention : Array<float>();
+      attend(queries, layer.heads, {sources.at(index), memory.halved}, source, biases, wanted, stream.input);
+      stream.leave(layer.cross);
     }
-    for (int64_t key = 0; key < count; key++) {
-      const uint32_t *slot = slots[key], *later = slots[std::min(key + 2, count - 1)];
-      for (int64_t head = 0, i = 0; head < heads; head++) {
-        Floats sums[2] = {};
-        for (; i < (head + 1) * head_width; i += step)
-          for (int v = 0; v < VECTORS; v++) {
-            if (v % 2 == 0) __builtin_prefetch(later + i + v * LANES);
-            Bits word = load<Bits>(slot + i + v * LANES);
-            sums[v % 2] += load(&query[i + v * LANES]) * (Floats)(HALVED ? word & 0xffff0000 : word);
-          }
-        weights[head * room + key] = folded(sums[0] + sums[1], std::plus<Floats>());
-      }
-      if (by_distance) {
-        int64_t distance = key + 1 - count;
-        if (keys.positions) distance = keys.positions[first + key] - keys.positions[row];
-        distance = std::clamp(distance, -farthest, farthest) + farthest;
-        for (int64_t head = 0; head < heads; head++)
-          weights[head * room + key] += by_distance.row(head)[distance];
-      }
-      if (keys.codes) {
-        const int64_t code = keys.codes.row(row)[key];
-        require(code >= 0 && code < keys.by_code.rows);
-        for (int64_t head = 0; head < heads; head++)
-          weights[head * room + key] += keys.by_code.row(code)[head];
-      }
-    }
-    for (int64_t head = 0; head < heads; head++) {
-      float *weight = &weights[head * room];
-      const float most = max_of(room, [&](int64_t i) { return load(weight + i); });
-      for (int64_t i = 0; i < room; i += LANES) store(weight + i, exp_of(load(weight + i) - most));
-      const float share = 1 / sum_of(room, [&](int64_t i) { return load(weight + i); });
-      for (int64_t i = head * head_width; i < (head + 1) * head_width; i += step) {
-        Floats sums[VECTORS] = {};
-        for (int64_t key = 0; key < count; key++)
-          for (int v = 0; v < VECTORS; v++) {
-            Bits word = load<Bits>(slots[key] + (HALVED ? 0 : width) + i + v * LANES);
-            sums[v] += weight[key] * (Floats)(HALVED ? word << 16 : word);
-          }
-        for (int v = 0; v < VECTORS; v++) store(&context[i + v * LANES], sums[v] * share);
-      }
-      for (int64_t key = 0; attention && key < count; key++)
-        attention.row(row)[head * (attention.width / heads) + key] = weight[key] * share;
-    }
-    next.write(row, context.data());
+    stream.feed_forward(layer);
   }
+  stream.end(stack->last);
 }
 
-// Attention for the queries that begin each row. `by_distance` [heads, distances] is T5's bias.
-// If `attention` [rows, heads, keys] is given, it gets the weights.
-inline void attend(Product queries, int64_t heads, Memory memory, Keys keys,
-                   Array<float> by_distance, Array<float> attention, Input next) {
-  const int64_t rows = next.rows(), width = memory.width();
-  next.check(), queries.check(rows, queries.values.width);
-  require(queries.values.width >= width && next.width() == width);
-  require(heads > 0 && width % (heads * LANES) == 0);
-  require(keys.firsts.size == rows && keys.counts.size == rows);
-  require(!by_distance || (by_distance.rows == heads && by_distance.width % 2 == 1));
-  require(!keys.codes || (keys.codes.rows == rows && keys.by_code.width == heads));
-  require(!attention || attention.rows == rows);
-  const int64_t vectors = width / heads / LANES;
-  auto kernel = memory.halved ? attend_as<true, 1> : attend_as<false, 1>;
-  if (vectors % 4 == 0) kernel = memory.halved ? attend_as<true, 4> : attend_as<false, 4>;
-  if (vectors % 8 == 0) kernel = memory.halved ? attend_as<true, 8> : attend_as<false, 8>;
-  kernel(queries, heads, memory, keys, by_distance, attention, next);
+// Puts each layer's keys and values of the `encoded` tokens into its `sources`, from slot `first` on.
+inline void remember_sources(const Stack *stack, Array<float> encoded,
+                             std::vector<Array<uint32_t>> sources, int64_t first) {
+  thread_local Input input;
+  thread_local Scratch<float> room;
+  input.begin(stack->layers.at(0).key_value, encoded.rows), require(input.width == encoded.width);
+  for (int64_t row = 0; row < encoded.rows; row++) input.write(row, encoded.row(row));
+  for (size_t index = 0; index < stack->layers.size(); index++) {
+    const Memory memory = {sources.at(index), bool(stack->halved)};
+    const Linear &linear = stack->layers[index].key_value;
+    require(linear.outputs == 2 * memory.width());
+    const Array<float> pairs = multiplied(linear, input, room);
+    for (int64_t row = 0; row < encoded.rows; row++) memory.remember(first + row, pairs.row(row));
+  }
 }

@@ -1,126 +1,190 @@
-// A shortlist straight from the output layer's blocks of logits, each read once while it is cached.
+// Each row's shortlist. The logits are made for a few rows at a time, and read while they are cached.
 #pragma once
 
-#include "arrays.h"
+#include "output.h"
 
-// The best symbols so far, best first.
+constexpr int64_t ROWS_AT_ONCE = 48;
+
+// What the search wants (see leca.search.scorer), and room for the answers.
+struct Shortlists {
+  Array<int64_t> best_symbols;  // [rows, best]
+  Array<float> best;
+  Array<int64_t> named_rows, named_symbols;
+  Array<float> named;
+  Array<int64_t> waiting;
+  Array<uint8_t> ends_word;
+  Array<int64_t> end_symbols;
+  Array<float> ends;
+};
+
+// What holds for all steps.
 struct Ranking {
-  int64_t *symbols;
-  float *values;
-  int64_t size;
-  // The symbols that it leaves out.
-  const int64_t *left_out, *left_out_end;
-
-  float least() const { return values[size - 1]; }
-
-  // A symbol that is listed already can only rise.
-  void offer(int64_t symbol, float value) {
-    if (!(value > least()) || std::find(left_out, left_out_end, symbol) != left_out_end) return;
-    int64_t place = std::find(symbols, symbols + size - 1, symbol) - symbols;
-    if (!(value > values[place])) return;
-    for (; place > 0 && values[place - 1] < value; place--)
-      symbols[place] = symbols[place - 1], values[place] = values[place - 1];
-    symbols[place] = symbol, values[place] = value;
-  }
-
-  // Offers `logits + bias` for each of `offered`. Most chunks have none that is good.
-  void offer_all(const float *logits, const float *bias, Array<int64_t> offered) {
-    constexpr int64_t CHUNK = 8 * LANES;
-    const int64_t count = offered.size;
-    for (int64_t start = 0; start < count; start += CHUNK) {
-      auto biased = [&](int64_t i) { return load(logits + start + i) + load(bias + start + i); };
-      if (start + CHUNK > count || max_of(CHUNK, biased) > least())
-        for (int64_t i = start; i < std::min(start + CHUNK, count); i++)
-          offer(offered[i], logits[i] + bias[i]);
-    }
-  }
+  Array<int64_t> penalised;
+  Array<float> penalties;
+  float temperature;
 };
 
-// A row of `symbols` and `values` has the `best`, the `named`, any best word end, and then the
-// `raised`: the symbols that the pointer can copy. `totals` has its highest logit so far, and the
-// sum of e^(logit - highest). `word_end_bias` has the penalties in it. The last `unranked` of the
-// named are in no ranking.
-struct Shortlist {
-  Array<int64_t> symbols;
-  Array<float> values, totals;
-  int64_t best, named, unranked, raised;
-  Array<float> penalties, word_end_bias;
-  Array<uint8_t> waiting;
-
-  int64_t first_raised() const { return symbols.width - raised; }
-  Ranking ranking_at(int64_t row, int64_t first, int64_t size) const {
-    const int64_t *end = symbols.row(row) + best + named;
-    return {symbols.row(row) + first, values.row(row) + first, size, end - unranked, end};
+// Writes the `count` best symbols, best first.
+inline void rank(const Distribution &row, int64_t count, int64_t *symbols, float *log_probs) {
+  // Each lane of each chunk has a maximum. The best `count` values are at least the count-th of them.
+  constexpr int64_t CHUNK = 16 * LANES;
+  thread_local std::vector<float> chunk_tops;
+  thread_local std::vector<std::pair<float, int64_t>> found;
+  Floats lane_tops = all(-INFINITY);
+  chunk_tops.clear(), found.clear();
+  for (int64_t start = 0; start < row.size; start += CHUNK) {
+    Floats top = all(-INFINITY);
+    for (int64_t i = start; i < std::min(start + CHUNK, row.size); i += LANES) top = larger(load(row.values + i), top);
+    lane_tops = larger(lane_tops, top);
+    chunk_tops.push_back(folded(top, [](Floats a, Floats b) { return larger(a, b); }));
   }
-  Ranking ranking(int64_t row) const { return ranking_at(row, 0, best); }
-  Ranking word_end(int64_t row) const { return ranking_at(row, best + named, 1); }
-  bool waits(int64_t row) const { return waiting && waiting[row]; }
-
-  void check() const {
-    require(best > 0 && unranked >= 0 && named >= unranked && raised >= 0);
-    require(totals.size == 2 * symbols.rows);
-    require(symbols.width == best + named + bool(waiting) + raised);
-    require(values.rows == symbols.rows && values.width == symbols.width);
-    require(!waiting || (waiting.size == symbols.rows && word_end_bias.size == penalties.size));
-  }
-};
-
-// Take in the logits of `symbols`. They are the output layer's columns from `first` on, and
-// `columns` has each symbol's.
-inline void scan(Product block, int64_t first, Array<int64_t> symbols, Array<int64_t> columns,
-                 Shortlist list) {
-  const int64_t count = symbols.size, room = whole_vectors(count);
-  list.check(), block.check(list.symbols.rows, count);
-  require(columns.size == list.penalties.size);
-  std::vector<float> penalties(count), word_end_bias(list.waiting ? count : 0);
+  float tops[LANES];
+  store(tops, lane_tops), std::sort(tops, tops + LANES, std::greater<float>());
+  const float least = std::max(count <= LANES ? tops[count - 1] : -INFINITY, -3e38f);
+  for (int64_t start = 0; start < row.size; start += CHUNK)
+    if (chunk_tops[start / CHUNK] >= least)
+      for (int64_t i = start; i < std::min(start + CHUNK, row.size); i++)
+        if (row.values[i] >= least) found.push_back({-row.values[i], row.symbols[i]});
+  const int64_t kept = std::min<int64_t>(count, found.size());
+  std::partial_sort(found.begin(), found.begin() + kept, found.end());
   for (int64_t i = 0; i < count; i++) {
-    require(symbols[i] >= 0 && symbols[i] < columns.size);
-    penalties[i] = list.penalties[symbols[i]];
-    if (list.waiting) word_end_bias[i] = list.word_end_bias[symbols[i]];
-  }
-  std::vector<float> buffer(room, -INFINITY);
-  const float *logits = buffer.data();
-  for (int64_t row = 0; row < list.symbols.rows; row++) {
-    block.read(row, 0, count, buffer.data());
-    float &most = list.totals[2 * row], &sum = list.totals[2 * row + 1];
-    const float top = std::max(most, max_of(room, [&](int64_t i) { return load(logits + i); }));
-    sum *= std::exp(most - top), most = top;
-    sum += sum_of(room, [&](int64_t i) { return exp_of(load(logits + i) - top); });
-    list.ranking(row).offer_all(logits, penalties.data(), symbols);
-    if (list.waits(row)) list.word_end(row).offer_all(logits, word_end_bias.data(), symbols);
-    for (int64_t i = list.best; i < list.symbols.width; i++) {
-      const int64_t symbol = list.symbols.row(row)[i];
-      require(symbol >= 0 && symbol < columns.size);
-      const int64_t column = columns[symbol] - first;
-      const bool is_word_end = i >= list.best + list.named && i < list.first_raised();
-      if (column >= 0 && column < count && !is_word_end) list.values.row(row)[i] = logits[column];
-    }
+    symbols[i] = i < kept ? found[i].second : 0;
+    log_probs[i] = i < kept ? row.offset - found[i].first : -INFINITY;
   }
 }
 
-// Turn logits into log-probabilities. Each raised symbol then gets its `boost` [symbols], and
-// has its `copied` [rows, at most raised] log-probability mixed in.
-inline void finish(Shortlist list, Array<float> boost, Array<float> copied) {
-  list.check();
-  require(!boost || boost.size == list.penalties.size);
-  require(!copied || (copied.rows == list.symbols.rows && copied.width <= list.raised));
-  for (int64_t row = 0; row < list.symbols.rows; row++) {
-    int64_t *symbols = list.symbols.row(row);
-    float *values = list.values.row(row);
-    const float total = list.totals[2 * row] + std::log(list.totals[2 * row + 1]);
-    for (int64_t i = 0; i < list.symbols.width; i++) values[i] -= total;
-    for (int64_t i = 0; i < list.raised; i++) {
-      const int64_t symbol = symbols[list.first_raised() + i];
-      require(symbol >= 0 && symbol < list.penalties.size);
-      float value = values[list.first_raised() + i] + (boost ? boost[symbol] : 0);
-      if (i < copied.width) {
-        const auto [low, high] = std::minmax({value, copied.row(row)[i]});
-        value = low == -INFINITY ? high : high + std::log1p(std::exp(low - high));
+inline void answer(const Distribution &own, int64_t row, const Ranking &ranking, const Shortlists &lists) {
+  const Array<int64_t> rows = lists.named_rows, waiting = lists.waiting;
+  for (int64_t i = std::lower_bound(rows.data, rows.data + rows.size, row) - rows.data; i < rows.size && rows[i] == row; i++)
+    lists.named[i] = own.log_prob(lists.named_symbols[i]);
+  for (int64_t i = 0; i < ranking.penalised.size; i++) own.add(ranking.penalised[i], ranking.penalties[i]);
+  int64_t *symbols = lists.best_symbols.row(row), count = lists.best.width;
+  rank(own, count, symbols, lists.best.row(row));
+
+  const int64_t place = std::lower_bound(waiting.data, waiting.data + waiting.size, row) - waiting.data;
+  if (place == waiting.size || waiting[place] != row) return;
+  const int64_t first = std::find_if(symbols, symbols + count, [&](int64_t s) { return *lists.ends_word.at(s); }) - symbols;
+  int64_t &symbol = lists.end_symbols[place];
+  float &log_prob = lists.ends[place];
+  if (first < count) return (void)(symbol = symbols[first], log_prob = lists.best.row(row)[first]);
+  symbol = 0, log_prob = -INFINITY;
+  for (int64_t i = 0; i < own.size; i++)
+    if (own.values[i] + own.offset > log_prob && *lists.ends_word.at(own.symbols[i]))
+      symbol = own.symbols[i], log_prob = own.values[i] + own.offset;
+}
+
+// One member's distributions, for some rows that all skip the unusual symbols, or all do not.
+class Reader {
+  const Member *member;
+  bool skips;
+  Input input;
+  Scratch<float> logit_room, row_room, pair_room;
+  Array<float> logits;
+  std::vector<int64_t> symbols, columns, pair_symbols, pair_columns;
+
+ public:
+  void begin(const Member &own, bool skipping) {
+    const Output &output = *(member = &own)->output;
+    const int64_t count = output.symbols.size, size = whole_vectors(count);
+    skips = skipping;
+    symbols.assign(output.symbols.data, output.symbols.data + count), symbols.resize(size + LANES);
+    columns.assign(output.columns.data, output.columns.data + count);
+    for (int64_t i = output.usual.outputs; skips && i < count; i++) columns[symbols[i]] = -1;
+    if (!output.factorisation) return;
+    pair_symbols.assign(CASES * size, 0), pair_columns.resize(CASES * count);
+    for (int64_t c = 0; c < CASES; c++)
+      for (int64_t i = 0; i < count; i++) pair_symbols[pair_columns[c * count + i] = c * size + i] = c * count + i;
+  }
+
+  void multiply_rows(const int64_t *rows, int64_t count) {
+    const Output &output = *member->output;
+    const int64_t width = member->state.width, usual = output.usual.outputs;
+    float *state = row_room.shaped(1, width).data;
+    input.begin(output.usual, count);
+    for (int64_t i = 0; i < count; i++) {
+      std::copy_n(member->state.row(rows[i]), width, state);
+      for (int64_t j = 0; j < output.balance.size; j++) state[j] /= output.balance[j];
+      input.write(i, state);
+    }
+    const int64_t size = skips ? usual + member->needed.width : output.symbols.size;
+    logits = logit_room.shaped(count, whole_panels(size) + PANEL + 16);
+    multiply(output.usual, input, logits);
+    if (!skips && output.unusual.outputs)
+      multiply(output.unusual, input, {logits.data + usual, logits.size, logits.rows, logits.width});
+  }
+
+  // Of the `index`-th of those rows. It holds until the next call.
+  Distribution distribution(int64_t index, int64_t row) {
+    float *values = logits.row(index);
+    const int64_t count = skips ? add_needed(index, row) : member->output->symbols.size;
+    const int64_t size = whole_vectors(count), all = columns.size();
+    std::fill(values + count, values + size, -INFINITY);
+    Distribution words = {values, size, symbols.data(), {columns.data(), all, all, 1}};
+    if (!member->output->factorisation) return normalise(*member, row, words), words;
+    float *pairs = pair_room.shaped(CASES, size).data;
+    score_pairs(*member, row, words, pairs);
+    return {pairs, CASES * size, pair_symbols.data(), {pair_columns.data(), CASES * all, CASES * all, 1}};
+  }
+
+ private:
+  // Gives the row's own unusual symbols the columns after the usual ones. Returns their end.
+  int64_t add_needed(int64_t index, int64_t row) {
+    const Output &output = *member->output;
+    const Linear &linear = output.unusual;
+    int64_t end = output.usual.outputs;
+    for (int64_t i = end; i < output.symbols.size && columns[symbols[i]] == i; i++) columns[symbols[i]] = -1;
+    for (int64_t i = 0; i < member->needed.width; i++) {
+      const int64_t symbol = member->needed.row(row)[i], own = *output.columns.at(symbol) - output.usual.outputs;
+      if (!symbol || columns[symbol] >= 0) continue;
+      const uint8_t *x = input.bytes.row(index);
+      const int8_t *weights = output.unusual_rows.at(own);
+      int32_t sum = 0;
+      for (int64_t j = 0; j < linear.inputs; j++) sum += x[j] * weights[j];
+      logits.row(index)[end] = (sum * linear.scales[own] + linear.offsets[own]) * input.scales[index] + linear.bias[own];
+      symbols[end] = symbol, columns[symbol] = end, end++;
+    }
+    return end;
+  }
+};
+
+// Adds `member`, at `temperature`, to the probabilities whose logarithms `total` has.
+inline void mix_in_member(Distribution member, float temperature, Distribution &total) {
+  for (int64_t i = 0; i < member.size; i += LANES) store(member.values + i, load(member.values + i) / temperature);
+  const float offset = -log_sum_exp(member.values, member.size);
+  require(member.size == total.size);
+  for (int64_t i = 0; i < member.size; i += LANES) {
+    const Floats own = load(member.values + i) + offset, others = load(total.values + i);
+    const Floats sum = larger(own, others) + log_of(1 + exp_of(-magnitude(own - others)));
+    store(total.values + i, member.values == total.values ? own : sum);
+  }
+}
+
+// An ensemble gives the mean of its members' probabilities, as in fairseq. None of them `skips`.
+inline void shortlist(std::vector<Member> members, Array<uint8_t> skips, Ranking ranking, Shortlists lists) {
+  thread_local std::vector<Reader> readers;
+  require(!members.empty() && lists.best.rows == skips.size && lists.best.width > 0);
+  require(lists.best_symbols.size == lists.best.size && ranking.penalties.size == ranking.penalised.size);
+  require(lists.named.size == lists.named_rows.size && lists.named.size == lists.named_symbols.size);
+  require(lists.ends.size == lists.waiting.size && lists.ends.size == lists.end_symbols.size);
+  for (const Member &member : members) member.check(skips.size);
+  readers.resize(members.size());
+  for (const bool skipping : {false, true}) {
+    std::vector<int64_t> rows;
+    for (int64_t row = 0; row < skips.size; row++)
+      if (bool(skips[row]) == skipping) rows.push_back(row);
+    for (size_t m = 0; m < members.size() && !rows.empty(); m++) readers[m].begin(members[m], skipping);
+    for (int64_t done = 0, left; (left = rows.size() - done) > 0;) {
+      const int64_t parts = (left + ROWS_AT_ONCE - 1) / ROWS_AT_ONCE, count = left / parts;
+      for (Reader &reader : readers) reader.multiply_rows(&rows[done], count);
+      for (int64_t i = 0; i < count; i++, done++) {
+        Distribution total = readers[0].distribution(i, rows[done]);
+        if (members.size() > 1 || ranking.temperature != 1) {
+          for (size_t m = 0; m < members.size(); m++)
+            mix_in_member(m ? readers[m].distribution(i, rows[done]) : total, ranking.temperature, total);
+          total.offset = -std::log(members.size());
+        }
+        answer(total, rows[done], ranking, lists);
       }
-      list.ranking(row).offer(symbol, value + list.penalties[symbol]);
-      if (list.waits(row)) list.word_end(row).offer(symbol, value + list.word_end_bias[symbol]);
-      for (int64_t j = list.best; j < list.best + list.named; j++)
-        if (symbols[j] == symbol) values[j] = std::max(values[j], value);
     }
   }
 }

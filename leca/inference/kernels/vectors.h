@@ -1,4 +1,4 @@
-// Arithmetic on rows of floats, eight at a time. GCC and Clang turn it into AVX2 or NEON.
+// Arithmetic on rows of floats, a vector at a time. GCC and Clang turn it into AVX or NEON.
 #pragma once
 
 #include <algorithm>
@@ -6,8 +6,14 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <utility>
 
+#ifdef __AVX512F__
+constexpr int64_t LANES = 16;
+#else
 constexpr int64_t LANES = 8;
+#endif
+typedef int32_t Integers __attribute__((vector_size(4 * LANES)));
 typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
 
@@ -23,11 +29,17 @@ inline Floats all(float value) { return value - Floats{}; }
 
 inline Floats larger(Floats a, Floats b) { return a > b ? a : b; }
 
-// Combines all lanes, in three steps that each pair up half of them.
-template <typename Combine> inline float folded(Floats v, Combine combine) {
-  v = combine(v, Floats{v[4], v[5], v[6], v[7], v[0], v[1], v[2], v[3]});
-  v = combine(v, Floats{v[2], v[3], v[0], v[1], v[6], v[7], v[4], v[5]});
-  return combine(v, Floats{v[1], v[0], v[3], v[2], v[5], v[4], v[7], v[6]})[0];
+inline Floats magnitude(Floats x) { return (Floats)((Bits)x << 1 >> 1); }
+
+template <size_t HALF, size_t... LANE> inline Floats swapped(Floats v, std::index_sequence<LANE...>) {
+  return Floats{v[LANE ^ HALF]...};
+}
+
+// Combines all lanes, in steps that each pair up half of them.
+template <size_t HALF = LANES / 2, typename Combine> inline float folded(Floats v, Combine combine) {
+  v = combine(v, swapped<HALF>(v, std::make_index_sequence<LANES>()));
+  if constexpr (HALF > 1) return folded<HALF / 2>(v, combine);
+  return v[0];
 }
 
 // `combine` over `term(i)` for each vector of a row. Four chains hide the wait for each result.
@@ -43,13 +55,17 @@ inline float reduced(int64_t size, float start, Term term, Combine combine) {
   return folded(combine(combine(a, b), combine(c, d)), combine);
 }
 
-// In these two, `size` is a multiple of LANES.
+// From here on, `size` is a multiple of LANES.
 template <typename Term> inline float sum_of(int64_t size, Term term) {
   return reduced(size, 0, term, [](Floats a, Floats b) { return a + b; });
 }
 
 template <typename Term> inline float max_of(int64_t size, Term term) {
   return reduced(size, -INFINITY, term, [](Floats a, Floats b) { return larger(a, b); });
+}
+
+inline float dot(const float *a, const float *b, int64_t size) {
+  return sum_of(size, [&](int64_t i) { return load(a + i) * load(b + i); });
 }
 
 inline int64_t whole_vectors(int64_t size) { return (size + LANES - 1) / LANES * LANES; }
@@ -64,4 +80,23 @@ inline Floats exp_of(Floats x) {
   Floats series = all(1.f / 720);
   for (float factor : {1.f / 120, 1.f / 24, 1.f / 6, 0.5f, 1.f, 1.f}) series = series * r + factor;
   return (Floats)((Bits)series + ((Bits)shifted << 23));
+}
+
+// log x for x > 0, as n · log 2 + log m, with m near 1 and a series in (m - 1) / (m + 1).
+inline Floats log_of(Floats x) {
+  const Integers n = ((Integers)x - 0x3f3504f3) >> 23;  // These are the bits of √½.
+  const Floats m = (Floats)((Bits)x - ((Bits)n << 23)), r = (m - 1) / (m + 1);
+  Floats series = all(2.f / 9);
+  for (float factor : {2.f / 7, 2.f / 5, 2.f / 3, 2.f}) series = series * r * r + factor;
+  return series * r + __builtin_convertvector(n, Floats) * 0.693147181f;
+}
+
+inline Floats sigmoid_of(Floats x) {
+  const Floats small = exp_of(-magnitude(x));
+  return (x > 0 ? all(1) : small) / (1 + small);
+}
+
+inline float log_sum_exp(const float *x, int64_t size) {
+  const float most = max_of(size, [&](int64_t i) { return load(x + i); });
+  return most + std::log(sum_of(size, [&](int64_t i) { return exp_of(load(x + i) - most); }));
 }

@@ -1,0 +1,42 @@
+"""What the loop asks of the model: one search of one sentence, all in symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from leca.search.automaton import Pattern
+from leca.search.grid import Pruning
+from leca.search.options import SearchOptions
+
+#: On validation text, a lean grid scored as well with banks of three as of five, but not of two.
+_NARROW_BANK = 3
+
+
+class Query(NamedTuple):
+    #: The sentence with the terms that the model is to see.
+    packed: list[int]
+    #: What the grid must meet and avoid. Without any, the search is a plain beam.
+    patterns: Sequence[Pattern]
+    prefix: Sequence[int]
+    #: The most symbols outside terms, and in all.
+    most_free: int
+    limit: int
+    #: If there are any, one of these must come right after the prefix.
+    next_symbols: Sequence[int] = ()
+    #: Whether its grid may have narrow banks.
+    narrow: bool = False
+    bans_repeats: bool = False
+    #: A translation with its end token, which is then scored, and nothing is searched.
+    given: Sequence[int] = ()
+
+    @classmethod
+    def scoring(cls, packed: list[int], given: Sequence[int]) -> Query:
+        return cls(packed, (), (), len(given), len(given), given=given)
+
+    def pruning(self, options: SearchOptions) -> Pruning:
+        """Of its grid."""
+        width = options.bank_width(1 + sum(pattern.size for pattern in self.patterns))
+        if self.narrow and options.prunes:
+            width = min(width, _NARROW_BANK)
+        return Pruning(width, options.grid_margin)
