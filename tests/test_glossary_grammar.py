@@ -8,7 +8,7 @@ import pytest
 from leca import Glossary, InputError
 from leca.languages import language_of
 from leca.terms.presence import with_wrong_gender
-from leca.terms.term import Request
+from leca.terms.term import Request, Term
 from tests.commands import run
 from tests.test_glossary_files import load  # noqa: F401 (a fixture)
 from tests.test_glossary_meaning import concept, termbase
@@ -119,8 +119,24 @@ def test_a_glossarys_own_grammar_is_read_and_used(load, content):  # noqa: F811
     assert language_of("de").article_of("Repo", term.gender_of("Repo")) == "das"
     for right in ("Dieses Repo", "in einem leeren Repo", "die Repos", "ein Repo", "Repo"):
         assert not any(with_wrong_gender(term, right, "de"))
-    for wrong in ("Dieser Repo", "den leeren Repo", "eine Repo"):
+    for wrong in ("Dieser Repo", "den leeren Repo", "eine Repo", "ein leerer Repo"):
         assert list(with_wrong_gender(term, f"Ja: {wrong} hier", "de")) == [wrong]
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [
+        ("Es ist ein großes Konzern.", ["ein großes Konzern"]),
+        ("Es ist ein großer Konzern.", []),
+        ("Sie arbeitet für das Konzern.", ["das Konzern"]),
+        ("Eine Firma, die Konzern heißt.", []),
+        ("Die Konzern-Leitung tagt.", []),
+    ],
+)
+def test_a_listed_gender_counts_only_where_it_is_asked_for(text, wrong):
+    term = Term("Konzern", "company", inflect=True)
+    assert list(with_wrong_gender(term, text, "de", listed=True)) == wrong
+    assert not any(with_wrong_gender(term, text, "de"))
 
 
 def test_a_note_that_is_no_gender(load):  # noqa: F811

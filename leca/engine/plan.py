@@ -12,10 +12,6 @@ from leca.engine.masking import Masking
 from leca.search.options import SearchOptions
 from leca.terms.term import Term
 
-#: How a model with ties first sees a tied term that its draft has missed: in the place of its
-#: source words, or else beside them.
-_FIRST_SHOWN_IN_PLACE = False
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -81,7 +77,7 @@ class Plan:
     def showing(self, indices: Collection[int], terms: Sequence[Term], settings: Settings) -> Plan:
         """The plan in which the model sees these terms too."""
         # A model without ties cannot see a term beside its source words.
-        in_place = settings.drafts_first and (_FIRST_SHOWN_IN_PLACE or not settings.packer.ties)
+        in_place = settings.drafts_first and not settings.packer.ties
         replaced = self.replaced | {index for index in indices if in_place and terms[index].span}
         plan = replace(self, waiting=self.waiting.difference(indices), replaced=replaced)
         return plan.forcing(range(len(terms))) if settings.enforce == "grid" else plan

@@ -25,14 +25,20 @@ def term_faults(output: Output, plan: Plan, settings: Settings, own: int) -> Ite
     request, text, language = output.job.request, output.text, settings.languages[1]
     for index, (term, place) in enumerate(zip(request.terms, output.places, strict=True)):
         is_required = settings.enforce != "soft" or index >= own
-        wrong = list(with_wrong_gender(term, text, language)) if settings.drafts_first else []
+        # A model knows the gender of a word that it chose, but may keep that of one that it lost.
+        is_imposed = bool(term.span and term.inflect) and index not in plan.waiting
+        wrong = (
+            list(with_wrong_gender(term, text, language, is_imposed))
+            if settings.drafts_first
+            else []
+        )
         # Unless a draft may stand, it only tells which spellings to show. Nor does one stand with
         # a wrong gender, which the model can only know once it sees the term.
         must_be_shown = index in plan.waiting and (wrong or not settings.drafts_first)
         if must_be_shown or (is_required and not place):
             yield Fault(MISSING_TERM, f"{term.spellings[0]!r} is missing", index)
         for words in () if must_be_shown else wrong:
-            yield Fault(WRONG_GENDER, f"{words!r} is not the glossary's gender", word=words)
+            yield Fault(WRONG_GENDER, f"{words!r} is not the term's gender", word=words)
     if request.avoid:
         for word in avoided_in(text, request, language):
             yield Fault(AVOIDED_TERM, f"{word!r} is to be avoided", word=word)

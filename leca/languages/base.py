@@ -329,14 +329,18 @@ class Language:
         starts = (other.lower().startswith(stem) for other in WORD.findall(text))
         return len(stem) > SHORTEST_STEM and any(starts)
 
+    def respells(self, word: str, banned: str) -> bool:
+        """Whether `word`, though the word list may have it, only disguises a word to avoid."""
+        return False
+
     # Hints for the model
 
     def article_of(self, term: str, gender: str | None = None) -> str | None:
         """The article that shows a noun's gender to a model, which knows none for rare nouns."""
         return None
 
-    def wrong_article(self, before: str, gender: str) -> int | None:
-        """Where an article starts that ends the text `before` a noun, and is not for its gender."""
+    def wrong_article(self, before: str, article: str) -> int | None:
+        """Where an article starts that ends the text `before` a noun, and is no form of its own."""
         return None
 
     def plural_of(self, noun: str) -> str | None:

@@ -59,19 +59,11 @@ def dodges_in(text: str, earlier: str, request: Request, language: str) -> list[
     old.update(WORD.findall(given))
     required = [place for term in request.terms for place in places_of(term, text, language)]
 
-    forms = (form for phrase in request.avoid for form in rules.all_forms(phrase))
-    respelled = {_unaccented(form) for form in forms if form.istitle()}
-
     def is_dodge(word: str) -> bool:
         if word.lower() in source:
             return bool(earlier) and word.isalpha() and not rules.listed_lemma(word)
-        if any(word.lower() == phrase.lower() + "e" for phrase in request.avoid):  # Türe, for Tür
+        if any(rules.respells(word, phrase) for phrase in request.avoid):
             return True
-        if _unaccented(word) in respelled:  # Hauser, for Häuser
-            return True
-        is_start = any(phrase.startswith(word) for phrase in request.avoid)  # Kenn, for Kennwort
-        if is_start and word.istitle() and rules.capitalises_nouns:
-            return not rules.article_of(rules.lemma_of(word)) and not rules.is_function_word(word)
         if rules.is_listed(word):
             return False
         # A name or a code of the source may be part of a word.
@@ -84,10 +76,6 @@ def dodges_in(text: str, earlier: str, request: Request, language: str) -> list[
     new = (found for found in _WHOLE_WORD.finditer(text) if found[0] not in old)
     free = (f[0] for f in new if not any(map(Place(f.start(), f.end(), "").overlaps, required)))
     return list(filter(is_dodge, dict.fromkeys(free)))
-
-
-def _unaccented(word: str) -> str:
-    return regex.sub(r"\p{M}", "", unicodedata.normalize("NFD", word))
 
 
 def _is_near(word: str, banned: str) -> bool:

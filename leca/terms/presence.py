@@ -186,12 +186,17 @@ def with_first_capital(text: str, terms: Sequence[Term], language: str) -> str:
     return text
 
 
-def with_wrong_gender(term: Term, text: str, language: str) -> Iterator[str]:
-    """The term with its article, wherever that is not for the gender which its glossary gives."""
-    if term.plural or not term.genders:  # "Die Fenster" is a plural.
+def with_wrong_gender(term: Term, text: str, language: str, listed: bool = False) -> Iterator[str]:
+    """The term with its article, wherever that is not for the gender which its glossary gives.
+
+    With `listed`, the language's own list of genders counts too.
+    """
+    if term.plural or not (term.genders or listed):  # "Die Fenster" is a plural.
         return
+    rules = language_of(language)
     for start, end, noun in exact_places(term, text, language):
-        if (gender := term.gender_of(noun)) and not text.startswith("-", end):
-            article = language_of(language).wrong_article(text[:start], gender)
-            if article is not None:
-                yield text[article:end]
+        gender = term.gender_of(noun)
+        article = rules.article_of(noun, gender) if gender or listed else None
+        wrong = rules.wrong_article(text[:start], article) if article else None
+        if wrong is not None and not text.startswith("-", end):
+            yield text[wrong:end]

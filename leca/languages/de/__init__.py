@@ -14,8 +14,7 @@ from leca.text.words import Span, common_length
 
 _NOUN_ENDINGS, _LOOSE_NOUN_ENDINGS = "en/e ern/er eln/el en/ s/", "e/ es/ innen/in"
 _ADJECTIVE_ENDINGS = ("e", "en", "er", "es", "em")
-_UMLAUTS = {"au": "äu", "a": "ä", "o": "ö", "u": "ü"}
-_NO_UMLAUTS = str.maketrans("äöü", "aou")
+_NO_UMLAUTS = str.maketrans("äöüÄÖÜ", "aouAOU")
 #: Prefixes that leave their verb, as in "legt … an".
 _PARTICLES = word_set(
     "ab an auf aus bei bereit dar durch ein empor entgegen fehl fern fest fort frei gegenüber heim "
@@ -173,8 +172,7 @@ class German(Language):
 
     def _guesses(self, lemma: str) -> Iterator[str]:
         if lemma[0].isupper():
-            umlauted = (new.join(lemma.rsplit(o, 1)) for o, new in _UMLAUTS.items() if o in lemma)
-            for stem in (lemma, *umlauted):
+            for stem in dict.fromkeys([lemma, nouns.with_umlaut(lemma)]):
                 yield from (stem + ending for ending in ("", "e", "er", "en", "ern", "n"))
         else:
             yield from (lemma + ending for ending in _ADJECTIVE_ENDINGS)
@@ -234,6 +232,16 @@ class German(Language):
             for other in re.finditer(r"\w+", text)
         )
 
+    def respells(self, word: str, banned: str) -> bool:
+        """As *Türe* does *Tür*, *Hauser* does *Häuser*, and *Kenn* does *Kennwort*."""
+        forms = {form.translate(_NO_UMLAUTS) for form in self.all_forms(banned) if form.istitle()}
+        if word.lower() == banned.lower() + "e" or word.translate(_NO_UMLAUTS) in forms:
+            return True
+        is_stump = word.istitle() and banned.startswith(word)
+        return is_stump and not (
+            self.article_of(self.lemma_of(word)) or self.is_function_word(word)
+        )
+
     def article_of(self, term: str, gender: str | None = None) -> str | None:
         """``der``, ``die`` or ``das`` for a singular noun, perhaps after lowercase words."""
         if gender:
@@ -255,8 +263,8 @@ class German(Language):
             else genders.by_suffix(noun)
         )
 
-    def wrong_article(self, before: str, gender: str) -> int | None:
-        return genders.wrong_article(before, gender)
+    def wrong_article(self, before: str, article: str) -> int | None:
+        return genders.wrong_article(before, article)
 
     def address_of(self, text: str) -> Address | None:
         return address.address_of(text, self)

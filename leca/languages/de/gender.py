@@ -15,16 +15,17 @@ _SUFFIXES = {
     "die": ("ung", "heit", "keit", "schaft", "ion", "tät", "enz", "anz", "ik", "erei"),
     "das": ("chen", "lein", "ment", "ium", "tory", "ing"),
 }
-#: An article, and any adjectives after it.
+#: An article, and any adjectives after it. After a comma, "der" may be a relative pronoun.
 _DETERMINER = re.compile(
-    r"\b(?:(?i:d(er|ie|as|en|em|es)|(?:dies|jed|welch)(e[rsnm]?)|(?:k?ein|[mds]ein|ihr)(e[rsnm]?|)))"
-    r" (?:[a-zäöüß]{3,}e[rsnm]? )*$"
+    r"\b(?i:(?<!, )d(er|ie|as|en|em|es)|(?:dies|jed|welch)(e[rsnm]?)"
+    r"|(?:k?ein|[mds]ein|ihr)(e[rsnm]?|))"
+    r" (?:[a-zäöüß]{3,}(e[rsnm]?) )*$"
 )
 #: The endings of those three kinds of article that a gender's singular may have.
 _ENDINGS = {
-    "masculine": ("er en em es", "er en em es", " en em es"),
-    "feminine": ("ie er", "e er", "e er"),
-    "neuter": ("as em es", "es em", " em es"),
+    "der": ("er en em es", "er en em es", " en em es"),
+    "die": ("ie er", "e er", "e er"),
+    "das": ("as em es", "es em", " em es"),
 }
 
 
@@ -36,13 +37,16 @@ def lists(noun: str) -> bool:
     return noun.lower() in table(GENDERS)
 
 
-def wrong_article(before: str, gender: str) -> int | None:
+def wrong_article(before: str, article: str) -> int | None:
     """Where an article starts that ends the text `before` a noun, and is not for its gender."""
     found = _DETERMINER.search(before, max(0, len(before) - 80))
-    if found is None or found.lastindex is None:
+    if found is None:
         return None
-    allowed = _ENDINGS[gender][found.lastindex - 1].split(" ")
-    return None if found[found.lastindex].lower() in allowed else found.start()
+    *endings, adjective = found.groups()
+    kind, ending = next((i, own.lower()) for i, own in enumerate(endings) if own is not None)
+    if not ending and adjective:  # After "ein", the adjective shows the gender.
+        return None if (article, adjective) in (("der", "er"), ("das", "es")) else found.start()
+    return None if ending in _ENDINGS[article][kind].split(" ") else found.start()
 
 
 def article_of(noun: str) -> str | None:
