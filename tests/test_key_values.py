@@ -248,6 +248,8 @@ en:
       A dog
       barks.
 
+    date:
+      order: [year, month]
     folded: >-
       A cat
       sleeps.
@@ -311,7 +313,12 @@ de:
     [("de", "one other"), ("ja", "other"), ("ar", "one zero two few many other")],
 )
 def test_i18next_gets_the_targets_plural_forms(tmp_path, language, forms):
-    others = {"step_one": "First", "step_two": "Next", "step_other": "More", "why_other": "Else"}
+    others = {
+        "step_one": "First",
+        "step_two": "Next",
+        "step_other": "More",
+        "why_other": "An account",
+    }
     messages = {"dog_one": "{{count}} dog", "dog_other": "{{count}} dogs", **others}
     new = leca("translate", written(tmp_path / "a.json", json.dumps(messages)), "-t", language).out
     assert list(json.loads(new)) == [*(f"dog_{form}" for form in forms.split()), *others]
@@ -369,7 +376,7 @@ def test_previous_tells_which_keys_changed_or_moved(tmp_path):
         "the list 'l' has changed its length"
         in updated(path, written(tmp_path / "x.json", read(output)))[1]
     )
-    report = leca("translate", path, "-o", output, "--previous", previous).err
+    _, report = updated(path, output, "--previous", previous)
     assert json.loads(read(output)) == {
         "a": "Ein Hund",
         "b": "A BIG CAT",
@@ -377,6 +384,9 @@ def test_previous_tells_which_keys_changed_or_moved(tmp_path):
         "l": ["AN OX", "Ein Huhn", "Ein Schwein"],
     }
     assert "'b' has a new source; it was 'Eine Katze'" in report
+    revised = read(output).replace("A BIG CAT", "Eine große Katze")
+    assert updated(path, written(output, revised), "--previous", previous)[0] == revised
+    assert "A BIG CAT" in updated(path, written(output, json.dumps(old)), "--previous", previous)[0]
 
 
 def test_a_copy_of_the_source_is_translated_but_a_name_stays(tmp_path):
@@ -408,6 +418,15 @@ def test_check_finds_missing_and_untranslated_messages(tmp_path, extension):
     }
     assert done.status == 1
     written(target, write(german | {"b": "Gestern geladen", "c": "Die Katze", "d": "Die Kuh"}))
+    assert leca("check", source, target).status == 0
+
+
+def test_check_lets_a_translation_do_without_androids_hints(tmp_path):
+    strings = '<resources><string name="a">{}</string></resources>'
+    source = written(
+        tmp_path / "a.xml", strings.format('A dog: <xliff:g xmlns:xliff="x">%s</xliff:g>')
+    )
+    target = written(tmp_path / "values-de/a.xml", strings.format("Ein Hund: %s"))
     assert leca("check", source, target).status == 0
 
 

@@ -108,6 +108,6 @@ def _check_flags(args: Namespace, jobs: Sequence[Job]) -> None:
 def _journal_path(args: Namespace, job: Job) -> Path | None:
     if job.is_one_of_many:
         return Path(args.output, _PROGRESS)
-    if job.output is None or is_stream(job.output):
+    if job.source is None or job.output is None or is_stream(job.output):
         return None
     return job.output.with_name(f".{job.output.name}{_PROGRESS}")

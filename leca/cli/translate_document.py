@@ -13,7 +13,7 @@ from leca.cli.translate_direction import Direction
 from leca.cli.translate_jobs import Job
 from leca.collector import collector_paused
 from leca.documents.formats.document import Document, Fate, Outcome
-from leca.documents.formats.opening import KEY_VALUE_FORMATS, UPDATED_FORMATS, File, open_document
+from leca.documents.formats.opening import UPDATED_FORMATS, open_document
 from leca.documents.formats.segments import plain
 from leca.documents.paragraphs import refuse_dictionaries
 from leca.errors import InputError, LecaError
@@ -44,11 +44,9 @@ class Documents:
     def _opened(self, job: Job) -> Document[str] | Document[bytes]:
         if job.format == "docx" and not job.output and sys.stdout.isatty():
             raise LecaError("name the new document with -o")
-        is_keyed = job.format in KEY_VALUE_FORMATS
-        previous = File(job.previous, str(job.format)) if job.previous and is_keyed else None
         languages, anew = self._direction.file_languages, job.overwrites and job.is_in_place
         try:
-            document = open_document(job.file, languages, job.old, previous, anew)
+            document = open_document(job.file, languages, job.old, job.previous_file, anew)
         except InputError as error:
             if not (job.old and error.file == job.old.name):
                 raise
@@ -104,6 +102,8 @@ class Documents:
         # Beside Android's strings lie its colours and styles, which no language has of its own.
         if job.is_one_of_many and job.format == "android" and not (outcomes or document.kept):
             return
+        if document.remarks:
+            job.write_receipt()
         _write(job, (job.old or job.file).encoded(written) if isinstance(written, str) else written)
         warnings = _tell_places(job.file.name, document, outcomes)
         for remark in document.remarks:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import sys
 import tempfile
@@ -18,6 +19,7 @@ from leca.documents.formats.bilingual import is_same_language
 from leca.documents.formats.naming import language_of_path
 from leca.documents.formats.opening import (
     DOCUMENT_FORMATS,
+    KEY_VALUE_FORMATS,
     UPDATED_FORMATS,
     File,
     format_of,
@@ -28,6 +30,7 @@ from leca.documents.requests import LINE_FORMATS
 from leca.errors import InputError, LecaError
 from leca.loading import is_public, load_languages
 from leca.terms.glossary.languages import language_named
+from leca.text.files import atomic_binary_file
 from leca.text.words import counted
 
 #: These hold the source beside its translation, so they can be updated in place.
@@ -70,21 +73,49 @@ class Job:
         file = File(self.output, str(self.format))
         return file if file.content.strip() else None
 
+    @cached_property
+    def previous_file(self) -> File | None:
+        """None if the output has had that update: a second would undo what was revised since."""
+        if not (self.previous and self.output and self.format in KEY_VALUE_FORMATS):
+            return None
+        file, receipt = File(self.previous, str(self.format)), _receipt_of(self.output)
+        if self.old and receipt.is_file():
+            update, _, before = receipt.read_bytes().strip().partition(b" ")
+            if update == _digest(file, self.file) and before != _digest(self.old):
+                tell(f"{self.output}: has been updated from {self.previous}, as {receipt} says")
+                return None
+        return file
+
+    def write_receipt(self) -> None:
+        if self.output and self.old and self.previous_file:
+            with atomic_binary_file(_receipt_of(self.output)) as receipt:
+                receipt.write(_digest(self.previous_file, self.file) + b" " + _digest(self.old))
+
     def direction(self, args: Namespace) -> tuple[str | None, str | None]:
         """By -s and -t. Unless the model has only one, the files may say what those do not."""
         source, target = args.source_lang, args.target_lang
-        if (source and target) or not self.is_document or not _may_choose(args.model):
+        if (source and target) or not _may_choose(args.model):
             return source, target
-        for file in filter(None, (self.file, self.old)):
+        for file in filter(None, (self.file, self.old) if self.is_document else ()):
             own_source, own_target = map(_code, named_languages(file))
             source = source or own_source
             # A template may name the source's language as its target's.
             if own_target and not is_same_language(own_target, source or _DEFAULT_SOURCE):
                 target = target or own_target
         if not target and self.source and self.output and not args.model:
-            own = source or _DEFAULT_SOURCE
-            target = language_of_path(self.source, self.output, str(self.format), own)
+            # The name of a folder of outputs holds for all of them, whatever their format.
+            format_ = None if self.is_one_of_many else self.format or "text"
+            target = language_of_path(self.source, self.output, format_, source or _DEFAULT_SOURCE)
         return source, target
+
+
+def _receipt_of(output: Path) -> Path:
+    return output.with_name(f".{output.name}.leca-updated")
+
+
+def _digest(*files: File) -> bytes:
+    texts = ascii([file.text.splitlines() for file in files])
+    return hashlib.sha256(texts.encode()).hexdigest().encode()
 
 
 def _may_choose(model: str | None) -> bool:

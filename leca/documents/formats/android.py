@@ -90,6 +90,9 @@ class Android(KeyFile):
         parts[::2] = _entities(_escaped("\uffff".join(parts[::2]))).split("\uffff")
         return "".join(parts)
 
+    def shown(self, text: str) -> str:
+        return re.sub(r"</?xliff:g\b[^>]*>", "", text)
+
     def finished(self, content: str, source: KeyFile) -> str:
         """A new string may need a namespace that the old file had no use for."""
         for found in _NAMESPACE.finditer(source.content, 0, source.root.value[0]):

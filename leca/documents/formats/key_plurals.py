@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -10,6 +11,9 @@ from typing import NamedTuple
 from leca.documents.formats.catalogue import singular_source
 from leca.documents.formats.key_tree import KeyFile, Node
 from leca.documents.formats.messages.plurals import numbers_by_category, plural_counts
+
+#: As i18next, Rails and Hugo write the number.
+_COUNT = re.compile(r"\{\s*\.?count\b", re.I)
 
 
 class Wanted(NamedTuple):
@@ -58,7 +62,7 @@ def _is_plural(stem: str | None, forms: Mapping[str, Node], parent: Node) -> boo
     """``reason_other`` is none, nor ``other`` among ``male`` and ``female``."""
     if "other" not in forms or (not stem and len(forms) < len(parent.children)):
         return False
-    if "plurals" in parent.flags or "count" in forms["other"].text:
+    if "plurals" in parent.flags or _COUNT.search(forms["other"].text):
         return True
     return "one" in forms and (not stem or "two" not in forms)
 

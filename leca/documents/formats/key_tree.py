@@ -110,6 +110,10 @@ class KeyFile(ABC):
         """A message, with any markup that is the file's own."""
         return node.text
 
+    def shown(self, text: str) -> str:
+        """A message without the markup that only speaks to translators."""
+        return text
+
     def finished(self, content: str, source: KeyFile) -> str:
         """The new `content` of this file, which has gained nodes of `source`."""
         return content

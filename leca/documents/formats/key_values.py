@@ -94,12 +94,13 @@ class KeyValues(Catalogue):
 
 def read_key_values(source: KeyFile, translation: KeyFile | None) -> Bitext:
     merge = _merge_of(source, translation, None)
-    pairs = [
-        _pair(source, slot.wanted, slot.old.text)._replace(line=merge.output.line(slot.old.head))
-        for slot in merge.kept
-        if slot.old and slot.old.is_message
-    ]
-    gaps = []
+    pairs, gaps = [], []
+    for slot in merge.kept:
+        if slot.old and slot.old.is_message:
+            pair, shown = _pair(source, slot.wanted, slot.old.text), source.shown
+            pair = pair._replace(source=shown(pair.source), target=shown(pair.target))
+            plural = pair.plural and shown(pair.plural)
+            pairs.append(pair._replace(line=merge.output.line(slot.old.head), plural=plural))
     for slot in merge.new:
         line, text = merge.output.line(slot.old.head) if slot.old else None, slot.wanted.node.text
         if slot.has_forms:

@@ -50,7 +50,8 @@ _KEY_FILES = {
 }
 #: The extensions of plain text, and of corpora. Any other may have keys or markup in its lines.
 _PLAIN = re.compile(r"(?:\.(?:txt|text|tsv|tab|src|source|tgt|trg|ref|hyp|raw|tok|in|out|\d+))?")
-_ANDROID_ROOT = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*<resources[\s/>]", re.S)
+#: A comment, or else an element's name.
+_XML_NAME = re.compile(rb"<!--.*?(?:-->|\Z)|<([A-Za-z][\w:.-]*)", re.S)
 #: Where a format says its own encoding.
 _DECLARED = {
     "po": re.compile(rb'^(?:msgstr )?"Content-Type:[^"]*charset=(?!CHARSET|ASCII)([\w-]+)', re.M),
@@ -72,7 +73,10 @@ def format_of(path: Path | None, languages: Iterable[str | None] = ()) -> str | 
     if suffix in _EXTENSIONS:
         return _EXTENSIONS[suffix]
     if suffix == ".xml":
-        return "android" if _ANDROID_ROOT.match(File(path, "xml").text) else "other"
+        tags = _XML_NAME.finditer(File(path, "xml").content.replace(b"\0", b""))
+        return (
+            "android" if next((tag[1] for tag in tags if tag[1]), b"") == b"resources" else "other"
+        )
     if _PLAIN.fullmatch(suffix):
         return None
     return (

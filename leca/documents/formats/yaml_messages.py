@@ -26,6 +26,8 @@ _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
 _SYMBOL = re.compile(r":\S+")
 #: What YAML takes for a line break, or refuses, and JSON does not escape.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+#: Rails reads these values as names, although they are words. Each is with its parent's key.
+_RAILS_SETTINGS = {("date", "order"), ("format", "round_mode"), ("i18n", "transliterate")}
 _LANGUAGE = re.compile(r"[a-z]{2}(?:[-_]\w{2,4})*")
 _LONGEST_LINE = 10**9
 
@@ -94,6 +96,10 @@ class YamlMessages(KeyFile):
         key = self._node(first, events, in_flow)
         node = self._node(next(events), events, in_flow, key.end)
         node.key, node.head = getattr(first, "value", self.content[key.head : key.end]), key.head
+        for child in node.children:
+            if (node.key, child.key) in _RAILS_SETTINGS:
+                raw = self.content[child.head : child.end]
+                child.kind, child.text, child.children = Kind.DATA, raw, ()
         name_category(node, key.end - bool(getattr(first, "style", None)))
         node.name = node.name if node.category else key.value
         return node
