@@ -271,6 +271,11 @@ def test_rails_gets_the_language_and_its_plural_forms(tmp_path):
     assert list(yaml.safe_load(updated(source, tmp_path / "no.yml")[0])) == ["no"]
 
 
+def test_yes_is_a_word_and_true_is_none(tmp_path):
+    source = written(tmp_path / "a.yml", "a: Yes\nb: True\nc: off\n")
+    assert leca("translate", source).out == 'a: "YES"\nb: True\nc: off\n'
+
+
 def test_an_update_keeps_the_translators_layout_comments_and_forms(tmp_path):
     source = """\
 en:
@@ -451,6 +456,7 @@ def test_check_finds_missing_plural_forms(tmp_path, extension):
     ("name", "content", "old", "message"),
     [
         ("a.yml", "a: b\nc: [d", None, "is not YAML"),
+        ("a.yml", "a:\n\tb: c", None, "a.yml:2: is not YAML: it is indented with a tab"),
         ("a.yml", "a: b\n---\nc: d", None, "a.yml:3: has more than one document"),
         ("a.yml", "en:\n  a: b\nfr:\n  a: c", None, "a.yml:3: has several languages"),
         ("a.yml", "[" * 900 + "]" * 900, None, "nested too deeply"),

@@ -115,7 +115,7 @@ def test_a_run_that_was_stopped_goes_on(tmp_path, name):
 def test_the_work_outlives_sigterm(tmp_path):
     source = written(
         tmp_path / "a.txt",
-        "The dog sleeps.\n" + "".join(f"A cat {n // 50}.\n" for n in range(30_000)),
+        "The dog sleeps.\n" * 1000 + "".join(f"Cat {n}.\n" for n in range(5000)),
     )
     command = [sys.executable, "-m", "leca", "translate", source, "--model", "bundled", "--bare"]
     command += ["-o", tmp_path / "out.txt"]

@@ -267,6 +267,9 @@ def test_the_files_choose_the_direction(tmp_path):
     for name in ("a/b/c/d.md", "e.txt"):
         written(tmp_path / "docs" / name, "A dog")
     assert direction(tmp_path / "docs", "-o", tmp_path / "docs/fr") == [(None, "fr")]
+    written(tmp_path / "po/c.md", "A dog")
+    assert direction(tmp_path / "po", "-o", tmp_path / "all") == [(None, "fr-CA")]
+    (tmp_path / "po/c.md").unlink()
     written(tmp_path / "po/b.po", catalogue(message("A dog")))
     assert direction(tmp_path / "po", "-o", tmp_path / "out") == [(None, "fr-CA"), (None, "de")]
     with pytest.raises(LecaError, match="its target language is fr_CA, not de"):

@@ -23,6 +23,9 @@ from leca.text.words import counted
 if TYPE_CHECKING:
     from leca.translator import Translator
 
+#: The language of a source for which nothing names one.
+DEFAULT_SOURCE = "en"
+
 
 def at_least(least: int) -> Callable[[str], int]:
     def whole_number(text: str) -> int:

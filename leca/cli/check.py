@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from leca.cli.arguments import add_glossary, files_in, load_glossary, tell
+from leca.cli.arguments import DEFAULT_SOURCE, add_glossary, files_in, load_glossary, tell
 from leca.documents.formats.bilingual import Bitext, Gap, Languages, Pair
 from leca.documents.formats.naming import language_of_path
 from leca.documents.formats.opening import (
@@ -31,8 +31,6 @@ from leca.evaluation.findings import Finding, findings_in
 from leca.terms.glossary import Glossary
 from leca.text.files import read_parallel
 from leca.text.words import counted
-
-_DEFAULT_SOURCE = "en"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -107,18 +105,18 @@ def _files(source: Path, translation: Path | None) -> Iterator[tuple[Path, Path 
 def _languages(source: str | None, target: str | None) -> Languages:
     if not target:
         raise LecaError("give the translation's language with -t")
-    return source or _DEFAULT_SOURCE, target
+    return source or DEFAULT_SOURCE, target
 
 
 def _bitext(file: Path, translation: Path | None, args: Namespace) -> Bitext:
     source, target = args.source_lang, args.target_lang
-    format_ = format_of(file, [source or _DEFAULT_SOURCE])
+    format_ = format_of(file, [source or DEFAULT_SOURCE])
     if translation is None:
         if format_ not in BILINGUAL_FORMATS:
             raise InputError(file, None, "is not PO, XLIFF or TMX, so name its translation too")
         return read_bitext(File(file, format_), source, target)
     if format_ in KEY_VALUE_FORMATS:
-        target = target or language_of_path(file, translation, format_, source or _DEFAULT_SOURCE)
+        target = target or language_of_path(file, translation, format_, source or DEFAULT_SOURCE)
         # A folder that lacks a file lacks each of its keys.
         is_lacking = args.file.is_dir() and not translation.exists()
         own = None if is_lacking else File(translation, format_)

@@ -21,7 +21,7 @@ from pathlib import Path
 from leca.cli.arguments import add_decoding, add_glossary, add_model, at_least, search_options, tell
 from leca.cli.translate_direction import Direction
 from leca.cli.translate_document import Documents
-from leca.cli.translate_jobs import Job, is_stream, jobs_of
+from leca.cli.translate_jobs import Job, Named, is_stream, jobs_of
 from leca.cli.translate_journal import Journal
 from leca.cli.translate_lines import Lines
 from leca.documents.formats.opening import DOCUMENT_FORMATS, KEY_VALUE_FORMATS
@@ -78,11 +78,8 @@ def run(args: Namespace) -> None:
     search_options(args, args.nbest)
     jobs = jobs_of(args)
     _check_flags(args, jobs)
-    by_direction: dict[tuple[str | None, str | None], list[Job]] = defaultdict(list)
-    for job in jobs:
-        by_direction[job.direction(args)].append(job)
     journal, tasks = Journal(_journal_path(args, jobs[0])), list[Documents | Lines]()
-    for languages, own in by_direction.items():
+    for languages, own in _by_direction(jobs, args).items():
         direction = Direction(args, *languages, journal)
         tasks.append(Documents([job for job in own if job.is_document], direction))
         tasks += (Lines(job, direction) for job in own if not job.is_document)
@@ -91,6 +88,17 @@ def run(args: Namespace) -> None:
     if journal.resumed:
         tell(f"{counted(journal.resumed, 'translation')} came from the run that was stopped")
     journal.discard()
+
+
+def _by_direction(jobs: Sequence[Job], args: Namespace) -> dict[Named, list[Job]]:
+    """A file that names no language goes with the others, if those agree."""
+    named = [job.direction(args) for job in jobs]
+    sources, targets = ({each for each in side if each} for side in zip(*named, strict=True))
+    usual = [side.pop() if len(side) == 1 else None for side in (sources, targets)]
+    groups: dict[Named, list[Job]] = defaultdict(list)
+    for job, (source, target) in zip(jobs, named, strict=True):
+        groups[source or usual[0], target or usual[1]].append(job)
+    return groups
 
 
 def _check_flags(args: Namespace, jobs: Sequence[Job]) -> None:

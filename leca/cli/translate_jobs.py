@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TextIO
 
-from leca.cli.arguments import files_in, tell
+from leca.cli.arguments import DEFAULT_SOURCE, files_in, tell
 from leca.documents.formats.bilingual import is_same_language
 from leca.documents.formats.naming import language_of_path
 from leca.documents.formats.opening import (
@@ -36,7 +36,8 @@ from leca.text.words import counted
 #: These hold the source beside its translation, so they can be updated in place.
 _KEEP_THEIR_SOURCE = ("po", "xliff")
 _READ = (None, *LINE_FORMATS, *DOCUMENT_FORMATS)
-_DEFAULT_SOURCE = "en"
+#: The source's language and the target's, as far as anything says.
+Named = tuple[str | None, str | None]
 
 
 @dataclass
@@ -91,7 +92,7 @@ class Job:
             with atomic_binary_file(_receipt_of(self.output)) as receipt:
                 receipt.write(_digest(self.previous_file, self.file) + b" " + _digest(self.old))
 
-    def direction(self, args: Namespace) -> tuple[str | None, str | None]:
+    def direction(self, args: Namespace) -> Named:
         """By -s and -t. Unless the model has only one, the files may say what those do not."""
         source, target = args.source_lang, args.target_lang
         if (source and target) or not _may_choose(args.model):
@@ -100,12 +101,12 @@ class Job:
             own_source, own_target = map(_code, named_languages(file))
             source = source or own_source
             # A template may name the source's language as its target's.
-            if own_target and not is_same_language(own_target, source or _DEFAULT_SOURCE):
+            if own_target and not is_same_language(own_target, source or DEFAULT_SOURCE):
                 target = target or own_target
         if not target and self.source and self.output and not args.model:
             # The name of a folder of outputs holds for all of them, whatever their format.
             format_ = None if self.is_one_of_many else self.format or "text"
-            target = language_of_path(self.source, self.output, format_, source or _DEFAULT_SOURCE)
+            target = language_of_path(self.source, self.output, format_, source or DEFAULT_SOURCE)
         return source, target
 
 
@@ -144,7 +145,7 @@ def jobs_of(args: Namespace) -> list[Job]:
 def _format(path: Path | None, args: Namespace) -> str | None:
     if args.input_format:
         return args.input_format
-    format_ = format_of(path, [args.source_lang or _DEFAULT_SOURCE])
+    format_ = format_of(path, [args.source_lang or DEFAULT_SOURCE])
     if format_ == "other" and args.model and not args.source_lang:
         format_ = format_of(path, load_languages(args.model, None, args.target_lang)[:1])
     return format_ or ("tsv" if args.bare else None)

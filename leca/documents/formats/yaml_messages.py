@@ -24,6 +24,8 @@ _SPACE = re.compile(r"(?:\s|#.*)*")
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
 #: Ruby reads ``:year`` as a symbol.
 _SYMBOL = re.compile(r":\S+")
+#: Truth values to YAML 1.1, but with a capital they are meant as words, as Symfony reads them.
+_LABELS = ("Yes", "No", "On", "Off")
 #: What YAML takes for a line break, or refuses, and JSON does not escape.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 #: Rails reads these values as names, although they are words. Each is with its parent's key.
@@ -53,6 +55,8 @@ class YamlMessages(KeyFile):
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+            if mark and self.content.startswith("\t", mark.index):
+                cause = "it is indented with a tab, and YAML takes only spaces"
             raise InputError(self.name, mark and mark.line + 1, f"is not YAML: {cause}") from None
         if len(roots) > 1:
             raise InputError(self.name, self.line(roots[1].head), "has more than one document")
@@ -118,7 +122,8 @@ class YamlMessages(KeyFile):
         start = min(end, head + next(_PROPERTIES.finditer(raw)).end())
         node = Node(None, head, end, (start, end), text, flags=("flow",) * bool(in_flow))
         tag = event.tag or _RESOLVER.resolve(yaml.ScalarNode, text, event.implicit)
-        if tag not in (f"{_TAG}str", "!") or (not event.style and _SYMBOL.fullmatch(text)):
+        is_text = tag in (f"{_TAG}str", "!") or raw in _LABELS
+        if not is_text or (not event.style and _SYMBOL.fullmatch(text)):
             node.kind, node.text = Kind.DATA, "" if tag == f"{_TAG}null" else raw
         return node
 
