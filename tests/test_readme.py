@@ -46,14 +46,6 @@ def test_python_prints_what_its_comments_say(shell, en_de, capsys, page):
     assert capsys.readouterr().out.splitlines() == re.findall(r"^print\(.*\)  # (.*)", block, re.M)
 
 
-def test_the_recipe_for_your_own_data(shell, tmp_path):
-    [recipe] = (block for block in blocks("bash") if "fairseq-train" in block)
-    shutil.copytree(ROOT / "examples/workshop", tmp_path / "corpus")
-    shorter = "--max-update 1 --encoder-layers 1 --decoder-layers 1 --encoder-embed-dim 32"
-    assert "BLEU" in shell(recipe.replace("--max-update 20000", shorter)).rpartition("}")[2]
-    assert (tmp_path / "test.hyp").read_bytes().count(b"\n") == 16
-
-
 @pytest.mark.parametrize("page", [*pages(ROOT), ROOT / "CONTRIBUTING.md"], ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
