@@ -130,6 +130,19 @@ def test_revisions_follow_an_edit_of_their_sentence(revise):
     assert "Doktor" not in gone.text and "Doktor" in gone.warnings[-1].message
 
 
+def test_a_whim_of_the_model_ahead_of_an_edit_costs_no_revision(revise):
+    def model(request):
+        start = request.prefix or ("Falls " if "dog" in request.text else "Wenn ")
+        rest = f"es heute regnet, schläft {'der Hund' if 'dog' in request.text else 'die Katze'}."
+        return Translation(request.text, " ".join([start.split()[0], rest]), 0.0)
+
+    draft = revise("If it rains today, the dog sleeps.", model=model)
+    draft = revise(draft, "replace", "Falls", "Sofern")
+    draft = revise(draft, source=draft.source.replace("dog", "cat"), model=model)
+    assert draft.text == "Sofern es heute regnet, schläft die Katze."
+    assert [warning.kind for warning in draft.warnings] == ["edited"]
+
+
 def test_typed_words_are_checked_and_stand_even_if_the_model_fails(revise):
     draft = revise(Draft("I have 25 dogs.", "Ich habe 25 Hunde."), "replace", "25", "52")
     assert "25" in draft.warnings[0].message

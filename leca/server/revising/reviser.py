@@ -189,14 +189,13 @@ class Reviser:
         before = yield from self._free(old)
         if before.text == after.text:
             return _with_lost(self._as_it_is(draft), lost)
+        first = changes(before.text, after.text)[0][:2]
+        differs = Edited(before.text, changes(before.text, old.text)).forward(first)[0]
+        differs = word_starts(old.text, min(differs, len(old.text) - 1))[-1]
         # A difference far ahead of the edit is mostly the model's whim, and costs no revision.
-        edit = changes(old.source, source)[0][0] / len(old.source)
-        differences = [change[:2] for change in changes(before.text, after.text)]
-        near = [span for span in differences if span[1] >= (edit - _DRIFT) * len(before.text)]
-        first = (near or differences)[0]
-        block = Edited(before.text, changes(before.text, old.text)).forward(first)
-        cut = word_starts(old.text, min(block[0], len(old.text) - 1))[-1]
-        cut = _before_typed(min(cut, _next_word(old.text, old.accepted)), old.typed)
+        ahead = (changes(old.source, source)[0][0] / len(old.source) - _DRIFT) * len(old.text)
+        safe = min((s for s in word_starts(old.text, len(old.text)) if s >= ahead), default=0)
+        cut = _before_typed(min(max(differs, safe), _next_word(old.text, old.accepted)), old.typed)
 
         def is_for(typed: Typed, draft: Draft) -> bool:
             """Whether the model says these words there, or those that they have replaced."""
@@ -206,7 +205,7 @@ class Reviser:
         gone = [each for each in later if is_for(each, before) and not is_for(each, after)]
         draft = replace(draft, typed=tuple(each for each in old.typed if each not in gone))
         draft = yield from self._finished(draft, cut, after)
-        if first != differences[0] and cut:
+        if differs < cut:
             doubt = Doubt("edited", "the source has changed, but the draft begins as before")
             draft = replace(draft, warnings=(*draft.warnings, doubt))
         return _with_lost(draft, [*lost, *(old.text[slice(*each.span)] for each in gone)])
