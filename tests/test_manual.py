@@ -100,9 +100,9 @@ def inputs(tmp_path_factory):
         "terms.tbx": xml("martif", "termEntry", "langSet", "term", [("password", "Kennwort")]),
         "terms.csv": "en,de\npassword,Kennwort\ndog,Köter\n",
         "report.txt": "The dog sleeps.\n",
-        "en.json": '{"a": "The dog sleeps."}\n',
         "locales/en/app.json": '{"a": "The dog sleeps."}\n',
-        "en.strings": '"a" = "The dog sleeps.";\n',
+        "Strings.resx": '<root><data name="a"><value>The dog sleeps.</value></data></root>',
+        "website.tmx": xml("tmx", "tu", "tuv", "seg", few.items()),
     }
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

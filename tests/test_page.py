@@ -186,6 +186,7 @@ def test_nothing_is_lost_to_a_late_answer_a_reload_or_a_cut(page):
     expect(page.locator("#offline")).to_be_visible()
     page.reload()
     expect(page.locator(".pending")).to_contain_text("Unser")
+    page.get_by_label("Text to translate").fill("The dog sleeps here.")
     page.unroute("**/revise")
     assert drafts(page)[0].startswith("Unser Köter")
     expect(page.locator("#offline")).to_be_hidden()

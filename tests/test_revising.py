@@ -187,7 +187,7 @@ def test_random_revisions_keep_their_promises(revise, seed):
         (None, {"kind": "replace"}, "needs a draft"),
         ({"source": "a", "text": "b"}, {"kind": "replace", "span": [0, 2]}, "outside"),
         ({"source": "a", "off": [[1, 0]]}, None, "outside"),
-        ({"source": "a", "text": "b " * 5000}, None, "5,000 characters"),
+        ({"source": "a", "text": "b " * 5000}, None, "2,000 characters"),
     ],
 )
 def test_a_broken_draft_is_refused(draft, revision, cause):

@@ -6,13 +6,16 @@ import { recall, remember } from "./storage.js";
 
 const directions = $("#direction"), formalities = $("#formality");
 
-export const choices = {
-  /** Names the direction. Each has sentences and a glossary of its own. */
-  get key() { return directions.value; },
-  get direction() { return settings.directions[directions.selectedIndex]; },
-  get languages() { return { source: this.direction.source.code, target: this.direction.target.code }; },
-  get formality() { return this.direction.formality ? formalities.value : "formal"; },
-};
+/** The `languages`, the `formality`, and a `key` for the direction, which has its own work. */
+export const choices = {};
+
+function read() {
+  const { source, target, formality } = settings.directions[directions.selectedIndex];
+  formalities.hidden = !formality;
+  choices.key = directions.value;
+  choices.languages = { source: source.code, target: target.code };
+  choices.formality = formality ? formalities.value : "formal";
+}
 
 export function onChoice(listener) {
   for (const select of [directions, formalities]) select.addEventListener("change", listener);
@@ -25,8 +28,8 @@ for (const { source, target } of settings.directions) {
 }
 directions.disabled = settings.directions.length < 2;
 formalities.value = saved?.formality ?? "formal";
-formalities.hidden = !choices.direction.formality;
+read();
 onChoice(() => {
-  formalities.hidden = !choices.direction.formality;
+  read();
   remember("choices", () => ({ key: choices.key, formality: formalities.value }));
 });

@@ -48,20 +48,24 @@ export function closeEditor(sentence = picked?.sentence) {
   queueMicrotask(closed); // After the revision that may follow.
 }
 
+/** If the whole draft is open as text, close it, and keep what was written. */
+export function keepWriting() {
+  if (!picked || picked.side) return;
+  if (["", picked.text].includes(fields.words.value.trim())) closeEditor();
+  else write();
+}
+
 function unpick() {
   for (const word of picked.sentence.row.querySelectorAll(".picked")) word.classList.remove("picked");
   picked.suggesting.abort();
   picked = null;
 }
 
-/** Words that were typed already stay in the field, and a draft that was rewritten is kept. */
+/** Words that were typed already stay in the field. */
 function pick(place, focused = place.anchor) {
   const { sentence, side, first, last } = place;
-  if (picked && !picked.side) {
-    if (fields.words.value.trim() !== picked.text) write();
-    closeEditor();
-    if (sentence.pending) return;
-  }
+  keepWriting();
+  if (sentence.pending) return;
   if (picked) unpick();
   const chosen = side ? sentence.words[side].slice(first, last + 1) : [];
   const whole = side === "source" ? sentence.text : sentence.draft?.text ?? "";

@@ -3,7 +3,7 @@
 import { connection, credentials, post, settings, wake, withoutFlags } from "./api.js";
 import { choices, onChoice } from "./choices.js";
 import { $, counted, element } from "./dom.js";
-import { closeEditor, isEditing, onClose, restoreEditor } from "./editor.js";
+import { closeEditor, isEditing, keepWriting, onClose, restoreEditor } from "./editor.js";
 import { followed, orphans } from "./following.js";
 import { entries, onGlossary, saveTerms } from "./glossary.js";
 import { Sentence } from "./sentence.js";
@@ -20,10 +20,9 @@ for (const [key, lists] of Object.entries(recall("works") ?? {})) {
   works[key] = { sentences, removed };
 }
 const work = () => (works[choices.key] ??= { sentences: [], removed: [] });
-const ownTerms = () => work().sentences.flatMap((sentence) => sentence.draft?.required ?? []);
 /** Whether the sentences are those of the text as it is now. */
 let isSplit = false;
-let splitting, typing, waitingFor;
+let splitting, typing, waitingFor, onUpdate;
 
 function outdate() {
   clearTimeout(typing);
@@ -43,13 +42,20 @@ async function split() {
     $("#error").textContent = `This was not translated: ${withoutFlags(error.message)}.`;
     return update();
   }
+  // A revision that is on its way has to arrive first, so that it can follow its sentence.
+  while (work().sentences.some((sentence) => sentence.pending)) {
+    await new Promise((resume) => (onUpdate = resume));
+    if (signal.aborted) return;
+  }
   $("#error").textContent = "";
   const make = (text, from) => new Sentence({ text, origin: from && { id: from.id, draft: from.draft } }, update);
   const old = work().sentences;
   works[choices.key] = followed(old, work().removed, parts.map((part) => part.unwrapped), make);
   const present = new Set(work().sentences);
   leave(old.filter((sentence) => !present.has(sentence)));
-  parts.forEach(({ target_gap: gap, glossary: entries }, i) => Object.assign(work().sentences[i], { gap, entries }));
+  for (const [i, part] of parts.entries()) {
+    Object.assign(work().sentences[i], { gap: part.target_gap, entries: JSON.stringify(part.glossary) });
+  }
   isSplit = true;
   showSentences();
 }
@@ -90,6 +96,16 @@ function update() {
   for (const sentence of [...stale.filter((each) => each.pending), ...first]) {
     if (!sentence.isRunning) sentence.translate();
   }
+  const isBusy = stale.length || (!isSplit && !$("#error").textContent);
+  $("#status").textContent = isBusy ? (waitingFor ? "Waiting…" : "Translating…") : summary(sentences);
+  // A draft with a gap in it would be pasted without anyone noticing.
+  $("#copy").disabled = !isSplit || stale.length || sentences.some((sentence) => !sentence.draft?.text);
+  $("#save").hidden = !sentences.some((sentence) => sentence.draft?.required.length);
+  remember("works", () => works);
+  onUpdate?.();
+}
+
+function summary(sentences) {
   const marks = sentences.flatMap((sentence) => sentence.draft?.marks ?? []);
   const warnings = sentences.flatMap((sentence) => sentence.draft?.warnings ?? []).length;
   const failed = sentences.filter((sentence) => sentence.hasFailed).length;
@@ -97,16 +113,12 @@ function update() {
   if (marks.length) facts.push(`${marks.filter((m) => m.target_span).length} of ${counted(marks.length, "term")}`);
   if (warnings) facts.push(counted(warnings, "warning"));
   if (failed) facts.push(`${failed} failed`);
-  const isBusy = stale.length || (!isSplit && !$("#error").textContent);
-  $("#status").textContent = isBusy ? (waitingFor ? "Waiting…" : "Translating…") : facts.join(" · ");
-  // A draft with a gap in it would be pasted without anyone noticing.
-  $("#copy").disabled = !isSplit || stale.length || sentences.some((sentence) => !sentence.draft);
-  $("#save").hidden = !ownTerms().length;
-  remember("works", () => works);
+  return facts.join(" · ");
 }
 
 $("#text").oninput = () => {
   remember("text", () => $("#text").value);
+  keepWriting();
   outdate();
   typing = setTimeout(split, TYPING_PAUSE_MS);
 };
@@ -121,7 +133,7 @@ $("#copy").onclick = () => {
   document.execCommand("copy");
   document.removeEventListener("copy", copy);
 };
-$("#save").onclick = () => saveTerms(ownTerms());
+$("#save").onclick = () => saveTerms(work().sentences.flatMap((sentence) => sentence.draft?.required ?? []));
 $("#key").onsubmit = (event) => {
   event.preventDefault();
   credentials.key = event.target.elements.key.value.trim();
@@ -137,8 +149,10 @@ connection.addEventListener("wait", ({ detail }) => {
   waitingFor = detail;
   update();
 });
-onChoice(() => {
+onChoice(({ target }) => {
+  if (target === $("#formality")) return showSentences();
   isSplit = false;
+  keepWriting();
   leave(Object.values(works).flatMap(({ sentences }) => sentences));
   showSentences();
   split();

@@ -20,12 +20,12 @@ export class Sentence {
   text = "";
   /** What follows it in the translation. */
   gap = "";
-  /** The glossary's entries that match it. */
-  entries = [];
+  /** The glossary's entries that match it, as JSON. */
+  entries = "[]";
   drafts = [];
   /** The index of the draft that is shown. */
   at = 0;
-  /** The entries and formality with which it was last translated. */
+  /** The `entries` and `formality` with which it was last translated. */
   basis = null;
   /** A revision that the server has yet to answer. */
   pending = null;
@@ -62,14 +62,14 @@ export class Sentence {
   get draft() { return this.drafts[this.at]; }
   get isRevised() { return this.drafts.length > 1 || Boolean(this.pending); }
   get isRunning() { return Boolean(this.#running); }
-  get hasFailed() { return this.#failed === this.#basisNow; }
-  get isStale() { return Boolean(this.pending) || (this.basis !== this.#basisNow && !this.hasFailed); }
-  get #basisNow() { return JSON.stringify([this.entries, choices.formality]); }
+  get hasFailed() { return this.#holds(this.#failed); }
+  get isStale() { return Boolean(this.pending) || !(this.#holds(this.basis) || this.hasFailed); }
+  #holds(basis) { return basis?.entries === this.entries && basis.formality === choices.formality; }
 
   /** The draft that a revision of `draft` gives. Without `revision`, `draft` is brought up to date. */
   ask(draft, revision, signal) {
-    const fields = { q: this.text, ...choices.languages, formality: choices.formality, glossary: this.entries };
-    return post("revise", { ...fields, draft, revision }, signal);
+    const fields = { q: this.text, ...choices.languages, formality: choices.formality };
+    return post("revise", { ...fields, glossary: JSON.parse(this.entries), draft, revision }, signal);
   }
 
   revise(revision) {
@@ -98,8 +98,8 @@ export class Sentence {
   /** Get the draft for the pending revision, or else for the present glossary and formality. */
   async translate() {
     const { signal } = (this.#running = new AbortController());
-    const revision = this.pending, basis = this.#basisNow, source = this.text;
-    const old = this.isRevised ? this.draft ?? { source } : this.origin?.draft;
+    const revision = this.pending, basis = { entries: this.entries, formality: choices.formality };
+    const old = this.isRevised ? this.draft ?? { source: this.text } : this.origin?.draft;
     try {
       const draft = await (revision?.kind === "anew" ? this.ask(null, null, signal) : this.ask(old, revision, signal));
       // Under an open editor the draft stays as it is. It is asked for again once that has closed.

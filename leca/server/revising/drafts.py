@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 from leca.errors import LecaError
 from leca.text.words import Span
 
-#: Comparing two drafts takes time by the square of their length.
-_LONGEST = 5000
+#: Comparing two drafts takes time by the square of their length, or more.
+_LONGEST = 2000
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,7 @@ def read(source: str, draft: object, revision: object) -> tuple[Draft | None, Re
         and len(of_source) + len(of_draft) + len(old.banned) <= _LONGEST
     ):
         raise LecaError("a span lies outside its text")
-    if not all(phrase.strip() for phrase in (*(ban.phrase for ban in old.banned), source)):
-        raise LecaError("the sentence or a ban is empty")
+    phrases = [source, *(ban.phrase for ban in old.banned), *(r.target for r in old.required)]
+    if not all(map(str.strip, phrases)):
+        raise LecaError("the sentence, a term or a ban is empty")
     return old, change

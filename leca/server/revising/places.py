@@ -25,7 +25,7 @@ def changes(old: str, new: str) -> list[Edit]:
     """The edits of whole words that turn `old` into `new`."""
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
     starts = list(accumulate(map(len, before), initial=0))
-    steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    steps = SequenceMatcher(None, before, after).get_opcodes()
     return [(starts[a], starts[b], "".join(after[c:d])) for t, a, b, c, d in steps if t != "equal"]
 
 
