@@ -268,7 +268,9 @@ def test_markup_stays_text_and_errors_and_warnings_stay_with_their_sentence(page
     before = type_text(page, f"I see {tag} here.\nI have 25 dogs.")
     dogs = page.locator(".source .word", has_text="dogs")
     assert revise(page, dogs, "Require", tag * 100) == before
-    expect(page.locator("#sentences .error")).to_have_text(["", re.compile("but the most is")])
+    expect(page.locator("#sentences .error")).to_have_text(
+        ["", re.compile("was not applied: only")]
+    )
     revise(page, page.locator(".target .word", has_text="25"), "Replace", tag)
     expect(row(page, 1).locator(".warnings")).to_contain_text("25")
     assert tag in drafts(page)[1] and page.locator("img").count() == 0
