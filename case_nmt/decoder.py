@@ -44,7 +44,7 @@ class CaseDecoder(nn.Module):
         x = self.embed_cases(previous.t())
         table = SinusoidalPositionalEmbedding.get_embedding(_FIRST_POSITION + steps, _WIDTH)
         x = x + table[_FIRST_POSITION:, None].to(x)
-        future = torch.full((steps, steps), -torch.inf).triu(1).to(x)
+        future = x.new_full((steps, steps), -torch.inf).triu(1)
         x = self.layer(x, memory, padding, self_attn_mask=future)[0]
         return self.output(self.layer_norm(x)).transpose(0, 1)
 

@@ -37,6 +37,7 @@ from leca.text.words import Span
 # Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
 _LENGTH_LIMITS: dict[str, Any] = {"max_len_a": 3.0, "max_len_b": 20}
 _DEFAULTS = SearchOptions()
+_LONGEST_CAUSE = 200
 #: Without `bare`, and with it.
 _CUT_OFF = (
     "the model found no end for a word, which stands untranslated",
@@ -104,14 +105,19 @@ class Translator:
         """Load any name that ``--model`` takes. The languages choose a public model's direction."""
         try:
             place = torch.empty(0, device=device).device
-        except (RuntimeError, AssertionError, ImportError):
-            raise LecaError(f"torch has no device {device!r} on this machine") from None
+        except (RuntimeError, AssertionError, ImportError) as error:
+            cause = str(error).partition("\n")[0][:_LONGEST_CAUSE]
+            raise LecaError(f"torch has no device {device!r} to use here: {cause}") from None
         dtype = dtype_of(precision, place)
         stored, pipeline = load_model(model, source, target)
         weights = Weights(stored.weights, dtype, place)
         try:
             network = Network(stored.settings, weights, pipeline.target, usual=stored.usual_symbols)
         except (KeyError, RuntimeError, ZeroDivisionError) as error:
+            if place.type != "cpu":
+                # A device's errors have no type of their own. Bad weights fail on the CPU too.
+                cls.load(model, precision="fp32", source=source, target=target)
+                raise LecaError(f"{place} could not load the model: {error}") from None
             cause = f"its weights do not fit its settings ({error})"
             raise InputError(model_for(model, source, target), None, cause) from None
         return cls(Engine([network], pipeline))

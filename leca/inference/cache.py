@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from leca.inference.layers import Layer, Norm, padding_mask, with_positions
+from leca.nn.devices import to_device
 
 #: A numpy array. What describes rows stays on the CPU, so that no step waits for a GPU to learn it.
 Array = Any
@@ -56,7 +57,7 @@ def source_slots(firsts: Array, counts: Array, device: torch.device) -> tuple[Te
     steps = np.arange(counts.max())
     is_token = steps < counts[:, None]
     slots = firsts[:, None] + steps * is_token
-    return torch.from_numpy(slots).to(device), torch.from_numpy(is_token).to(device)
+    return to_device(slots, device), to_device(is_token, device)
 
 
 class TorchLayers:
@@ -82,7 +83,7 @@ class TorchLayers:
         self, x: Tensor, slots: Array, memories: Tensor, own: Keys, sources: Tensor, source: Keys
     ) -> tuple[Tensor, Tensor]:
         """The new states, and the last layer's attention [rows, source], as its heads' mean."""
-        tensor = partial(torch.as_tensor, device=x.device)
+        tensor = partial(to_device, device=x.device)
         distances = tensor(np.arange(own.lists.shape[1]) + 1 - own.counts[:, None])
         past_mask = padding_mask(distances <= 0)
         if self._by_distance is not None:

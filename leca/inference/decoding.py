@@ -11,6 +11,7 @@ from torch import Tensor
 
 from leca.inference.cache import Array, Keys, Pool
 from leca.inference.network import Network
+from leca.nn.devices import to_device
 from leca.nn.pointer import is_copyable
 from leca.nn.tracking import Layout, TermState
 from leca.search.scorer import Source
@@ -186,7 +187,7 @@ class Decoding:
         self, rows: _Rows, symbols: Array, slots: Array, terms: TermState | None
     ) -> tuple[Tensor, Tensor, Keys]:
         decoder = self._network.decoder
-        symbols, steps = torch.from_numpy(np.stack([symbols, rows.depth - 1])).to(self._device)
+        symbols, steps = to_device(np.stack([symbols, rows.depth - 1]), self._device)
         x = decoder.embed(symbols).add_(decoder.positions[steps])
         codes = None if terms is None else terms.codes[:, 0].numpy()
         own, source = Keys(None, rows.depth, rows.past), Keys(rows.first, rows.length, codes=codes)
@@ -200,7 +201,7 @@ class Decoding:
         logits = torch.addmm(bias, state, weight)
         if case.runner is not None:
             places = np.stack([last // self._network.vocabulary_size, rows.depth - 1])
-            labels, steps = torch.from_numpy(places).to(self._device)
+            labels, steps = to_device(places, self._device)
             unseen = len(self._network.decoder.prefix[:-1])
             own = Keys(None, rows.depth - unseen, np.ascontiguousarray(rows.past[:, unseen:]))
             arguments = self._memories.tensors[1], own, self._sources.tensors[1]

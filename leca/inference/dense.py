@@ -16,6 +16,7 @@ from case_nmt.casing import Case
 from leca.inference.cache import Array, source_slots
 from leca.inference.decoding import Step
 from leca.inference.network import Network
+from leca.nn.devices import to_device
 from leca.nn.pointer import copy_weights
 from leca.nn.tracking import TermState
 from leca.search.scorer import Shortlists, Wanted
@@ -45,7 +46,7 @@ def log_probs(network: Network, step: Step) -> Tensor:
     words = torch.log_softmax(words, -1, out=words)
     if network.unlock is not None:
         # An untrained public model can write a character that it lacks only where it is due.
-        needed = torch.as_tensor(step.needed, device=network.device)
+        needed = to_device(step.needed, network.device)
         words.scatter_add_(1, needed, network.unlock[needed])
     if network.case is None or step.cases is None:
         return _with_terms(network, step, words)
@@ -62,7 +63,7 @@ def log_probs(network: Network, step: Step) -> Tensor:
 
 def _with_terms(network: Network, step: Step, words: Tensor) -> Tensor:
     """The log-probabilities `words`, changed in place by the pointer and by tracking."""
-    tensor = partial(torch.as_tensor, device=network.device)
+    tensor = partial(to_device, device=network.device)
     tokens = tensor(step.tokens)
     if network.settings.pointer:
         # Equations 5 and 6, as log(g·p + (1−g)·c) = log g + log(p + c·e^−logit).
@@ -90,18 +91,18 @@ def shortlists(members: Sequence[Tensor], wanted: Wanted, ranking: Ranking) -> S
     if len(members) > 1 or ranking.temperature != 1:
         each = [(member / ranking.temperature).log_softmax(-1) for member in members]
         values = torch.stack(each).logsumexp(0) - math.log(len(each))
-    tensor = partial(torch.as_tensor, device=values.device)
-    index = partial(tensor, dtype=torch.long)
-    named = values[index(wanted.named_rows), index(wanted.named)]
+    tensor = partial(to_device, device=values.device)
+    named_rows, named = tensor(np.array([wanted.named_rows, wanted.named], np.int64))
+    named = values[named_rows, named]
     values[:, tensor(ranking.penalised)] += tensor(ranking.penalties)
     best, best_values = top_k(values, wanted.best)
-    word_ends = values[index(wanted.waiting)]
+    word_ends = values[tensor(np.array(wanted.waiting, np.int64))]
     if wanted.waiting:
         word_ends.masked_fill_(tensor(np.frombuffer(wanted.ends_word, np.uint8) == 0), -torch.inf)
     end_values, ends = word_ends.max(1)
-    # One transfer, so that a GPU is waited for once.
+    # One transfer, so that a GPU is waited for once. fp32 holds any symbol's number exactly.
     parts = best, best_values, named, ends, end_values
-    flat = torch.cat([part.flatten().double() for part in parts]).cpu()
+    flat = torch.cat([part.flatten().float() for part in parts]).cpu()
     pieces = zip(flat.split([part.numel() for part in parts]), parts, strict=True)
     return Shortlists(*(own.view(part.shape).to(part.dtype).tolist() for own, part in pieces))
 

@@ -27,8 +27,11 @@ Function = Callable[[Tensor], Tensor]
 
 
 def dtype_of(precision: str, device: torch.device) -> torch.dtype:
-    """``auto`` is the fastest on this processor. On a GPU it is fp32."""
+    """``auto`` is the fastest on this processor. On a GPU it is bf16, if that has it."""
     if precision == "auto":
+        if device.type == "cuda":  # Before Ampere, bf16 is emulated.
+            has_bf16 = torch.cuda.get_device_capability(device)[0] >= 8
+            return torch.bfloat16 if has_bf16 else torch.float32
         if device.type == "cpu" and compat.cpu_has_fast_int8():
             return torch.int8
         is_fast = device.type == "cpu" and compat.cpu_has_fast_bf16()

@@ -22,6 +22,7 @@ from leca.inference.layers import (
 )
 from leca.inference.linear import Function
 from leca.inference.output import OutputLayer
+from leca.nn.devices import to_device
 from leca.nn.positions import (
     FIRST_POSITION,
     prefixed,
@@ -206,9 +207,10 @@ class Network:
         Returns the states [tokens, width] of one sentence after another, each with any prefix.
         """
         is_token = prefixed(source, self.encoder.prefix) != PAD
-        tokens = is_token.flatten().nonzero()[:, 0].to(self.device)
+        tokens = is_token.flatten().nonzero()[:, 0]
         if not isinstance(self.encoder.runner, compiled.CompiledLayers):
-            return self.encode_with_attention(source.to(self.device))[0][tokens]
+            states, _ = self.encode_with_attention(to_device(source, self.device))
+            return states[to_device(tokens, self.device)]
         x, _, positions = self._embedded(source)
         lengths = is_token.sum(1).numpy()
         return self.encoder.runner.encode(x[tokens], lengths, positions.flatten()[tokens])

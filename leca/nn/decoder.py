@@ -11,6 +11,7 @@ from fairseq.models.transformer import TransformerDecoderBase
 from torch import Tensor, nn
 
 from case_nmt.decoder import PredictsCase
+from leca.nn.devices import to_device
 from leca.nn.pointer import copy_weights, is_copyable, mix_vocabulary
 from leca.nn.positions import prefixed
 from leca.nn.settings import ids_of
@@ -84,14 +85,14 @@ class LecaDecoder(TransformerDecoderBase):
 
     def _tracked(self, source: Tensor, tokens: Tensor) -> TermState:
         """The terms' state after each of `tokens`."""
-        tracker = self.tracker
-        terms = list(map(tracker.terms_in, source.tolist()))
+        tracker, packed = self.tracker, source.cpu().numpy()
+        terms = list(map(tracker.terms_in, packed.tolist()))
         progress = [
             list(accumulate(row, partial(tracker.advanced, own), initial=tracker.start(own)))[1:]
             for own, row in zip(terms, tokens.tolist(), strict=True)
         ]
-        state = Layout.of(source.cpu().numpy(), terms).state(progress)
-        return TermState(*(part.to(source.device) for part in state))
+        state = Layout.of(packed, terms).state(progress)
+        return TermState(*(to_device(part, source.device) for part in state))
 
     def forward(
         self,

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from leca.nn.devices import to_device
 from leca.text.vocabulary import EOS, PAD, Marks
 
 #: fairseq counts positions from one above the padding index.
@@ -98,4 +99,5 @@ def prefixed(tokens: Tensor, prefix: Sequence[int]) -> Tensor:
     """[batch, length] `tokens` after `prefix`. Left padding may stay between: it takes no room."""
     if not prefix:
         return tokens
-    return torch.cat([tokens.new_tensor(prefix).expand(len(tokens), -1), tokens], 1)
+    start = to_device(torch.tensor(prefix, dtype=tokens.dtype), tokens.device)
+    return torch.cat([start.expand(len(tokens), -1), tokens], 1)
