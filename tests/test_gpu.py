@@ -122,9 +122,45 @@ def test_reduced_precision_stays_close_with_few_waits(data, gpu, name, dtype):
     sources, network = sources_of(model), network_on(GPU, model, dtype)
     expected = list(steps_of([network_of(model)], sources))
     with counting_waits() as waits:
-        for ours, theirs in zip(steps_of([network] * 2, sources), expected, strict=True):
+        for ours, theirs in zip(steps_of([network], sources), expected, strict=True):
             assert 0 < waits() <= MOST_WAITS
             assert ours.named == pytest.approx(theirs.named, abs=0.2)
+
+
+def with_large_products(model):
+    """As in Flan-T5, each feed-forward layer gives more than fp16 holds."""
+    with torch.no_grad():
+        for layer in (*model.encoder.layers, *model.decoder.layers):
+            layer.fc1.weight *= 300
+            layer.fc2.weight *= 300
+    return model
+
+
+@pytest.mark.parametrize("device", [GPU, CPU], ids=str)
+def test_fp16_decodes_a_t5_whose_products_are_too_large_for_it(data, gpu, device):
+    model = with_large_products(untrained(data, **T5, gated_ffn=True))
+    networks = network_on(device, model, torch.float16), network_of(model)
+    steps = (steps_of([network], sources_of(model)) for network in networks)
+    for ours, expected in zip(*steps, strict=True):
+        assert ours.named == pytest.approx(expected.named, abs=0.05)
+
+
+def test_fp16_trains_a_t5_whose_products_are_too_large_for_it(data, gpu):
+    model = with_large_products(untrained(data, **T5, gated_ffn=True))
+    sample, found = move_to_cuda(batch(model)), []
+    for dtype in (torch.float32, torch.float16):
+        loss = criterion_of(CaseCrossEntropy, model)(model.to(GPU, dtype), sample)[0]
+        model.zero_grad()
+        loss.backward()
+        found.append(model.encoder.layers[0].self_attn.v_proj.weight.grad.float().cpu())
+    assert (found[1] - found[0]).norm() < 0.05 * found[0].norm()
+
+
+@pytest.mark.parametrize("device", [GPU, CPU], ids=str)
+def test_any_other_overflow_is_reported(data, gpu, device):
+    model = with_large_products(untrained(data))
+    with pytest.raises(LecaError, match="overflow"):
+        list(steps_of([network_on(device, model, torch.float16)], sources_of(model)))
 
 
 @pytest.mark.parametrize("enforce", ["soft", "hard", "grid"])

@@ -9,7 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from leca.errors import LecaError
 from leca.inference.cache import Array, Keys, Pool
+from leca.inference.linear import OVERFLOW
 from leca.inference.network import Network
 from leca.nn.devices import to_device
 from leca.nn.pointer import is_copyable
@@ -146,6 +148,9 @@ class Decoding:
         terms = self._terms(rows, len(last))
         state, attention, source = self._run(rows, inputs, slots, terms)
         state = network.project_out(state).float()
+        # Without the kernels, `dense.shortlists` sees this, and need not wait for a GPU to do so.
+        if network.is_fp16 and network.is_compiled and not state.isfinite().all():
+            raise LecaError(OVERFLOW)
         copyable = rows.source[..., _COPYABLE] > 0
         *_, gate_shares, keys = self._sources.tensors
         return Step(

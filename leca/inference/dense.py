@@ -13,8 +13,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from case_nmt.casing import Case
+from leca.errors import LecaError
 from leca.inference.cache import Array, source_slots
 from leca.inference.decoding import Step
+from leca.inference.linear import OVERFLOW
 from leca.inference.network import Network
 from leca.nn.devices import to_device
 from leca.nn.pointer import copy_weights
@@ -103,6 +105,8 @@ def shortlists(members: Sequence[Tensor], wanted: Wanted, ranking: Ranking) -> S
     # One transfer, so that a GPU is waited for once. fp32 holds any symbol's number exactly.
     parts = best, best_values, named, ends, end_values
     flat = torch.cat([part.flatten().float() for part in parts]).cpu()
+    if flat.isnan().any():
+        raise LecaError(OVERFLOW)
     pieces = zip(flat.split([part.numel() for part in parts]), parts, strict=True)
     return Shortlists(*(own.view(part.shape).to(part.dtype).tolist() for own, part in pieces))
 

@@ -79,8 +79,13 @@ class Weights:
         weight = merged_weight(self._state, self._prefix + name)
         return weight.detach().to(self.device, torch.float32)
 
-    def linear(self, *names: str, first_scale: float = 1.0, unsigned: bool = False) -> Linear:
-        """One product for several layers that read the same input."""
+    def linear(
+        self, *names: str, first_scale: float = 1.0, unsigned: bool = False, large: bool = False
+    ) -> Linear:
+        """One product for several layers that read the same input.
+
+        One whose results may be too `large` for fp16 runs in fp32 instead.
+        """
 
         def joined(part: str) -> Tensor:
             parts = [self.view(f"{name}.{part}") for name in names]
@@ -89,7 +94,8 @@ class Weights:
             return whole
 
         bias = joined("bias") if f"{names[0]}.bias" in self else None
-        return make_linear(joined("weight"), bias, self.dtype, unsigned)
+        dtype = torch.float32 if large and self.dtype == torch.float16 else self.dtype
+        return make_linear(joined("weight"), bias, dtype, unsigned)
 
     def norm(self, name: str, rms_epsilon: float = 0.0) -> Norm:
         if f"{name}.bias" in self:
@@ -174,7 +180,8 @@ class Layer:
         self.is_gated = "fc_gate.weight" in weights
         is_relu = activation == "relu" and not self.is_gated
         self.widen = weights.linear("fc1", *["fc_gate"] * self.is_gated)
-        self.narrow = weights.linear("fc2", unsigned=is_relu)
+        # T5 has no biases. In Flan-T5 this product passes 100,000, and fp16 ends at 65,504.
+        self.narrow = weights.linear("fc2", unsigned=is_relu, large="fc2.bias" not in weights)
 
     def self_attention(self, x: Tensor, mask: Tensor, remember: Function) -> tuple[Tensor, Tensor]:
         """`remember` takes the new keys and values, and gives all those to attend to."""
@@ -196,7 +203,7 @@ class Layer:
         if not self.is_gated:
             return self._activation(hidden)
         width = self.narrow.inputs
-        return self._activation(hidden[:, :width]) * hidden[:, width:]
+        return self._activation(hidden[:, :width]) * hidden[:, width:].float()
 
     def feed_forward(self, x: Tensor) -> Tensor:
         before, after = self.feed_forward_norms

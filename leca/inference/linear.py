@@ -20,6 +20,7 @@ PRECISIONS = {
     "fp16": torch.float16,
     "int8": torch.int8,
 }
+OVERFLOW = "the model's numbers overflow or are not numbers; if it runs in fp16, use bf16 or fp32"
 _LEAST_SCALE = 1e-30
 _ROWS_AT_ONCE = 2048
 

@@ -127,7 +127,7 @@ class Network:
     ) -> None:
         sep = codec.vocabulary.sep
         self.settings, self.sep, self.device = settings, sep, weights.device
-        self.is_int8 = weights.dtype == torch.int8
+        self.is_int8, self.is_fp16 = weights.dtype == torch.int8, weights.dtype == torch.float16
         # Beside int8 products, fp16 is exact enough.
         stored_as = torch.float16 if self.is_int8 else torch.float32
         table = weights.view(TARGET_TABLE)

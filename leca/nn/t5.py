@@ -17,6 +17,9 @@ from torch import Tensor, nn
 from leca.nn.fast_layers import FastDropout, ScoreBias
 from leca.nn.positions import relative_bias
 
+#: Flan-T5's feed-forward layers give over 100,000, and fp16 ends at 65,504.
+_FP16_HEADROOM = 64.0
+
 
 class RMSNorm(nn.Module):
     def __init__(self, width: int, epsilon: float) -> None:
@@ -102,9 +105,13 @@ class T5Layer(nn.Module):
     def _feed_forward(self, x: Tensor) -> Tensor:
         normed = _for_products(self.final_layer_norm(x))
         hidden = self.activation(self.fc1(normed))
+        # In fp16 the product is made smaller, and grows back in fp32, where the residual stays.
+        if is_fp16 := hidden.dtype == torch.float16:
+            hidden = hidden / _FP16_HEADROOM
         if self.fc_gate is not None:
             hidden = hidden * self.fc_gate(normed)
-        return x + self.dropout_module(self.fc2(hidden))
+        update = self.dropout_module(self.fc2(hidden))
+        return x + (update.float() * _FP16_HEADROOM if is_fp16 else update)
 
     def upgrade_state_dict_named(self, *_: Any) -> None:
         """fairseq's encoder calls this on each layer."""
