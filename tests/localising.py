@@ -22,10 +22,10 @@ def loud(text):
 
 
 class Model:
-    """It fails on a text with "will fail", and warns of one with "doubt"."""
+    """It fails on a text with `failing`, and warns of one with "doubt"."""
 
-    def __init__(self, translate=loud):
-        self.translate, self.loads, self.texts = translate, [], []
+    def __init__(self, translate=loud, failing="will fail"):
+        self.translate, self.failing, self.loads, self.texts = translate, failing, [], []
 
     def load(self, args):
         self.loads.append((args.source_lang, args.target_lang))
@@ -39,7 +39,7 @@ class Model:
         return [self._result(request.text) for request in requests]
 
     def _result(self, text):
-        if "will fail" in text:
+        if self.failing in text:
             return LecaError("it failed")
         warnings = (TranslationWarning("split", "look at it"),) * ("doubt" in text)
         return Translation(text, self.translate(text), -1.0, warnings=warnings)

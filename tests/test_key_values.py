@@ -83,6 +83,12 @@ FORMATS = {
         javaproperties.loads,
     ),
 }
+WRITERS = {
+    "json": json.dumps,
+    "yml": yaml.dump,
+    "xml": android,
+    "properties": lambda messages: properties(messages, "=", True),
+}
 each_format = pytest.mark.parametrize("extension", FORMATS)
 
 
@@ -405,11 +411,70 @@ def test_a_copy_of_the_source_is_translated_but_a_name_stays(tmp_path):
     assert new == old and "en.json:1: 'Dog Cloud' is left as in the source" in report
 
 
+def test_words_that_both_languages_have_make_no_copy(tmp_path):
+    content = '{"a": "Status", "b": "Name"}'
+    paths = (written(tmp_path / name, content) for name in ("en.json", "de.json"))
+    assert updated(*paths)[0] == content
+
+
+@each_format
+def test_a_message_that_failed_is_tried_again_unless_somebody_has_done_it(tmp_path, extension):
+    write, see = WRITERS[extension], FORMATS[extension][2]
+    messages = {"a": "A dog will fail", "b": "A cat will fail", "c": "A cow"}
+    source, output = (
+        written(tmp_path / f"en.{extension}", write(messages)),
+        tmp_path / f"de.{extension}",
+    )
+    first, report = updated(source, output)
+    assert see(first) == messages | {"c": "A COW"} and "2 left" in report
+    written(output, first.replace(messages["b"], "Eine Katze"))
+    new, _ = updated(source, output, model=Model(failing="no text"))
+    assert see(new) == {"a": "A DOG WILL FAIL", "b": "Eine Katze", "c": "A COW"}
+    assert set(tmp_path.iterdir()) == {source, output}
+
+
+@pytest.mark.parametrize(
+    ("extension", "old"),
+    [
+        ("yml", "# Bitte siezen\n"),
+        ("properties", "# Bitte siezen\n"),
+        ("xml", "<resources>\n<!-- Bitte siezen -->\n</resources>"),
+    ],
+)
+def test_an_output_without_keys_keeps_its_comments(tmp_path, extension, old):
+    source = written(tmp_path / f"en.{extension}", WRITERS[extension]({"a": "A dog"}))
+    new, _ = updated(source, written(tmp_path / f"de.{extension}", old))
+    assert "Bitte siezen" in new and FORMATS[extension][2](new) == {"a": "A DOG"}
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "old"),
+    [
+        ("ru.yml", 'a: "Dogs: %{count}"', "a:\n  one: Пёс\n  few: Пса\n  other: Псов"),
+        ("ja.yml", 'a:\n  one: A dog\n  other: "%{count} dogs"', "a: 犬%{count}匹"),
+        ("pl.json", '{"a": "Dogs: {{count}}"}', '{"a": "Psy", "a_one": "Pies", "a_few": "Psy"}'),
+        ("pl.json", '{"a_plural": "{{count}} dogs"}', '{"a_plural": "Psy", "a_2": "Psów"}'),
+        ("de.arb", '{"a": "A dog"}', '{"@@locale": "de", "a": "Ein Hund"}'),
+        (
+            "de.xml",
+            '<resources><string name="a">A dog</string></resources>',
+            '<resources><bool name="b">true</bool><string name="a">Hund</string></resources>',
+        ),
+    ],
+)
+def test_what_a_language_needs_beyond_its_source_stays(tmp_path, name, source, old):
+    output = written(tmp_path / name, old)
+    assert updated(written(output.with_stem("en"), source), output)[0] == old
+
+
+def test_a_setting_that_goes_is_shown(tmp_path):
+    paths = written(tmp_path / "en.yml", "a: Dog"), written(tmp_path / "de.yml", "a: Hund\nb: 2")
+    assert "'b' is no longer in the source; it was '2'" in updated(*paths)[1]
+
+
 @each_format
 def test_check_finds_missing_and_untranslated_messages(tmp_path, extension):
-    write = {"json": json.dumps, "yml": yaml.dump, "xml": android}.get(
-        extension, lambda messages: properties(messages, "=", True)
-    )
+    write = WRITERS[extension]
     messages = {"a": "The dog", "b": "Uploaded yesterday", "c": "The cat", "d": "The cow"}
     source = written(tmp_path / f"en.{extension}", write(messages))
     german = {"a": "Der Hund", "b": "Uploaded yesterday", "d": ""}

@@ -91,6 +91,8 @@ def test_a_singular_without_its_number_is_only_for_one():
     russian = MessageFormat(written(message(text, target="ru")), "ru")
     assert [russian.format({"n": n}) for n in (1, 21)] == ["ONE DOG", "21 DOGS"]
     assert written(message(text)) == "{n, plural, one {ONE DOG} other {# DOGS}}"
+    # French "one" is then left with 0, and is a singular all the same.
+    assert shown(text, target="fr") == ["One dog", "1 dogs", "71 dogs", "71 dogs"]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +119,6 @@ def test_a_singular_without_its_number_is_only_for_one():
             ["1 cat came.", "71 cats came.", "She left.", "He left."],
         ),
         ("{n, plural, one {<b>#</b> hit} other {<b>#</b> hits}}", ["1 hit", "71 hits"]),
-        ("{n, plural, other {It''s '{'#'}' on {d, date, ::yMd}}}", None),
         (
             "There {0,choice,0#are no dogs|1#is one dog|1<are {0} dogs}.",
             ["There are no dogs.", "There is one dog.", "There are QX dogs."],
@@ -125,8 +126,13 @@ def test_a_singular_without_its_number_is_only_for_one():
     ],
 )
 def test_what_the_model_sees_of_choices(text, seen):
-    assert seen is None or shown(text) == seen
+    assert shown(text) == seen
     MessageFormat(written(message(text)), "de")
+
+
+def test_quoted_signs_and_an_arguments_style_stay():
+    text = "{n, plural, other {It''s '{'#'}' on {d, date, ::yMd}}}"
+    assert "other {IT''S '{'#'}' ON {d, date, ::yMd}}" in written(message(text))
 
 
 def icu_messages():

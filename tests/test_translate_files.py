@@ -44,6 +44,14 @@ def test_a_folder_is_mirrored_with_one_model(tmp_path):
     )
 
 
+def test_one_translation_of_a_folder_is_no_source_for_the_next(tmp_path):
+    for name in ("a.md", "ui/b.md"):
+        written(tmp_path / "docs" / name, "A dog")
+    for language in ("de", "fr"):
+        leca("translate", tmp_path / "docs", "-o", tmp_path / "docs" / language)
+    assert set(tree(tmp_path / "docs/fr")) == {"a.md", "ui/b.md"}
+
+
 def test_check_finds_a_file_that_a_folder_lacks(tmp_path):
     written(tmp_path / "en/a.json", '{"k": "A dog"}')
     (tmp_path / "de").mkdir()
@@ -84,9 +92,32 @@ def test_what_would_go_wrong_is_refused_before_the_model_is_loaded(
     assert (tree(tmp_path), model.loads) == (before, [])
 
 
-@pytest.mark.parametrize("name", ["letter", "a.TXT", "test.en", "news.en-de.eng", "a.tsv", "a.src"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "letter",
+        "a.TXT",
+        "test.en",
+        "news.en-de.eng",
+        "a.tsv",
+        "a.en.bpe",
+        "tmp.Xq3kP9aLzR",
+        "Dr. No",
+    ],
+)
 def test_plain_text_is_read_as_lines(tmp_path, name):
     assert leca("translate", written(tmp_path / name, "A dog\n")).out == "A DOG\n"
+
+
+def test_check_reads_a_corpus_by_any_name_but_no_unknown_format(tmp_path):
+    def check(*names):
+        texts = zip(names, ("7 dogs", "8 Hunde"), strict=True)
+        return leca("check", *(written(tmp_path / name, text) for name, text in texts), "-t", "de")
+
+    for names in [("a", "b"), ("a.en", "a.de"), ("a.orig", "a.sys")]:
+        assert "the number 7 is missing" in check(*names).out
+    with pytest.raises(LecaError, match="must both be plain lines"):
+        check("en.ftl", "de.ftl")
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.json", "folder"])

@@ -36,6 +36,10 @@ def plural(source, *targets):
     return f'msgid "{source}"\nmsgid_plural "{source}s"{"".join(rows)}'
 
 
+def unit(id_, source, target=""):
+    return f'<trans-unit id="{id_}"><source>{source}</source>{target}</trans-unit>'
+
+
 def seen(content):
     return read_po(io.BytesIO(content.encode()), abort_invalid=True)
 
@@ -224,6 +228,47 @@ def test_a_memory_that_has_it_all_needs_no_model(tmp_path, name, content):
     assert "needs-review" not in done.out
 
 
+BOLD = '<bpt i="1">{{\\b </bpt>{}<ept i="1">}}</ept>'.format
+PAIR = '<bpt id="7">&lt;i&gt;</bpt>{}<ept id="7">&lt;/i&gt;</ept>'.format
+NAME = '<x id="a" equiv-text="{name}"/>'
+DOGS = "{{n, plural, one {{# {}}} other {{# {}}}}}".format
+
+
+@pytest.mark.parametrize(
+    ("known", "source", "target"),
+    [
+        (
+            (f"Feed {BOLD('it')}", f"{BOLD('Ihn')} füttern"),
+            f"Feed {PAIR('it')}",
+            f"{PAIR('Ihn')} füttern",
+        ),
+        (
+            (f"Feed {PAIR('it')}", f"{PAIR('Ihn')} füttern"),
+            'Feed <g id="2">it</g>',
+            '<g id="2">Ihn</g> füttern',
+        ),
+        (("Feed {name}", "{name} füttern"), f"Feed {NAME}", f"{NAME} füttern"),
+        *(
+            ((s, t), s, t)
+            for s, t in [("E&amp;xit", "&amp;Ende"), (DOGS("dog", "dogs"), DOGS("Hund", "Hunde"))]
+        ),
+    ],
+)
+def test_a_memory_serves_units_with_codes_and_syntax(tmp_path, known, source, target):
+    memory, model = written(tmp_path / "a.tmx", tmx(known)), Model()
+    path = written(tmp_path / "a.xlf", xliff_1(unit(1, source)))
+    new, report = updated(path, tmp_path / "de.xlf", "--memory", memory, model=model)
+    assert f'"exact-match">{target}</target>' in new
+    assert ("1 segment: 0 kept, 1 reused" in report, model.loads) == (True, [])
+
+
+def test_a_match_gets_the_documents_own_tags_in_their_new_order(tmp_path):
+    known = f"Give {BOLD('him')} {PAIR('a bone')}", f"{PAIR('Einen Knochen')} für {BOLD('ihn')}"
+    page = written(tmp_path / "a.md", "Give **him** [a bone](b.md)\n")
+    done = leca("translate", page, "--memory", written(tmp_path / "a.tmx", tmx(known)))
+    assert done.out == "[Einen Knochen](b.md) für **ihn**\n"
+
+
 def test_one_source_has_one_translation_in_all_files(tmp_path):
     written(tmp_path / "en/a.json", '{"x": "The door", "y": "The cat"}')
     written(tmp_path / "en/b.pot", template(message("The door"), message("The cat")))
@@ -240,6 +285,38 @@ def test_what_comes_back_unchanged_is_counted_and_listed(tmp_path, name):
     report = leca("translate", source, model=Model(lambda text: text.replace("dog", "Hund"))).err
     assert "'A cat' is left as in the source" in report
     assert report.endswith("1 translated, 0 left, 1 left as in the source\n")
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "language"),
+    [
+        ("app.json", "locales/fr.json", "fr"),
+        ("README.md", "README.fr.md", "fr"),
+        ("index.md", "pt-BR/index.md", "pt-BR"),
+        ("test.en", "test.fr", "fr"),
+        ("en_app.yml", "fr_app.yml", "fr"),
+        ("app_en.arb", "app_no.arb", "no"),
+        ("app.pot", "mt.po", "mt"),
+        ("app.pot", "my_app.po", None),
+        ("portal.pot", "it_portal.po", None),
+        ("app.pot", "app.mt.po", None),
+        ("en.txt", "mt.txt", None),
+        ("test.en", "test.hyp", None),
+        ("a.md", "opt/ml/a.md", None),
+    ],
+)
+def test_a_name_chooses_a_language_but_not_by_accident(tmp_path, source, output, language):
+    content = template(message("A dog")) if source.endswith(".pot") else '"A dog"'
+    command = "translate", written(tmp_path / source, content), "-o", tmp_path / output
+    report = leca(*command, model=(model := Model())).err
+    assert model.loads == [(None, language)]
+    assert (f"translating into {language}" in report) == bool(language)
+
+
+def test_a_named_model_is_asked_for_the_language_of_a_key_value_file(tmp_path):
+    source, model = written(tmp_path / "en.json", '["A dog"]'), Model()
+    leca("translate", source, "-o", tmp_path / "fr.json", "--model", "bundled", model=model)
+    assert model.loads == [(None, "fr")]
 
 
 def test_the_files_choose_the_direction(tmp_path):
@@ -277,14 +354,40 @@ def test_the_files_choose_the_direction(tmp_path):
 
 
 def test_xliff_is_updated_too(tmp_path):
-    def unit(id_, source, target=""):
-        return f'<trans-unit id="{id_}"><source>{source}</source>{target}</trans-unit>'
-
     source = written(tmp_path / "a.xlf", xliff_1(unit(1, "A dog") + unit(2, "A cat")))
     old = xliff_1(unit(1, "A dog", "<target>Ein Hund</target>"))
     new, report = updated(source, written(tmp_path / "de.xlf", old))
     assert "Ein Hund" in new and "A CAT" in new and "1 kept, 1 translated" in report
     assert "Ein Hund" not in updated(tmp_path / "de.xlf", tmp_path / "de.xlf", "--overwrite")[0]
+
+
+def test_xliff_loses_no_translation_or_note_in_silence(tmp_path):
+    question = '<note from="translator">Which hen?</note>'
+    old = unit(1, "A dog", "<target>Ein Hund</target>") + unit(2, "A cat", "<target>Mieze</target>")
+    output = written(tmp_path / "de.xlf", xliff_1(old + unit(3, "A hen", question)))
+    with pytest.raises(LecaError, match="has no unit with an id or a source of"):
+        updated(written(tmp_path / "b.xlf", xliff_1(unit("x", "A cow"))), output)
+    source = written(tmp_path / "a.xlf", xliff_1(unit(1, "A big dog") + unit(3, "A hen")))
+    new, report = updated(source, output)
+    assert "A BIG DOG" in new and "Before: Ein Hund" in new and question in new
+    assert "'A cat' is no longer in the source; it was 'Mieze'" in report
+    assert report.endswith("2 segments: 0 kept, 2 translated, 0 left, 1 removed\n")
+
+
+@pytest.mark.parametrize("extension", ["po", "xlf"])
+def test_what_translators_add_to_the_input_replaces_only_a_draft(tmp_path, extension):
+    def write(**targets):
+        content = catalogue(*(message(*each) for each in targets.items()))
+        units = (unit(s, s, f"<target>{t}</target>" * bool(t)) for s, t in targets.items())
+        content = content if extension == "po" else xliff_1("".join(units))
+        return written(tmp_path / f"in.{extension}", content)
+
+    output = tmp_path / f"out.{extension}"
+    updated(write(dog="", cat="Katze", cow=""), output)
+    new, report = updated(write(dog="Hund", cat="Mieze", cow="cow"), output)
+    assert all(text in new for text in ("Hund", "Before: DOG", "Katze", "COW"))
+    assert "Before: COW" not in new and "Mieze" not in new
+    assert "'cat' keeps its translation, although the input has 'Mieze'" in report
 
 
 def test_a_catalogue_is_complete_when_all_is_translated_and_reviewed(tmp_path):

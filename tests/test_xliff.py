@@ -9,8 +9,8 @@ from lxml import etree
 
 from leca.documents.formats.xliff import Xliff, languages_of, read_xliff
 from leca.errors import LecaError
-from tests.commands import run
 from tests.documents import XLIFF, shouted, xliff_1, xliff_2
+from tests.localising import leca
 
 EN_DE = ("en", "de")
 DRAFT = 'conf="Draft" origin="mt" origin-system="LeCA"'
@@ -107,7 +107,7 @@ def test_only_confirmed_segments_are_trained_on_and_each_is_checked(tmp_path, co
     assert [pair[1:3] for pair in bitext.pairs if not pair.is_draft] == [("Stop it.", "Halt.")]
     assert [gap.source for gap in bitext.gaps] == ["Empty."]
     (path := tmp_path / "a.sdlxliff").write_text(content, "utf-8")
-    found = run("leca", "check", path, status=1).out
+    found = leca("check", path).out
     assert "the number 7 is missing" in found and "slogan" not in found
 
 

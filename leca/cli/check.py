@@ -69,10 +69,8 @@ def run(args: Namespace) -> None:
             _print(name, gap, target, args.json)
         sys.stdout.flush()
         counts = f"{counted(len(found), 'finding')} in {counted(len(pairs), 'translation')}"
-        tell(
-            f"{name}: {counts}"
-            + f"; {passed} untranslated, which --complete reports" * (passed > 0)
-        )
+        others = f"; {passed} untranslated, which --complete reports" if passed else ""
+        tell(f"{name}: {counts}{others}")
         count += len(found)
     if count:
         sys.exit(1)
@@ -121,7 +119,9 @@ def _bitext(file: Path, translation: Path | None, args: Namespace) -> Bitext:
         is_lacking = args.file.is_dir() and not translation.exists()
         own = None if is_lacking else File(translation, format_)
         return read_translation(File(file, format_), own, _languages(source, target))
-    if format_ is not None or format_of(translation) in DOCUMENT_FORMATS:
+    # A translation in a format of its own would share its source's extension.
+    is_plain = format_ is None or (format_ == "other" and file.suffix != translation.suffix)
+    if not is_plain or format_of(translation) in DOCUMENT_FORMATS:
         raise LecaError("two files must both be plain lines, or both in one key-value format")
     lines = enumerate(read_parallel(file, translation), 1)
     return Bitext([Pair(number, text, its) for number, (text, its) in lines], (source, target))

@@ -24,13 +24,16 @@ from leca.cli.translate_document import Documents
 from leca.cli.translate_jobs import Job, Named, is_stream, jobs_of
 from leca.cli.translate_journal import Journal
 from leca.cli.translate_lines import Lines
+from leca.convert.languages import meant
 from leca.documents.formats.opening import DOCUMENT_FORMATS, KEY_VALUE_FORMATS
 from leca.documents.requests import LINE_FORMATS
 from leca.errors import LecaError
+from leca.paths import DEFAULT_MODEL
 from leca.terms.term import FORMAL, FORMALITIES
 from leca.text.words import counted
 
 _PROGRESS = ".leca-progress"
+_USUAL_TARGET = DEFAULT_MODEL.split("-")[1]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -80,6 +83,8 @@ def run(args: Namespace) -> None:
     _check_flags(args, jobs)
     journal, tasks = Journal(_journal_path(args, jobs[0])), list[Documents | Lines]()
     for languages, own in _by_direction(jobs, args).items():
+        if languages[1] and not (args.target_lang or meant(languages[1], [_USUAL_TARGET])):
+            tell(f"translating into {languages[1]}, as a file or its name says; -t overrides that")
         direction = Direction(args, *languages, journal)
         tasks.append(Documents([job for job in own if job.is_document], direction))
         tasks += (Lines(job, direction) for job in own if not job.is_document)

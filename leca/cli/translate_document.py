@@ -45,8 +45,9 @@ class Documents:
         if job.format == "docx" and not job.output and sys.stdout.isatty():
             raise LecaError("name the new document with -o")
         languages, anew = self._direction.file_languages, job.overwrites and job.is_in_place
+        fillers = job.receipt.fillers if job.receipt else ()
         try:
-            document = open_document(job.file, languages, job.old, job.previous_file, anew)
+            document = open_document(job.file, languages, job.old, job.previous_file, anew, fillers)
         except InputError as error:
             if not (job.old and error.file == job.old.name):
                 raise
@@ -102,8 +103,10 @@ class Documents:
         # Beside Android's strings lie its colours and styles, which no language has of its own.
         if job.is_one_of_many and job.format == "android" and not (outcomes or document.kept):
             return
-        if document.remarks:
-            job.write_receipt()
+        if job.receipt:
+            if document.remarks and job.previous_file and job.old:
+                job.receipt.note_update(job.previous_file, job.file, job.old)
+            job.receipt.write(document.fillers)
         _write(job, (job.old or job.file).encoded(written) if isinstance(written, str) else written)
         warnings = _tell_places(job.file.name, document, outcomes)
         for remark in document.remarks:

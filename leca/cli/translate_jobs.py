@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import sys
 import tempfile
@@ -15,8 +14,9 @@ from pathlib import Path
 from typing import TextIO
 
 from leca.cli.arguments import DEFAULT_SOURCE, files_in, tell
+from leca.cli.translate_receipt import Receipt
 from leca.documents.formats.bilingual import is_same_language
-from leca.documents.formats.naming import language_of_path
+from leca.documents.formats.naming import is_other_language, language_of_path
 from leca.documents.formats.opening import (
     DOCUMENT_FORMATS,
     KEY_VALUE_FORMATS,
@@ -30,7 +30,6 @@ from leca.documents.requests import LINE_FORMATS
 from leca.errors import InputError, LecaError
 from leca.loading import is_public, load_languages
 from leca.terms.glossary.languages import language_named
-from leca.text.files import atomic_binary_file
 from leca.text.words import counted
 
 #: These hold the source beside its translation, so they can be updated in place.
@@ -75,48 +74,38 @@ class Job:
         return file if file.content.strip() else None
 
     @cached_property
+    def receipt(self) -> Receipt | None:
+        if self.format in KEY_VALUE_FORMATS and self.output and not is_stream(self.output):
+            return Receipt(self.output, is_new=not self.old)
+        return None
+
+    @cached_property
     def previous_file(self) -> File | None:
         """None if the output has had that update: a second would undo what was revised since."""
-        if not (self.previous and self.output and self.format in KEY_VALUE_FORMATS):
+        if not (self.previous and self.receipt):
             return None
-        file, receipt = File(self.previous, str(self.format)), _receipt_of(self.output)
-        if self.old and receipt.is_file():
-            update, _, before = receipt.read_bytes().strip().partition(b" ")
-            if update == _digest(file, self.file) and before != _digest(self.old):
-                tell(f"{self.output}: has been updated from {self.previous}, as {receipt} says")
-                return None
+        file = File(self.previous, str(self.format))
+        if self.old and self.receipt.has_update(file, self.file, self.old):
+            tell(f"{self.output}: has been updated from {file.name}, as {self.receipt.path} says")
+            return None
         return file
-
-    def write_receipt(self) -> None:
-        if self.output and self.old and self.previous_file:
-            with atomic_binary_file(_receipt_of(self.output)) as receipt:
-                receipt.write(_digest(self.previous_file, self.file) + b" " + _digest(self.old))
 
     def direction(self, args: Namespace) -> Named:
         """By -s and -t. Unless the model has only one, the files may say what those do not."""
         source, target = args.source_lang, args.target_lang
-        if (source and target) or not _may_choose(args.model):
-            return source, target
-        for file in filter(None, (self.file, self.old) if self.is_document else ()):
-            own_source, own_target = map(_code, named_languages(file))
-            source = source or own_source
-            # A template may name the source's language as its target's.
-            if own_target and not is_same_language(own_target, source or DEFAULT_SOURCE):
-                target = target or own_target
-        if not target and self.source and self.output and not args.model:
-            # The name of a folder of outputs holds for all of them, whatever their format.
-            format_ = None if self.is_one_of_many else self.format or "text"
+        if self.is_document and _may_choose(args.model) and not (source and target):
+            for file in filter(None, (self.file, self.old)):
+                own_source, own_target = map(_code, named_languages(file))
+                source = source or own_source
+                # A template may name the source's language as its target's.
+                if own_target and not is_same_language(own_target, source or DEFAULT_SOURCE):
+                    target = target or own_target
+        # Only its name keeps a key-value file from an update by another language's model.
+        asks_name = not args.model or self.format in KEY_VALUE_FORMATS
+        if asks_name and not target and self.source and self.output:
+            format_ = "folder" if self.is_one_of_many else self.format if self.is_document else None
             target = language_of_path(self.source, self.output, format_, source or DEFAULT_SOURCE)
         return source, target
-
-
-def _receipt_of(output: Path) -> Path:
-    return output.with_name(f".{output.name}.leca-updated")
-
-
-def _digest(*files: File) -> bytes:
-    texts = ascii([file.text.splitlines() for file in files])
-    return hashlib.sha256(texts.encode()).hexdigest().encode()
 
 
 def _may_choose(model: str | None) -> bool:
@@ -163,7 +152,8 @@ def _mirrored(paths: Sequence[Path], output: Path | None, args: Namespace) -> It
     root = os.path.commonpath(list(map(os.path.abspath, folders)))
     formats, skipped = {}, []
     for given in paths:
-        for path in files_in(given, output) if given.is_dir() else [given]:
+        own = args.source_lang or DEFAULT_SOURCE
+        for path in _sources_in(given, output, own) if given.is_dir() else [given]:
             format_ = _format(path, args)
             if path == given and format_ not in _READ:
                 raise unknown_format(str(path))
@@ -181,6 +171,19 @@ def _mirrored(paths: Sequence[Path], output: Path | None, args: Namespace) -> It
         previous = args.previous and (args.previous / place).exists() and args.previous / place
         place = place.with_suffix(".po") if place.suffix == ".pot" else place
         yield Job(path, output / place, format_, args.overwrite, previous or None, True)
+
+
+def _sources_in(folder: Path, output: Path, own: str) -> list[Path]:
+    """Beside an output such as ``docs/fr``, ``docs/de`` holds translations too."""
+    files = files_in(folder, output)
+    is_inside = output.resolve().parent.is_relative_to(folder.resolve())
+    if is_inside and output.parent.is_dir() and language_of_path(folder, output, "folder", own):
+        for other in sorted(output.resolve().parent.iterdir()):
+            if other.is_dir() and other != output.resolve() and is_other_language(other.name, own):
+                other = folder / other.relative_to(folder.resolve())
+                tell(f"passed over {other}, whose name is another language's")
+                files = [file for file in files if not file.is_relative_to(other)]
+    return files
 
 
 def _check_outputs(jobs: Sequence[Job], args: Namespace) -> None:

@@ -13,7 +13,6 @@ from leca.errors import InputError
 from leca.text.safe_xml import local_name, parsed
 
 #: These patterns are enough for a text that lxml has found well formed.
-_COMMENT = re.compile("<!--.*?-->", re.S)
 _CDATA = re.compile(r"<!\[CDATA\[((?:(?!\]\]>).)*)\]\]>", re.S)
 _TAG = r"""<(?:[^>"']|"[^"]*"|'[^']*')*>"""
 _ELEMENT = re.compile(rf"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<![^>]*>|({_TAG})", re.S)
@@ -30,7 +29,7 @@ _GROUPS = ("plurals", "string-array", "array")
 
 
 class Android(KeyFile):
-    format = "android"
+    format, comment = "android", re.compile("<!--.*?-->", re.S)
 
     def read(self) -> Node:
         # The text is decoded already, whatever encoding it declares.
@@ -55,7 +54,7 @@ class Android(KeyFile):
             node.kind = Kind.SOURCE_ONLY
         elif name in ("resources", *_GROUPS):
             node.children, node.flags = children, (name,)
-            self.with_comments(children, first.end(), _COMMENT)
+            self.with_comments(children, first.end())
             for index, child in enumerate(children if name in _GROUPS else ()):
                 child.key = child.category or index
         elif name == "string" or (name == "item" and get("type") in (None, "string")):

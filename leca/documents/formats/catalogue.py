@@ -1,4 +1,4 @@
-"""What the formats that hold a program's messages share: PO, and the key-value formats."""
+"""What the formats that hold a program's messages share: PO, XLIFF and the key-value formats."""
 
 from __future__ import annotations
 
@@ -7,14 +7,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from leca.documents.formats.bilingual import Languages, Pair
-from leca.documents.formats.document import Document, Fate, Note, Outcome, Recall
+from leca.documents.formats.document import Content, Document, Fate, Note, Outcome, Recall
 from leca.documents.formats.messages import Message
 from leca.documents.formats.segments import Piece
 
 _PLACEHOLDER = re.compile("[%{$]")
 
 
-@dataclass
+@dataclass(eq=False)
 class Form:
     """A text that needs a translation: a message, or one of its plural forms."""
 
@@ -31,7 +31,7 @@ class Form:
         return self.message.written() if self.message.is_translated else None
 
 
-class Catalogue(Document[str]):
+class Catalogue(Document[Content]):
     """It counts messages and not segments, and asks the memory for whole messages first."""
 
     unit = "message"
@@ -56,9 +56,30 @@ class Catalogue(Document[str]):
     def recall(self, recall: Recall) -> None:
         forms = [form for message in self._pending for form in message]
         for form in forms:
-            form.reused = recall(form.pair)
+            found = recall(form.pair)
+            form.reused = found if found and self._can_hold(form, found.target) else None
         self.segments = [each for f in forms if not f.reused for each in f.message.segments]
         super().recall(recall)
+
+    def _can_hold(self, form: Form, translation: str) -> bool:
+        """Whether a memory's `translation` can be written as that of `form`."""
+        return True
+
+    def _leave(self, line: int, source: str, cause: str) -> None:
+        self.notes.append(Note(line, source, cause))
+        self._unfinished.append(Outcome(Fate.LEFT, line, source))
+
+    def _retire(self, place: str, translation: str, is_replaced: bool) -> None:
+        """Show an old translation that the format has no place for."""
+        if not is_replaced:
+            self._unfinished.append(Outcome(Fate.REMOVED, None, translation))
+        cause = "has a new source" if is_replaced else "is no longer in the source"
+        self.remarks.append(f"{place} {cause}; it was {translation!r}")
+
+    def _note_conflict(self, place: str, source: str, unused: str) -> None:
+        """Nothing says which of two reviewed translations is the newer, so the output's stays."""
+        cause = f"keeps its translation, although the input has {unused!r}; --overwrite takes that"
+        self.remarks.append(f"{place}: warning: {source!r} {cause}")
 
     def _finish(self) -> None:
         for form in (form for message in self._pending for form in message):
@@ -85,4 +106,5 @@ def singular_source(singular: str, plural: str, numbers: Collection[int]) -> tup
     """
     others = sorted(set(numbers) - {1})
     has_number = len(_PLACEHOLDER.findall(singular)) >= len(_PLACEHOLDER.findall(plural))
+    # A model would give 0 a plural, which French does not.
     return (plural, others[0] or 1) if others and not has_number else (singular, 1)

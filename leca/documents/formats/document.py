@@ -21,6 +21,7 @@ from leca.terms.protected import protected_spans
 
 if TYPE_CHECKING:
     from leca.documents.formats.bilingual import Pair
+    from leca.documents.formats.key_tree import Filler
 
 Content = TypeVar("Content", str, bytes)
 #: Such a message in a page, as Angular has them, is no prose.
@@ -112,6 +113,8 @@ class Document(ABC, Generic[Content]):
         self.known: list[Pair] = []
         #: What else its owner should know.
         self.remarks: list[str] = []
+        #: Once it is written, the messages that hold their source for want of a translation.
+        self.fillers: list[Filler] = []
         self._recalled: set[Segment] = set()
 
     def recall(self, recall: Recall) -> None:

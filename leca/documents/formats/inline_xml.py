@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from itertools import chain
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from leca.documents.formats.segments import Code, Piece, Role, Text, plain
+from leca.documents.formats.segments import Code, Piece, Role, Text, partners_of, plain
 from leca.terms.protected import protected_spans
 from leca.text.safe_xml import local_name
 
@@ -21,6 +21,8 @@ _OPENERS, _CLOSERS = ("bpt", "bx", "sc", "sm"), ("ec", "em", "ept", "ex")
 _ANNOTATIONS = ("x-sdl-", "x-mq-tc")
 #: Angular writes both ends of an element as placeholders.
 _ANGULAR_END = re.compile(r"(START|CLOSE)_(.+?)(?:_\d+)?")
+#: The number of each code's short tag, by its element's name and identity.
+_Numbers = dict[tuple[str, str], int]
 
 
 class _Inline(NamedTuple):
@@ -124,26 +126,73 @@ def fill(parent: Any, pieces: Iterable[Piece]) -> None:
 
 def texts_of(source: Any, target: Any) -> tuple[str, str]:
     """A placeholder such as ``%s`` as it is, and other markup as short tags, alike in both."""
-    numbers: dict[tuple[str, str], int] = {}
+    if not (len(source) or len(target)):
+        return source.text or "", target.text or ""
+    numbers: _Numbers = {}
+    first, second = ("".join(t for _, t in _tagged(side, numbers)) for side in (source, target))
+    return first, second
 
-    def tagged(parent: Any) -> str:
-        parts = [parent.text or ""]
-        for child in parent:
-            name, get = local_name(child), child.get
-            native = get("equiv-text") or get("disp") or child.text or ""
-            identity = (
-                get("copyOf") or get("id") or get("x") or get("i") or get("startRef") or native
-            )
-            if name == "mrk":
-                parts.append("" if _is_deleted(child) else tagged(child))
-            elif name in _CONTAINERS:
-                number = numbers.setdefault((name, identity), len(numbers) + 1)
-                parts.append(f"<g{number}>{tagged(child)}</g{number}>")
-            elif name and native and [span.text for span in protected_spans(native)] == [native]:
-                parts.append(native)
-            elif name:
-                parts.append(f"<x{numbers.setdefault((name, identity), len(numbers) + 1)}/>")
-            parts.append(child.tail or "")
-        return "".join(parts)
 
-    return tagged(source), tagged(target)
+def pieces_for(source: Any, translation: str) -> list[Piece] | None:
+    """A translation as `texts_of` spells it, with the codes of `source`. None if it lacks one."""
+    codes: dict[str, deque[Code]] = defaultdict(deque)
+    for piece, tag in _tagged(source, {}):
+        if isinstance(piece, Code):
+            codes[tag].append(piece)
+    if "" in codes:
+        return None
+    pattern = "|".join(map(re.escape, sorted(codes, key=len, reverse=True)))
+    parts = re.split(f"({pattern})", translation) if codes else [translation]
+    found = Counter(parts[1::2])
+    if any(found[tag] < len(own) for tag, own in codes.items()):
+        return None
+    pieces: list[Piece] = []
+    for index, part in enumerate(parts):
+        if index % 2:  # A further plural form repeats a code.
+            pieces.append(codes[part][0])
+            codes[part].rotate(-1)
+        elif part:
+            pieces.append(Text(part))
+    return pieces
+
+
+def _tagged(parent: Any, numbers: _Numbers) -> Iterator[tuple[Piece, str]]:
+    """Each piece with its text. A ``mrk`` only annotates, so it has no tag."""
+    pieces = list(pieces_of(parent))
+    partners, closing = partners_of(pieces), dict[Piece, str]()
+    for piece in pieces:
+        if isinstance(piece, Text):
+            yield piece, piece.text
+            continue
+        element, is_container = piece.markup
+        name, get = local_name(element), element.get
+        if name in ("mrk", ""):
+            yield piece, "" if is_container or not name else text_of(element)
+        elif not is_container and (placeholder := _placeholder(element)):
+            yield piece, placeholder
+        elif piece in closing:
+            yield piece, closing[piece]
+        else:
+            identity = get("copyOf") or get("id") or get("x") or get("i") or get("startRef")
+            number = numbers.setdefault((name, identity or _native(element)), len(numbers) + 1)
+            if is_container:
+                yield piece, f"<{'/' * (piece.role == Role.CLOSE)}g{number}>"
+            elif piece.role == Role.OPEN and _has_partner(piece, partners):
+                closing[partners[piece]] = f"</g{number}>"
+                yield piece, f"<g{number}>"
+            else:
+                yield piece, f"<x{number}/>"
+
+
+def _has_partner(code: Code, partners: dict[Code, Code]) -> bool:
+    return code in partners and not _placeholder(partners[code].markup.element)
+
+
+def _native(element: Any) -> str:
+    """What a code stands for in the file that it was extracted from."""
+    return str(element.get("equiv-text") or element.get("disp") or element.text or "")
+
+
+def _placeholder(element: Any) -> str | None:
+    native = _native(element)
+    return native if native and [s.text for s in protected_spans(native)] == [native] else None

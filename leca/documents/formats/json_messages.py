@@ -63,8 +63,9 @@ class JsonMessages(KeyFile):
         return node
 
     def _name_language(self, node: Node) -> None:
-        node.kind, node.name = Kind.DATA, node.value
+        """The source's becomes the target's. A translation's own is a note, which stays."""
         if not node.text.strip() or is_same_language(node.text, self.languages[0]):
+            node.kind, node.name = Kind.DATA, node.value
             node.new_name = json.dumps(str(given_language(self.languages[1])).replace("-", "_"))
         else:
             refuse_other_languages(self.name, (None, node.text), self.languages)

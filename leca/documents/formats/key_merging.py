@@ -5,14 +5,24 @@ The old file is edited, and not written anew, so its values, comments, order and
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from leca.documents.formats.key_plurals import Wanted, stem_of, wanted_children
-from leca.documents.formats.key_tree import KeyFile, Kind, Node
+from leca.documents.formats.key_plurals import (
+    Wanted,
+    has_only_forms,
+    is_added_form,
+    stem_of,
+    wanted_children,
+)
+from leca.documents.formats.key_tree import Filler, KeyFile, Kind, Node
+from leca.documents.formats.messages import plural_counts
+
+_XML_DECLARATION = re.compile(r"\A(?:<\?xml[^>]*>\n?)?")
 
 
 @dataclass
@@ -27,6 +37,11 @@ class Slot:
     has_forms: bool = False
     #: Its new value.
     text: str | None = None
+
+    @property
+    def source(self) -> Node:
+        """The node that is translated for it, and that stands in its place if that fails."""
+        return self.wanted.shown[0] if self.wanted.shown else self.wanted.node
 
 
 class Retired(NamedTuple):
@@ -64,17 +79,20 @@ class _Place(NamedTuple):
 
 
 class Merge:
-    """With `drops_copies`, an old value that is its source again counts as none."""
+    """The old values that are `fillers` count as none."""
 
     def __init__(
         self,
         source: KeyFile,
         old: KeyFile | None,
         previous: KeyFile | None = None,
-        drops_copies: bool = False,
+        fillers: Collection[Filler] = (),
     ) -> None:
-        old = old if old and (old.root.children or old.root.text) else None
-        self._source, self.output, self._drops_copies = source, old or source, drops_copies
+        #: Those of an old file without keys. They will head the new one.
+        self._comments: list[str] = []
+        if old and not (old.root.children or old.root.text):
+            self._comments, old = old.comment.findall(old.content), None
+        self._source, self.output, self._fillers = source, old or source, fillers
         self.kept: list[Slot] = []
         self.new: list[Slot] = []
         self.retired: list[Retired] = []
@@ -87,10 +105,11 @@ class Merge:
         node, (keys, old, previous, near, has_forms) = wanted.node, place
         if old and node.children and old.children and _is_list(node) == _is_list(old):
             return _Placed(self.output, old, self._children(node, place))
-        if old and self._stays(node, old, previous):
+        is_filler = old and Filler(keys, old.text) in self._fillers
+        if old and not is_filler and self._stays(node, old, previous):
             self.kept += [Slot(keys, wanted, old)] * node.is_message
             return _Placed(self.output, old)
-        if old:
+        if old and not is_filler:
             self._retire(keys, old, previous)
         if node.children:
             fresh = place._replace(old=None, near=old or near)
@@ -98,19 +117,23 @@ class Merge:
         if not node.is_message:
             return _Placed(self._source, node)
         self.new.append(slot := Slot(keys, wanted, old or near, has_forms))
-        return _Placed(self._source, wanted.shown[0] if wanted.shown else node, slot=slot)
+        return _Placed(self._source, slot.source, slot=slot)
 
     def _stays(self, node: Node, old: Node, previous: Wanted | None) -> bool:
         if not (node.is_message or node.children):
             return True
         if old.kind != Kind.MESSAGE:  # Such as a reference to another message.
             return bool(old.text)
-        if not (old.text and node.is_message) or (self._drops_copies and old.text == node.text):
+        # A language may need plural forms where the source has one text, or the other way round.
+        if old.text and has_only_forms(node):
+            is_enough = len(plural_counts(self._source.languages[1])) == 1
+            return is_enough and (not previous or _texts(previous.node) == _texts(node))
+        if not (node.is_message and (old.text or has_only_forms(old))):
             return False
         return not (previous and previous.node.is_message) or previous.node.text == node.text
 
     def _retire(self, keys: tuple[Hashable, ...], old: Node, previous: Wanted | None) -> None:
-        if old.is_message:
+        if old.is_message or (old.kind == Kind.DATA and old.text):
             self.retired.append(Retired(keys, old, previous))
         earlier = self._by_key(previous)
         for child in old.children:
@@ -165,8 +188,8 @@ class Merge:
             own = _Place((*place.keys, child.key), child, earlier.get(child.key))
             if child.key in by_key:
                 placed = self._placed(by_key[child.key], own)
-            elif stem_of(child) in stems or (child.kind == Kind.NOTE and _is_about(child, by_key)):
-                placed = _Placed(self.output, child)  # A form or a note of the translator's own.
+            elif stem_of(child) in stems or _is_translators(child, by_key):
+                placed = _Placed(self.output, child)
             else:
                 self._retire(own.keys, child, own.previous)
                 # A comment that stands apart may be about the next keys too.
@@ -183,6 +206,9 @@ class Merge:
     def written(self) -> str:
         """With the text of each new slot, or else its source."""
         output, content = self.output, self._text(self._root)
+        if comments := [each for each in self._comments if each not in content]:
+            heading = "\n".join([*comments, "", ""])
+            content = _XML_DECLARATION.sub(lambda found: found[0] + heading, content)
         if content == output.content:
             return output.original
         content = output.finished(content, self._source)
@@ -219,10 +245,17 @@ def _is_list(node: Node) -> bool:
     return isinstance(node.children[0].key, int)
 
 
-def _is_about(note: Node, siblings: dict[Hashable, Wanted]) -> bool:
-    """ARB's ``@name`` goes with its message. Other notes are about their parent."""
-    name = str(note.key)
-    return not name.startswith("@") or name.startswith("@@") or name[1:] in siblings
+def _texts(node: Node) -> list[str]:
+    return [message.text for message in node.messages()]
+
+
+def _is_translators(old: Node, sources: dict[Hashable, Wanted]) -> bool:
+    """Whether a node that the source lacks was added for this language, and so has not gone."""
+    if old.kind != Kind.NOTE:
+        return old.kind == Kind.SOURCE_ONLY or is_added_form(old, sources)
+    # ARB's "@name" goes with its message. Other notes are about their parent.
+    name = str(old.key)
+    return not name.startswith("@") or name.startswith("@@") or name[1:] in sources
 
 
 def _with_gaps(file: KeyFile, parent: Node) -> Iterator[tuple[Node, str | None]]:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from leca.documents.formats.catalogue import singular_source
 from leca.documents.formats.key_tree import KeyFile, Node
-from leca.documents.formats.messages.plurals import numbers_by_category, plural_counts
+from leca.documents.formats.messages.plurals import CATEGORIES, numbers_by_category, plural_counts
 
 #: As i18next, Rails and Hugo write the number.
 _COUNT = re.compile(r"\{\s*\.?count\b", re.I)
+#: Before version 21, i18next had ``_plural`` or the form's index.
+_FORM = re.compile(rf"(.+?)_(?:ordinal_)?(?:{'|'.join(CATEGORIES)}|plural|\d)")
 
 
 class Wanted(NamedTuple):
@@ -30,6 +32,18 @@ class Wanted(NamedTuple):
 def stem_of(node: Node) -> str | None:
     """What a plural form's key shares with the other forms'."""
     return str(node.key).removesuffix(node.category) if node.category else None
+
+
+def has_only_forms(node: Node) -> bool:
+    """Whether it is a plural message, as Rails writes one."""
+    return bool(node.children) and all(stem_of(child) == "" for child in node.children)
+
+
+def is_added_form(node: Node, sources: Mapping[Hashable, Wanted]) -> bool:
+    """Whether it is a form of i18next that a translator has added to one of `sources`."""
+    found = _FORM.fullmatch(str(node.key))
+    keys = (found[1] + end for end in ("", "_plural", "_ordinal_other")) if found else ()
+    return any(key in sources and _COUNT.search(sources[key].node.text) for key in keys)
 
 
 def wanted_children(parent: Node, file: KeyFile) -> Iterator[Wanted]:

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 from leca.documents.formats.bilingual import Languages
 from leca.documents.formats.messages.plurals import CATEGORIES
@@ -76,6 +77,13 @@ class Node:
             yield from child.messages()
 
 
+class Filler(NamedTuple):
+    """A source text that stands in an output, since its translation failed."""
+
+    keys: tuple[Hashable, ...]
+    text: str
+
+
 class KeyFile(ABC):
     """A format reads its file into nodes, and spells a new value. `KeyValues` does the rest."""
 
@@ -83,6 +91,8 @@ class KeyFile(ABC):
     format: str
     #: Whether its programs look for the form ``one`` in a language that has none.
     needs_singular = False
+    #: One of its comments. JSON has none.
+    comment = re.compile("(?!)")
 
     def __init__(self, content: str, name: str, languages: Languages, is_utf8: bool = True) -> None:
         self.original, self.name, self.languages = content, name, languages
@@ -137,12 +147,12 @@ class KeyFile(ABC):
     def _line_ends(self) -> list[int]:
         return [found.start() for found in re.finditer("\n", self.content)]
 
-    def with_comments(self, nodes: Sequence[Node], start: int, comment: re.Pattern[str]) -> None:
+    def with_comments(self, nodes: Sequence[Node], start: int) -> None:
         """Give each node the comments right above it, and one that ends its line.
 
         `start` is where the text before the first begins. What heads a file is nobody's.
         """
-        content = self.content
+        content, comment = self.content, self.comment
         for node in nodes:
             first = node.head
             for found in reversed(list(comment.finditer(content, start, node.head))):

@@ -2,39 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 
 from leca.documents.formats.bilingual import Bitext, Gap, Pair
 from leca.documents.formats.catalogue import Catalogue, Form
 from leca.documents.formats.document import Fate, Outcome
 from leca.documents.formats.key_merging import Merge, Slot
 from leca.documents.formats.key_plurals import Wanted
-from leca.documents.formats.key_tree import KeyFile
+from leca.documents.formats.key_tree import Filler, KeyFile
 from leca.documents.formats.messages import has_prose, syntax_of
 from leca.errors import InputError, LecaError
+from leca.languages import language_of
 from leca.terms.term import refuse_long
+from leca.text.words import WORD
 
 #: A translation in which this share of the messages are their sources is a copy, made for a start.
 _COPY = 0.8
 
 
-class KeyValues(Catalogue):
+class KeyValues(Catalogue[str]):
     """`old` is the translation to update, and `previous` the source that it was made from."""
 
     def __init__(
-        self, source: KeyFile, old: KeyFile | None = None, previous: KeyFile | None = None
+        self,
+        source: KeyFile,
+        old: KeyFile | None,
+        previous: KeyFile | None,
+        fillers: Collection[Filler],
     ) -> None:
         super().__init__(source.languages)
-        self._source, self._merge = source, _merge_of(source, old, previous)
-        copies = sum(map(self._is_copy, self._merge.kept))
-        if copies >= max(2, _COPY * len(self._merge.kept)):
-            self._merge = Merge(source, old, previous, drops_copies=True)
+        self._source, self._merge = source, _merge_of(source, old, previous, fillers)
+        copies = [Filler(s.keys, s.wanted.node.text) for s in self._merge.kept if self._is_copy(s)]
+        if len(copies) >= max(2, _COPY * len(self._merge.kept)) and self._are_foreign(copies):
+            self._merge = Merge(source, old, previous, {*fillers, *copies})
         for slot in self._merge.kept:
             self._keep(slot)
         self._forms = [(slot, self._new_form(slot)) for slot in self._merge.new]
         self._pending = [[form] for _, form in self._forms]
         for _, old_node, earlier in self._merge.retired:
-            if earlier and earlier.node.is_message:  # Its key may only have been renamed.
+            # Its key may only have been renamed.
+            if earlier and earlier.node.is_message and old_node.is_message:
                 self.known.append(_pair(source, earlier, old_node.text))
 
     def _is_copy(self, slot: Slot) -> bool:
@@ -42,6 +49,15 @@ class KeyValues(Catalogue):
         if not (slot.old and slot.old.text == node.text):
             return False
         return has_prose(node.text, _pair(self._source, slot.wanted).syntax, self.languages)
+
+    def _are_foreign(self, copies: Sequence[Filler]) -> bool:
+        """Whether most have a word that the target's language lacks. German has "Status" too."""
+        source, target = map(language_of, self.languages)
+        foreign = (
+            any(source.is_real_word(w) and not target.is_listed(w) for w in WORD.findall(copy.text))
+            for copy in copies
+        )
+        return 2 * sum(foreign) > len(copies)
 
     def _keep(self, slot: Slot) -> None:
         assert slot.old
@@ -58,13 +74,15 @@ class KeyValues(Catalogue):
             refuse_long(pair.source)
         except LecaError as error:
             raise InputError(self._source.name, pair.line, f"{_name(slot.keys)}: {error}") from None
-        node, count = slot.wanted.shown or (slot.wanted.node, None)
-        return self._form(pair, self._source.pieces(node), count)
+        count = slot.wanted.shown[1] if slot.wanted.shown else None
+        return self._form(pair, self._source.pieces(slot.source), count)
 
     def write(self) -> str:
         self._finish()
         for slot, form in self._forms:
             slot.text = form.translation
+            if slot.text is None:
+                self.fillers.append(Filler(slot.keys, slot.source.text))
         output, content = self._merge.output, self._merge.written()
         if content != output.original:
             try:  # Such as a YAML alias whose anchor the old file lacks.
@@ -76,15 +94,11 @@ class KeyValues(Catalogue):
         return content
 
     def _remark_on(self, output: KeyFile) -> None:
-        """These formats have no place for an old translation, so it is at least shown."""
         new = {slot.keys: slot for slot in self._merge.new}
         for keys, old, _ in self._merge.retired:
             if (slot := new.get(keys)) and old.text in (slot.text, slot.wanted.node.text):
                 continue
-            if not slot:
-                self._unfinished.append(Outcome(Fate.REMOVED, None, old.text))
-            cause = "has a new source" if slot else "is no longer in the source"
-            self.remarks.append(f"{output.name}: {_name(keys)} {cause}; it was {old.text!r}")
+            self._retire(f"{output.name}: {_name(keys)}", old.text, is_replaced=bool(slot))
         for slot in self._merge.shifted:
             self.remarks.append(
                 f"{output.name}: warning: the list {_name(slot.keys)} has changed its length. "
@@ -110,12 +124,15 @@ def read_key_values(source: KeyFile, translation: KeyFile | None) -> Bitext:
     return Bitext(pairs, source.languages, gaps)
 
 
-def _merge_of(source: KeyFile, old: KeyFile | None, previous: KeyFile | None) -> Merge:
+def _merge_of(
+    source: KeyFile, old: KeyFile | None, previous: KeyFile | None, fillers: Collection[Filler] = ()
+) -> Merge:
     """A file that has only other keys is no translation of this source."""
-    merge = Merge(source, old, previous)
+    merge = Merge(source, old, previous, fillers)
     known = {slot.keys for slot in merge.new}
-    is_related = (each.previous or each.keys in known for each in merge.retired)
-    if old and merge.retired and not merge.kept and not any(is_related):
+    is_related = any(each.previous or each.keys in known for each in merge.retired)
+    has_fillers = any(each.keys in known for each in fillers)
+    if old and merge.retired and not (merge.kept or is_related or has_fillers):
         raise InputError(old.name, None, f"has no message with a key of {source.name}")
     return merge
 

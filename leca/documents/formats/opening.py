@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,7 +17,7 @@ from leca.documents.formats.bilingual import (
     refuse_other_languages,
 )
 from leca.documents.formats.document import Document
-from leca.documents.formats.key_tree import KeyFile
+from leca.documents.formats.key_tree import Filler, KeyFile
 from leca.errors import InputError, LecaError
 from leca.text.files import STDIN
 
@@ -49,7 +49,12 @@ _KEY_FILES = {
     "properties": ("properties", "Properties"),
 }
 #: The extensions of plain text, and of corpora. Any other may have keys or markup in its lines.
-_PLAIN = re.compile(r"(?:\.(?:txt|text|tsv|tab|src|source|tgt|trg|ref|hyp|raw|tok|in|out|\d+))?")
+_PLAIN = re.compile(
+    r"(?:\.(?:txt|text|tsv|tab|src|source|tgt|trg|ref|hyp|raw|in|input|out|\d+"
+    r"|tok|detok|bpe|sp|spm|lc|tc))?"
+)
+#: A dot in these starts no extension: what ``mktemp`` makes, and ``Mr. Smith's letter``.
+_NO_EXTENSION = re.compile(r"^tmp\.\w{10}$|\s[^.]*$")
 #: A comment, or else an element's name.
 _XML_NAME = re.compile(rb"<!--.*?(?:-->|\Z)|<([A-Za-z][\w:.-]*)", re.S)
 #: Where a format says its own encoding.
@@ -69,19 +74,16 @@ def format_of(path: Path | None, languages: Iterable[str | None] = ()) -> str | 
 
     A corpus may have one of `languages` as its extension.
     """
-    suffix = path.suffix.lower() if path else ""
+    suffix = path.suffix.lower() if path and not _NO_EXTENSION.search(path.name) else ""
     if suffix in _EXTENSIONS:
         return _EXTENSIONS[suffix]
     if suffix == ".xml":
         tags = _XML_NAME.finditer(File(path, "xml").content.replace(b"\0", b""))
-        return (
-            "android" if next((tag[1] for tag in tags if tag[1]), b"") == b"resources" else "other"
-        )
-    if _PLAIN.fullmatch(suffix):
+        root = next((tag[1] for tag in tags if tag[1]), b"")
+        return "android" if root == b"resources" else "other"
+    if _PLAIN.fullmatch(suffix) or any(is_same_language(suffix[1:], x) for x in languages if x):
         return None
-    return (
-        None if any(each and is_same_language(suffix[1:], each) for each in languages) else "other"
-    )
+    return "other"
 
 
 class File:
@@ -140,16 +142,18 @@ def open_document(
     old: File | None = None,
     previous: File | None = None,
     anew: bool = False,
+    fillers: Collection[Filler] = (),
 ) -> Document[str] | Document[bytes]:
     """`old` is the translation to update, and `previous` the source that it was made from.
 
-    With `anew`, the translations in `file` itself do not count.
+    With `anew`, the translations in `file` itself do not count. Nor do the `fillers` in `old`.
     """
     if file.format in KEY_VALUE_FORMATS:
         from leca.documents.formats.key_values import KeyValues
 
-        others = (_key_file(each, languages) if each else None for each in (old, previous))
-        return KeyValues(_key_file(file, languages), *others)
+        source = _key_file(file, languages)
+        others = [_key_file(each, languages) if each else None for each in (old, previous)]
+        return KeyValues(source, others[0], others[1], fillers)
     match file.format:
         case "po":
             from leca.documents.formats.po import Po

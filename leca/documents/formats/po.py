@@ -19,7 +19,7 @@ from leca.documents.formats.bilingual import (
     refuse_other_languages,
 )
 from leca.documents.formats.catalogue import Catalogue, Form, singular_source
-from leca.documents.formats.document import Fate, Note, Outcome
+from leca.documents.formats.document import Fate, Outcome
 from leca.documents.formats.messages import example_count, syntax_of
 from leca.documents.formats.po_entries import EXTRACTED, FUZZY, PREVIOUS, Entry, PoFile
 from leca.errors import InputError
@@ -58,14 +58,8 @@ def read_po(content: str, name: str) -> Bitext:
     for entry in file.messages:
         lines = entry.target_lines
         if not any(entry.targets):
-            gaps.append(
-                Gap(
-                    lines[0],
-                    "missing",
-                    f"{entry.sources[0][:50]!r} has no translation",
-                    entry.sources[0],
-                )
-            )
+            source = entry.sources[0]
+            gaps.append(Gap(lines[0], "missing", f"{source[:50]!r} has no translation", source))
             continue
         for form, pair in enumerate(pairs_of(entry)):
             line = lines[min(form, len(lines) - 1)]
@@ -82,7 +76,7 @@ def _with_messages(file: PoFile) -> PoFile:
     return file
 
 
-class Po(Catalogue):
+class Po(Catalogue[str]):
     """A message without a translation gets one, with the flag ``fuzzy`` and its warnings.
 
     `old` is the catalogue to update. With `anew`, the template's own translations do not count.
@@ -95,6 +89,8 @@ class Po(Catalogue):
         self._file = old or template
         self._doubtful: list[Entry] = []
         is_copy = self._prepare(_with_messages(template), anew)
+        #: Whether the template's own targets are translations.
+        self._is_catalogue = bool(template.languages[1]) and not is_copy
         if old:
             is_copy = self._prepare(old, False)
         self._new_fields = _fields_for(self._file, languages[1], is_copy)
@@ -106,7 +102,7 @@ class Po(Catalogue):
         self._drafts: dict[int, list[Form | str]] = {}
         for index, entry in enumerate(self._entries):
             if doubtful and (entry.key, *entry.targets) in doubtful:
-                self._leave(entry, NO_COPY)
+                self._leave(entry.line, entry.sources[0], NO_COPY)
             elif entry.is_message:
                 self._add_entry(index, entry)
 
@@ -131,7 +127,7 @@ class Po(Catalogue):
         for entry in template.entries:
             if entry.is_message:
                 mine = olds.get(entry.key)
-                yield _carried(entry, mine) if mine else replace(entry, gap=[""])
+                yield self._updated(entry, mine) if mine else replace(entry, gap=[""])
             elif entry.key not in wanted and entry.key in olds and olds[entry.key].is_obsolete:
                 yield olds.pop(entry.key)
         for entry in old.entries:
@@ -142,6 +138,18 @@ class Po(Catalogue):
             elif any(entry.targets):
                 self._unfinished.append(Outcome(Fate.REMOVED, None, entry.sources[0]))
                 yield entry.retired()
+
+    def _updated(self, entry: Entry, mine: Entry) -> Entry:
+        """A reviewed translation in the input outranks a draft in the output."""
+        is_own = self._is_catalogue and set(entry.targets).isdisjoint(["", *entry.sources])
+        is_reviewed = is_own and FUZZY not in entry.flags
+        differs = any(mine.targets) and mine.targets != entry.targets
+        if is_reviewed and FUZZY in mine.flags:
+            own = [*entry.own_comments, *_without_warnings(mine), *(_replaced(mine) * differs)]
+            return replace(entry, gap=mine.gap).with_comments(dict.fromkeys(own), entry.flags)
+        if is_reviewed and differs and mine.sources == entry.sources:
+            self._note_conflict(f"{self._file.name}:{mine.line}", mine.sources[0], entry.targets[0])
+        return _carried(entry, mine)
 
     def _add_entry(self, index: int, entry: Entry) -> None:
         pairs = list(self._pairs(entry))
@@ -154,7 +162,8 @@ class Po(Catalogue):
             else:
                 self.kept += 1
         elif any(map(_RARE_ESCAPE.search, entry.source_rows + entry.target_rows)):
-            self._leave(entry, "it has a control character, or one given by its number")
+            cause = "it has a control character, or one given by its number"
+            self._leave(entry.line, entry.sources[0], cause)
         else:
             self._drafts[index] = forms = [pair.target or self._new_form(pair) for pair in pairs]
             self._pending.append([form for form in forms if isinstance(form, Form)])
@@ -164,10 +173,6 @@ class Po(Catalogue):
             return self._form(pair)
         numbers = next(each for each in self._pairs.numbers if 1 in each)
         return self._form(pair, *singular_source(pair.source, pair.plural, numbers))
-
-    def _leave(self, entry: Entry, cause: str) -> None:
-        self.notes.append(Note(entry.line, entry.sources[0], cause))
-        self._unfinished.append(Outcome(Fate.LEFT, entry.line, entry.sources[0]))
 
     def write(self) -> str:
         self._finish()
@@ -209,8 +214,12 @@ def _replaced(entry: Entry) -> list[str]:
     return [_REPLACED + " ".join(text.split()) for text in dict.fromkeys(entry.targets) if text]
 
 
+def _without_warnings(entry: Entry) -> list[str]:
+    return [row for row in entry.own_comments if not row.startswith(_WARNING)]
+
+
 def _drafted(entry: Entry, texts: list[str], forms: Sequence[Form]) -> Entry:
-    own = [row for row in entry.own_comments if not row.startswith(_WARNING)]
+    own = _without_warnings(entry)
     if _is_guess(entry) and texts != entry.targets:
         own += _replaced(entry)
     warnings = (w for form in forms if not form.reused for w in form.message.warnings)

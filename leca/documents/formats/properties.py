@@ -10,13 +10,12 @@ from leca.documents.formats.key_tree import KeyFile, Node
 from leca.errors import InputError
 
 _KEY = re.compile(r"(?:\\\n[ \t\f]*|\\.|[^\s=:\\])*(?:[ \t\f]*[=:])?[ \t\f]*")
-_COMMENT = re.compile("[#!].*")
 #: The library escapes these as Java's own writer does, but in a value they need it nowhere.
 _NEEDLESS_ESCAPE = re.compile(r"(\\\\)|\\([=:#!])")
 
 
 class Properties(KeyFile):
-    format = "properties"
+    format, comment = "properties", re.compile("[#!].*")
 
     def read(self) -> Node:
         nodes, place = [], 0
@@ -32,7 +31,7 @@ class Properties(KeyFile):
         except javaproperties.InvalidUEscapeError as error:
             cause = f"has the bad escape {error.escape}"
             raise InputError(self.name, self.line(place), cause) from None
-        self.with_comments(nodes, 0, _COMMENT)
+        self.with_comments(nodes, 0)
         return Node(None, 0, len(self.content), children=nodes)
 
     def spelled(self, node: Node, text: str, output: KeyFile) -> str:

@@ -146,7 +146,7 @@ def _with_segment(pieces: list[Piece], flowing: bool, reserved: str) -> Sequence
     """Markup at the ends stays there, so the translator need not see it."""
     if not any(map(str.isalpha, plain(pieces))):
         return pieces
-    partners = _partners(pieces)
+    partners = partners_of(pieces)
 
     def is_idle(piece: Piece) -> bool:
         if isinstance(piece, Text):
@@ -167,7 +167,7 @@ def _with_segment(pieces: list[Piece], flowing: bool, reserved: str) -> Sequence
             return [*pieces[:start], segment, *pieces[end:]]
 
 
-def _partners(pieces: Iterable[Piece]) -> dict[Code, Code]:
+def partners_of(pieces: Iterable[Piece]) -> dict[Code, Code]:
     """The other end of each well nested pair. One that holds nothing counts as two marks."""
     partners: dict[Code, Code] = {}
     unclosed: list[tuple[Code, int]] = []

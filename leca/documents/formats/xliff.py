@@ -18,10 +18,9 @@ from leca.documents.formats.bilingual import (
     is_same_language,
     refuse_other_languages,
 )
-from leca.documents.formats.document import Document, Note
-from leca.documents.formats.inline_xml import fill, texts_of
-from leca.documents.formats.messages import Message, has_prose, syntax_of
-from leca.documents.formats.segments import plain
+from leca.documents.formats.catalogue import Catalogue, Form
+from leca.documents.formats.inline_xml import fill, pieces_for, texts_of
+from leca.documents.formats.messages import has_prose, syntax_of
 from leca.documents.formats.xliff_units import Unit, units_in
 from leca.documents.formats.xml_spelling import XmlSpelling
 from leca.errors import InputError
@@ -69,20 +68,21 @@ def read_xliff(content: bytes, name: str) -> Bitext:
         if unit.is_locked:
             continue
         if unit.is_translated:
-            texts = texts_of(unit.source, unit.target)
-            pairs.append(Pair(unit.target.sourceline, *texts, unit.is_draft, syntax=_SYNTAX))
+            pairs.append(_pair(unit))
         elif not unit.is_approved and has_prose(unit.pieces(), _SYNTAX, known):
-            source = texts_of(unit.source, unit.source)[0]
+            source = _tagged_source(unit)
             gaps.append(Gap(unit.source.sourceline, "missing", "it has no translation", source))
     return Bitext(pairs, languages, gaps)
 
 
-class Xliff(Document[bytes]):
+class Xliff(Catalogue[bytes]):
     """Only segments without a translation get one, and with it a status that asks for review.
 
     `old` is the content and the name of an earlier translation, whose targets are taken over.
     With `anew`, no target counts that is not locked.
     """
+
+    unit = "segment"
 
     def __init__(
         self,
@@ -92,32 +92,69 @@ class Xliff(Document[bytes]):
         old: tuple[bytes, str] | None = None,
         anew: bool = False,
     ) -> None:
-        super().__init__()
+        super().__init__(languages)
         self._content, self._name, self._root = content, name, _root(content, name)
         self._language = str(given_language(languages[1]))
         self._old = (old[0], _root(*old)) if old else None
-        #: Each unit without a translation, and whether its target is a template's.
-        self._untranslated: list[tuple[Unit, Message, bool]] = []
-        units = list(_checked_units(self._root, name, languages))
-        olds = _checked_units(self._old[1], old[1], languages) if old and self._old else ()
-        done = [u for u, is_copy in olds if not is_copy and _is_done(u) and u.target is not None]
-        self._taken = _matched([unit for unit, _ in units], done)
-        for unit, is_copy in units:
+        #: The units without a translation.
+        self._forms: dict[Form, Unit] = {}
+        #: The old unit whose translation each takes, or replaces, or which has only notes for it.
+        self._taken: dict[Unit, Unit] = {}
+        self._replaced: dict[Unit, Unit] = {}
+        self._noted: dict[Unit, Unit] = {}
+        units = dict(_checked_units(self._root, name, languages))
+        #: Those whose target is a template's.
+        self._copies = {unit for unit, is_copy in units.items() if is_copy}
+        if old and self._old:
+            olds = dict(_checked_units(self._old[1], old[1], languages))
+            self._take_over(list(units), olds, old[1])
+        for unit, is_copy in units.items():
             if unit.is_locked:
-                self._taken.pop(unit, None)
-            elif unit in self._taken or (_is_done(unit) and not (is_copy or anew)):
+                continue
+            if unit in self._taken or (_is_done(unit) and not (is_copy or anew)):
                 self.kept += 1
-            elif is_copy and not anew and unit.texts[1] not in ("", unit.texts[0]):
-                self.notes.append(Note(unit.source.sourceline, unit.texts[0], NO_COPY))
+                own = self._taken.get(unit, unit)
+                self.known += [_pair(own)] if own.is_translated else []
+            elif is_copy and not anew and _has_own_target(unit):
+                self._leave(unit.source.sourceline, unit.texts[0], NO_COPY)
             else:
-                pieces, line = unit.pieces(), unit.source.sourceline
-                message = Message(pieces, _SYNTAX, languages, line)
-                self.segments += message.segments
-                self.notes += [Note(line, plain(pieces), message.cause)] if message.cause else []
-                self._untranslated.append((unit, message, is_copy))
+                pair = Pair(unit.source.sourceline, _tagged_source(unit), "", syntax=_SYNTAX)
+                self._forms[self._form(pair, unit.pieces())] = unit
+        self._pending = [[form] for form in self._forms]
+
+    def _take_over(self, units: list[Unit], olds: dict[Unit, bool], name: str) -> None:
+        done = [
+            old
+            for old, is_copy in olds.items()
+            if _is_done(old) and old.target is not None and (not is_copy or _has_own_target(old))
+        ]
+        matched, by_name = _matched(units, done), {unit.name: unit for unit in units}
+        if done and not matched and by_name.keys().isdisjoint(old.name for old in done):
+            raise InputError(name, None, f"has no unit with an id or a source of {self._name}")
+        for unit, old in matched.items():
+            # A reviewed translation in the input outranks a draft in the output.
+            is_reviewed = unit not in self._copies and _has_own_target(unit) and not unit.is_draft
+            if not unit.is_locked:
+                (self._replaced if is_reviewed and old.is_draft else self._taken)[unit] = old
+            if is_reviewed and unit in self._taken and unit.texts != old.texts:
+                self._note_conflict(f"{name}:{old.target.sourceline}", *unit.texts)
+        used = set(matched.values())
+        for old in (old for old in done if old not in used):
+            heir = by_name.get(old.name)
+            if is_replaced := bool(heir and heir not in matched and not heir.is_locked):
+                self._replaced[by_name[old.name]] = old
+            self._retire(f"{name}: {old.texts[0]!r}", old.texts[1], is_replaced)
+        # A translator may have left a question in place of a translation.
+        noted = [old for old in olds if old.notes and not _is_done(old)]
+        self._noted = _matched([unit for unit in units if unit not in matched], noted)
+
+    def _can_hold(self, form: Form, translation: str) -> bool:
+        return pieces_for(self._forms[form].source, translation) is not None
 
     def write(self) -> bytes:
-        if not (self._taken or any(message.is_translated for _, message, _ in self._untranslated)):
+        self._finish()
+        is_filled = any(form.translation is not None for form in self._forms)
+        if not (is_filled or self._taken or self._replaced or self._noted):
             return self._content
         spelling = XmlSpelling(self._root, self._content, self._name)
         for unit, old in self._taken.items():
@@ -125,15 +162,15 @@ class Xliff(Document[bytes]):
             unit.target.text, unit.target[:] = old.target.text, list(map(deepcopy, old.target))
             unit.take_status(old)
             unit.take_notes(old)
-        for unit, message, is_copy in self._untranslated:
-            if message.is_translated:
-                unit.add_target()
-                fill(unit.target, message)
-                unit.mark(bool(message.segments) and all(s.is_reused for s in message.segments))
-                for warning in message.warnings:
-                    unit.add_warning(warning)
-            elif is_copy and unit.target is not None:  # Or it would pass for a translation.
-                unit.mark_as_new()
+        for form, unit in self._forms.items():
+            if form.translation is not None:
+                _fill(unit, form)
+            elif unit in self._copies and unit.target is not None:
+                unit.mark_as_new()  # Or it would pass for a translation.
+        for unit, old in (self._noted | self._replaced).items():
+            unit.take_notes(old, with_warnings=False)
+            if unit in self._replaced and unit.texts[1] != old.texts[1]:
+                unit.add_warning(f"Before: {old.texts[1]}")
         _add_locked_content(self._root, self._old[1] if self._old else self._root)
         for holder, _, target in _language_holders(self._root):
             if not is_same_language(holder.get(target) or "und", self._language):
@@ -141,6 +178,33 @@ class Xliff(Document[bytes]):
         if self._old and _gist(self._old[1]) == _gist(self._root):
             return self._old[0]
         return spelling.written()
+
+
+def _fill(unit: Unit, form: Form) -> None:
+    unit.add_target()
+    if form.reused:
+        fill(unit.target, pieces_for(unit.source, form.reused.target) or ())
+        unit.mark(is_reused=not form.reused.is_draft)
+        return
+    segments = form.message.segments
+    fill(unit.target, form.message)
+    unit.mark(is_reused=bool(segments) and all(segment.is_reused for segment in segments))
+    for warning in form.message.warnings:
+        unit.add_warning(warning)
+
+
+def _pair(unit: Unit) -> Pair:
+    texts = texts_of(unit.source, unit.target)
+    return Pair(unit.target.sourceline, *texts, unit.is_draft, syntax=_SYNTAX)
+
+
+def _tagged_source(unit: Unit) -> str:
+    return texts_of(unit.source, unit.source)[0]
+
+
+def _has_own_target(unit: Unit) -> bool:
+    source, target = unit.texts
+    return target not in ("", source)
 
 
 def _checked_units(root: Any, name: str, languages: Languages) -> Iterator[tuple[Unit, bool]]:

@@ -149,9 +149,10 @@ class Unit:
         note.text = text
         self._add_note(note)
 
-    def take_notes(self, old: Unit) -> None:
+    def take_notes(self, old: Unit, with_warnings: bool = True) -> None:
         for note in old.notes:
-            if (note.get("from") or note.get("category")) not in _ABOUT_SOURCE:
+            author = note.get("from") or note.get("category")
+            if author not in _ABOUT_SOURCE and (with_warnings or author != "LeCA"):
                 self._add_note(deepcopy(note))
 
     def _add_note(self, note: Any) -> None:
@@ -159,7 +160,8 @@ class Unit:
             self._insert_note(note)
 
     def _insert_note(self, note: Any) -> None:
-        last = [self._whole_target, *self._whole_target.itersiblings(f"{self._space}note")][-1]
+        names = ("source", "seg-source", "target", "note")
+        *_, last = self.element.iterchildren(*(self._space + name for name in names))
         self.element.insert(self.element.index(last) + 1, note)
         note.tail, last.tail = last.tail, self.element.text
 

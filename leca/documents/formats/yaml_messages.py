@@ -18,7 +18,6 @@ from leca.terms.glossary.languages import given_language
 _LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _RESOLVER, _TAG = yaml.resolver.Resolver(), "tag:yaml.org,2002:"
 _ENDS: Any = yaml.CollectionEndEvent
-_COMMENT = re.compile("#.*")
 _SPACE = re.compile(r"(?:\s|#.*)*")
 #: A value's anchor and tag.
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
@@ -41,7 +40,7 @@ class _OneLine(yaml.SafeDumper):
 
 
 class YamlMessages(KeyFile):
-    format, needs_singular = "yaml", True
+    format, needs_singular, comment = "yaml", True, re.compile("#.*")
 
     def read(self) -> Node:
         self._anchors: set[str] = set()
@@ -92,7 +91,7 @@ class YamlMessages(KeyFile):
         if is_flow:
             node.end = first.end_mark.index
         else:
-            self.with_comments(children, start, _COMMENT)
+            self.with_comments(children, start)
             node.end = children[-1].end
         return node
 

@@ -213,6 +213,15 @@ def as_sentences(
     """The same message as syntax and whole sentences, with the target's plural categories."""
     found: list[str | Sentence] = []
     sentences = 0
+    # Where "one" is left with only 0, as in French beside "=1", a model must see 1 for a singular.
+    zeros = {
+        selector
+        for selector in {choice.selector for choice in choices_in(parts)}
+        if adds_forms
+        and selector.kind == "plural"
+        and 0 in numbers_by_category(languages[1]).get("one", ())
+        and f"={selector.offset}" not in keys_of(parts, selector)
+    }
 
     def add(parts: Sequence[Part], values: Values, innermost: Selector | None) -> None:
         nonlocal sentences
@@ -220,7 +229,8 @@ def as_sentences(
         if not selectors:
             if (sentences := sentences + 1) > _MOST_SENTENCES:
                 raise LecaError(f"its ICU choices make more than {_MOST_SENTENCES} sentences")
-            found.append(_sentence(parts, values, innermost))
+            ones = {each: each.offset + 1 for each in zeros if values.get(each) == each.offset}
+            found.append(_sentence(parts, {**values, **ones}, innermost))
             return
         # The # of a plural with an offset has no other spelling, so that one goes inside.
         selector = min(selectors, key=lambda each: (each.kind != "select", each.offset))
