@@ -427,6 +427,7 @@ def test_a_message_that_failed_is_tried_again_unless_somebody_has_done_it(tmp_pa
     )
     first, report = updated(source, output)
     assert see(first) == messages | {"c": "A COW"} and "2 left" in report
+    assert "'a' has no translation" in leca("check", source, output).out.replace("string/", "")
     written(output, first.replace(messages["b"], "Eine Katze"))
     new, _ = updated(source, output, model=Model(failing="no text"))
     assert see(new) == {"a": "A DOG WILL FAIL", "b": "Eine Katze", "c": "A COW"}
@@ -467,6 +468,28 @@ def test_what_a_language_needs_beyond_its_source_stays(tmp_path, name, source, o
     assert updated(written(output.with_stem("en"), source), output)[0] == old
 
 
+@pytest.mark.parametrize(
+    ("extension", "source", "old", "new"),
+    [
+        ("yml", "a: Dog\nb: Cat\n", "a: Hund\nb: # Anna?\n", "a: Hund\n# Anna?\nb: CAT\n"),
+        ("properties", "a=Dog\nb=Cat\n", "a=Hund\\\n", "a=Hund\nb=CAT\\\n"),
+        (
+            "json",
+            '{"a": "Dog", "b": {"c": "Cat"}}',
+            '{"a": "Hund", "b.c": "Katze"}',
+            '{"a": "Hund", "b": {"c": "Katze"}}',
+        ),
+    ],
+    ids=["comment", "continued-line", "dots"],
+)
+def test_a_new_value_takes_nothing_from_the_old_file(tmp_path, extension, source, old, new):
+    paths = (
+        written(tmp_path / f"en.{extension}", source),
+        written(tmp_path / f"de.{extension}", old),
+    )
+    assert updated(*paths)[0] == new
+
+
 def test_a_setting_that_goes_is_shown(tmp_path):
     paths = written(tmp_path / "en.yml", "a: Dog"), written(tmp_path / "de.yml", "a: Hund\nb: 2")
     assert "'b' is no longer in the source; it was '2'" in updated(*paths)[1]
@@ -489,6 +512,17 @@ def test_check_finds_missing_and_untranslated_messages(tmp_path, extension):
     assert done.status == 1
     written(target, write(german | {"b": "Gestern geladen", "c": "Die Katze", "d": "Die Kuh"}))
     assert leca("check", source, target).status == 0
+
+
+def test_check_finds_labels_whose_words_a_german_dictionary_has(tmp_path):
+    def found(*flags):
+        return [json.loads(row)["source"] for row in leca(*command, *flags).out.splitlines()]
+
+    labels = json.dumps(["Open file", "Save", "Status", "OK", "%d MB", "Zyxel", "Online {name}"])
+    command = "check", "--json", *(written(tmp_path / n, labels) for n in ("en.json", "de.json"))
+    glossary = written(tmp_path / "terms.csv", "en,de\nStatus,Status\nonline,online")
+    assert found() == ["Open file"]
+    assert found("--complete", "--glossary", glossary) == ["Open file", "Save"]
 
 
 def test_check_lets_a_translation_do_without_androids_hints(tmp_path):

@@ -211,6 +211,20 @@ def test_an_update_keeps_the_status_that_each_tool_gave():
         )
 
 
+def test_a_unit_that_a_tool_has_cut_otherwise_keeps_its_translation():
+    marks = '<mrk mtype="seg" mid="0">{}</mrk> <mrk mtype="seg" mid="1">{}</mrk>'.format
+    sources, targets = marks("One.", "Two."), marks("Eins.", "Zwei.")
+    cut = f"<seg-source>{sources}</seg-source><target>{targets}</target>"
+    halves = "<segment><source>One. </source></segment><segment><source>Two.</source></segment>"
+    joined = '<segment state="final"><source>One. Two.</source><target>Beide.</target></segment>'
+    for fresh, old in [
+        (units_1(("a", "One. Two.", "")), units_1(("a", "One. Two.", cut))),
+        (xliff_2(f'<unit id="1">{halves}</unit>'), xliff_2(f'<unit id="1">{joined}</unit>')),
+    ]:
+        more, right = (each.replace("</file>", "<!--2--></file>") for each in (fresh, old))
+        assert updated(more, old) == (right, [])
+
+
 def test_a_templates_copy_that_stays_is_translated_next_time():
     rows = [(text, text, f'<target state="final">{text}</target>') for text in ("dog", "cat")]
     template = units_1(*rows).replace('"de"', '"en"')

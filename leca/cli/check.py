@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 
 from leca.cli.arguments import DEFAULT_SOURCE, add_glossary, files_in, load_glossary, tell
+from leca.cli.receipt import Receipt
 from leca.documents.formats.bilingual import Bitext, Gap, Languages, Pair
 from leca.documents.formats.naming import language_of_path
 from leca.documents.formats.opening import (
@@ -42,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--complete",
         action="store_true",
-        help="in PO and XLIFF too, report untranslated messages, and those marked for review",
+        help="also report empty PO and XLIFF messages, drafts, and all that equal their source",
     )
     add("--json", action="store_true", help="print an object for each finding")
     add_glossary(parser)
@@ -55,13 +56,14 @@ def run(args: Namespace) -> None:
 
     count = 0
     for file, translation in _files(args.file, args.translation):
-        pairs, languages, gaps = _bitext(file, translation, args)
-        name, glossary = str(translation or file), glossary_for(_languages(*languages))
+        pairs, named, gaps = _bitext(file, translation, args)
+        name, languages = str(translation or file), _languages(*named)
+        glossary = glossary_for(languages)
         # A catalogue's untranslated messages fall back on their source, and many are shipped so.
         found = [(gap, "") for gap in gaps if translation or args.complete or gap.kind != "missing"]
         passed = len(gaps) - len(found)
         for pair in pairs:
-            findings = list(findings_in(pair, _languages(*languages), glossary))
+            findings = list(findings_in(pair, languages, glossary, args.complete))
             if args.complete and pair.is_draft and not translation:
                 findings.append(Finding("draft", "it is marked for review"))
             found += ((Gap(pair.line, *finding, pair.source), pair.target) for finding in findings)
@@ -118,7 +120,8 @@ def _bitext(file: Path, translation: Path | None, args: Namespace) -> Bitext:
         # A folder that lacks a file lacks each of its keys.
         is_lacking = args.file.is_dir() and not translation.exists()
         own = None if is_lacking else File(translation, format_)
-        return read_translation(File(file, format_), own, _languages(source, target))
+        fillers = Receipt(translation, is_new=is_lacking).fillers
+        return read_translation(File(file, format_), own, _languages(source, target), fillers)
     # A translation in a format of its own would share its source's extension.
     is_plain = format_ is None or (format_ == "other" and file.suffix != translation.suffix)
     if not is_plain or format_of(translation) in DOCUMENT_FORMATS:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TextIO
 
 from leca.cli.arguments import DEFAULT_SOURCE, files_in, tell
-from leca.cli.translate_receipt import Receipt
+from leca.cli.receipt import Receipt
 from leca.documents.formats.bilingual import is_same_language
 from leca.documents.formats.naming import is_other_language, language_of_path
 from leca.documents.formats.opening import (

@@ -5,21 +5,27 @@ People translate more freely than the search may, so a term counts in more shape
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import chain, starmap
 from typing import NamedTuple
 
 from leca.documents.formats.bilingual import Languages, Pair
 from leca.documents.formats.messages import compared
-from leca.engine.checks import MEANING, changed_quantities, checked
+from leca.engine.checks import MEANING, UNTRANSLATED, changed_quantities, checked
 from leca.engine.faults import Draft
 from leca.engine.segment import Segment
+from leca.languages import language_of
 from leca.terms.avoided import avoided_in
 from leca.terms.glossary import Glossary
 from leca.terms.leniency import is_rendered, is_required
 from leca.terms.protected import blanked, protected_spans
 from leca.terms.term import Request, Term
 from leca.text.cleaning import cleaned
+from leca.text.words import WORD
+
+#: Words that begin with a capital, which commands and identifiers do not.
+_LABEL = re.compile(r"[A-Z][a-z]+(?: [a-z]+)+\W*")
 
 
 class Finding(NamedTuple):
@@ -28,7 +34,10 @@ class Finding(NamedTuple):
     message: str
 
 
-def findings_in(pair: Pair, languages: Languages, glossary: Glossary | None) -> Iterator[Finding]:
+def findings_in(
+    pair: Pair, languages: Languages, glossary: Glossary | None, is_strict: bool = False
+) -> Iterator[Finding]:
+    """With `is_strict`, only a glossary excuses a message that is its source again."""
     source, target = cleaned(pair.source), cleaned(pair.target)
     if source.strip() and not target.strip():
         yield Finding("empty", "the translation is empty")
@@ -36,8 +45,29 @@ def findings_in(pair: Pair, languages: Languages, glossary: Glossary | None) -> 
     faults, sentences = compared(source, target, pair.syntax, languages, pair.plural)
     terms = (_term_findings(*each[:2], languages, glossary) for each in sentences if glossary)
     meaning = (_meaning_findings(*each, languages, glossary) for each in sentences)
+    same = (each for each, its, _ in sentences if pair.syntax and each == its)
+    is_copy = any(_is_copy(each, languages, glossary, is_strict) for each in same)
+    copied = [Finding(UNTRANSLATED.name, "it is the same as its source")] * is_copy
     # The forms of one message often share a fault.
-    yield from dict.fromkeys(chain(*terms, starmap(Finding, faults), *meaning))
+    yield from dict.fromkeys(chain(*terms, starmap(Finding, faults), *meaning, copied))
+
+
+def _is_copy(text: str, languages: Languages, glossary: Glossary | None, is_strict: bool) -> bool:
+    """Whether a label that is the same in both languages should not be.
+
+    The engine's check lets "Save file" pass, since German dictionaries list both words as nouns.
+    """
+    source, target = map(language_of, languages)
+    matches = glossary.matches(text, languages[0]) if glossary else ()
+    kept = {word.lower() for m in matches for t in m.entry.targets for word in WORD.findall(t)}
+    words = (w for w in WORD.findall(blanked(text, protected_spans(text))) if w.lower() not in kept)
+    own = [
+        w for w in words if len(w) > 1 and w.isalpha() and not w.isupper() and source.is_listed(w)
+    ]
+    if is_strict:
+        return bool(own)
+    is_label = bool(_LABEL.fullmatch(text))
+    return is_label and any(word.islower() and not target.listed_lemma(word) for word in own)
 
 
 def _meaning_findings(

@@ -199,6 +199,8 @@ class Merge:
                 gap, heading = heading + (gap or "\n"), ""
             if placed.file is not self.output:  # It keeps the old comments.
                 gap = (gap or _usual_gap(self.output, old)) + _lead(self.output, child)
+                if child.trail not in ("", placed.node.trail):
+                    gap += f"{child.trail}\n{self.output.indent(child.head)}"
                 placed = placed._replace(node=replace(placed.node, lead=0), origin=parent)
             yield placed._replace(gap=gap)
             yield from added[id(child)]

@@ -53,6 +53,8 @@ class Node:
     separator: str = ""
     #: How many characters before `head` are comments on it.
     lead: int = 0
+    #: The comment that ends its line.
+    trail: str = ""
     #: The plural category that its key ends with.
     category: str | None = None
     #: Where it names its category or its language, and what is to stand there instead.
@@ -163,7 +165,7 @@ class KeyFile(ABC):
             node.lead = node.head - first if first else 0
             gap = _BLANKS.match(content, node.end)
             if gap and (trailing := comment.match(content, gap.end())):
-                node.end = trailing.end()
+                node.end, node.trail = trailing.end(), trailing[0]
             start = node.end
 
 

@@ -39,8 +39,11 @@ class KeyValues(Catalogue[str]):
             self._keep(slot)
         self._forms = [(slot, self._new_form(slot)) for slot in self._merge.new]
         self._pending = [[form] for _, form in self._forms]
-        for _, old_node, earlier in self._merge.retired:
-            # Its key may only have been renamed.
+        # A key may only have been renamed, or be nested now where it had dots.
+        by_name = {_name(slot.keys): slot for slot in self._merge.new if not previous}
+        for keys, old_node, earlier in self._merge.retired:
+            if (moved := by_name.get(_name(keys))) and moved.keys != keys:
+                earlier = moved.wanted
             if earlier and earlier.node.is_message and old_node.is_message:
                 self.known.append(_pair(source, earlier, old_node.text))
 
@@ -106,8 +109,10 @@ class KeyValues(Catalogue[str]):
             )
 
 
-def read_key_values(source: KeyFile, translation: KeyFile | None) -> Bitext:
-    merge = _merge_of(source, translation, None)
+def read_key_values(
+    source: KeyFile, translation: KeyFile | None, fillers: Collection[Filler]
+) -> Bitext:
+    merge = _merge_of(source, translation, None, fillers)
     pairs, gaps = [], []
     for slot in merge.kept:
         if slot.old and slot.old.is_message:
@@ -125,7 +130,7 @@ def read_key_values(source: KeyFile, translation: KeyFile | None) -> Bitext:
 
 
 def _merge_of(
-    source: KeyFile, old: KeyFile | None, previous: KeyFile | None, fillers: Collection[Filler] = ()
+    source: KeyFile, old: KeyFile | None, previous: KeyFile | None, fillers: Collection[Filler]
 ) -> Merge:
     """A file that has only other keys is no translation of this source."""
     merge = Merge(source, old, previous, fillers)

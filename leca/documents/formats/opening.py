@@ -214,12 +214,14 @@ def named_languages(file: File) -> tuple[str | None, str | None]:
     return None, None
 
 
-def read_translation(source: File, translation: File | None, languages: Languages) -> Bitext:
+def read_translation(
+    source: File, translation: File | None, languages: Languages, fillers: Collection[Filler]
+) -> Bitext:
     """Two files in one of the `KEY_VALUE_FORMATS`, paired by key."""
     from leca.documents.formats.key_values import read_key_values
 
     own = _key_file(translation, languages) if translation else None
-    return read_key_values(_key_file(source, languages), own)
+    return read_key_values(_key_file(source, languages), own, fillers)
 
 
 def read_bitext(file: File, source: str | None, target: str | None) -> Bitext:

@@ -10,6 +10,7 @@ from leca.documents.formats.key_tree import KeyFile, Node
 from leca.errors import InputError
 
 _KEY = re.compile(r"(?:\\\n[ \t\f]*|\\.|[^\s=:\\])*(?:[ \t\f]*[=:])?[ \t\f]*")
+_CONTINUED = re.compile(r"(?<!\\)(?:\\\\)*\\\Z")
 #: The library escapes these as Java's own writer does, but in a value they need it nowhere.
 _NEEDLESS_ESCAPE = re.compile(r"(\\\\)|\\([=:#!])")
 
@@ -24,6 +25,8 @@ class Properties(KeyFile):
                 if isinstance(element, javaproperties.KeyValue):
                     head = place + len(element.source) - len(element.source.lstrip(" \t\f"))
                     end = place + len(element.source.removesuffix("\n"))
+                    # A last line may ask for a further one. Then a new key would continue it.
+                    end -= bool(_CONTINUED.search(self.content, head, end))
                     key = _KEY.match(self.content, head, end)
                     value = key.end() if key else end, end
                     nodes.append(Node(element.key, head, end, value, element.value))

@@ -21,7 +21,7 @@ from leca.documents.formats.bilingual import (
 from leca.documents.formats.catalogue import Catalogue, Form
 from leca.documents.formats.inline_xml import fill, pieces_for, texts_of
 from leca.documents.formats.messages import has_prose, syntax_of
-from leca.documents.formats.xliff_units import Unit, units_in
+from leca.documents.formats.xliff_units import Unit, resegmented, take_segments, units_in
 from leca.documents.formats.xml_spelling import XmlSpelling
 from leca.errors import InputError
 from leca.terms.glossary.languages import given_language
@@ -96,6 +96,11 @@ class Xliff(Catalogue[bytes]):
         self._content, self._name, self._root = content, name, _root(content, name)
         self._language = str(given_language(languages[1]))
         self._old = (old[0], _root(*old)) if old else None
+        #: Made before the first edit.
+        self._spelling: XmlSpelling | None = None
+        for element, its in list(resegmented(self._root, self._old[1])) if self._old else ():
+            self._spelling = self._spelling or XmlSpelling(self._root, content, name)
+            take_segments(element, its)
         #: The units without a translation.
         self._forms: dict[Form, Unit] = {}
         #: The old unit whose translation each takes, or replaces, or which has only notes for it.
@@ -156,7 +161,7 @@ class Xliff(Catalogue[bytes]):
         is_filled = any(form.translation is not None for form in self._forms)
         if not (is_filled or self._taken or self._replaced or self._noted):
             return self._content
-        spelling = XmlSpelling(self._root, self._content, self._name)
+        spelling = self._spelling or XmlSpelling(self._root, self._content, self._name)
         for unit, old in self._taken.items():
             unit.add_target()
             unit.target.text, unit.target[:] = old.target.text, list(map(deepcopy, old.target))

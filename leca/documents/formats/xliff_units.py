@@ -324,6 +324,45 @@ def _segments(parent: Any) -> dict[str, Any]:
     return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}
 
 
+def resegmented(root: Any, old_root: Any) -> Iterator[tuple[Any, Any]]:
+    """Each untranslated unit that a tool has cut otherwise in `old_root`, with that old unit."""
+    names = ("{*}trans-unit", "{*}unit")
+    is_cut = old_root.find(".//{*}seg-source") is not None or root.find(".//{*}unit") is not None
+    olds = {(u.get("id"), _whole_source(u)): u for u in old_root.iter(*names)} if is_cut else {}
+    for unit in root.iter(*names) if olds else ():
+        old = olds.get((unit.get("id"), _whole_source(unit)))
+        if old is None or unit.find("{*}seg-source") is not None:
+            continue
+        is_empty = not any(text_of(target).strip() for target in unit.iter("{*}target"))
+        if is_empty and _cuts(unit) != _cuts(old):
+            yield unit, old
+
+
+def take_segments(unit: Any, old: Any) -> None:
+    """Cut `unit` as `old` is cut, whose source has the same words."""
+    if local_name(unit) == "unit":
+        parts = ("{*}segment", "{*}ignorable")
+        for part in list(unit.iterchildren(*parts)):
+            unit.remove(part)
+        unit.extend(map(deepcopy, old.iterchildren(*parts)))
+    else:
+        for target in unit.findall("{*}target"):
+            unit.remove(target)
+        unit.find("{*}source").addnext(deepcopy(old.find("{*}seg-source")))
+
+
+def _whole_source(unit: Any) -> str:
+    """Its words and the ids of its codes, wherever it is cut."""
+    sources = unit.findall("{*}source") or unit.findall("*/{*}source")
+    codes = [f"\0{code.get('id')}" for each in sources for code in each.iterdescendants()]
+    return "".join([*"".join(map(text_of, sources)).split(), *codes])
+
+
+def _cuts(unit: Any) -> list[str]:
+    segments = [*unit.iterfind("{*}segment/{*}source"), *unit.iterfind("{*}seg-source/{*}mrk")]
+    return list(map(text_of, segments))
+
+
 def units_in(parent: Any) -> Iterator[Unit]:
     space = parent.tag.removesuffix(local_name(parent))
     for element in parent.iter(f"{space}trans-unit", f"{space}unit"):
