@@ -35,6 +35,11 @@ _READS = {
 _IGNORED = {"device", "_parse_to", "data=", "_has_compatible_shallow_copy_type"}
 _FROM_DATA = {"tensor", "as_tensor", "asarray", "new_tensor"}
 _INDEXING = {"__getitem__", "__setitem__"}
+#: Functions of `torch.cuda` that fairseq calls, and that need do nothing here.
+_IDLE = (
+    *("current_device", "set_device", "get_rng_state", "set_rng_state"),
+    *("max_memory_allocated", "reset_peak_memory_stats"),
+)
 _MIXED = "Expected all tensors to be on the same device, but {} found both cuda:0 and cpu"
 
 
@@ -178,21 +183,14 @@ def stand_in():
         with _Mode():
             return run_backward(self, *gradients)
 
-    def nothing(*_):
-        return 0
-
     properties = SimpleNamespace(name="stand-in", major=8, minor=0, total_memory=2**30)
     of_cuda = {
         "is_available": lambda: True,
         "get_device_properties": lambda _=None: properties,
         "set_sync_debug_mode": lambda mode: setattr(_Mode, "warns", mode == "warn"),
-        "current_device": nothing,
-        "set_device": nothing,
-        "max_memory_allocated": nothing,
-        "reset_peak_memory_stats": nothing,
-        "get_rng_state": nothing,
-        "set_rng_state": nothing,
     }
+    for name in _IDLE:
+        of_cuda[name] = lambda *_: 0
     with ExitStack() as stack:
         stack.enter_context(patch.multiple(torch.cuda, **of_cuda))
         stack.enter_context(patch.object(threading.Thread, "run", thread))

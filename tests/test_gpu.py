@@ -31,6 +31,7 @@ IS_REAL = torch.cuda.is_available()
 GPU = torch.device("cuda", 0)
 MOST_WAITS = 2
 
+ONE_RANK = ("--distributed-world-size", 1)
 MUON = ("--fp16-no-flatten-grads",)
 ADAM = ("--optimizer", "adam", "--lr", 0.006, "--adam-betas", "(0.9,0.98)")
 MODELS = {
@@ -246,9 +247,9 @@ def test_a_training_step_has_the_cpus_gradients(data, gpu, name):
 def test_fp16_training_resumes_and_learns_as_on_a_cpu(tmp_path, case, flags):
     corpus = toy.write_corpus(tmp_path, {"train": 43, "valid": 4, "test": 4})
     data, last = prepared(corpus, tmp_path, case), 8
-    flags = ("--arch", "leca_transformer_tiny", *QUICK, "--max-tokens", 250, *flags)
+    flags = ("--arch", "leca_transformer_tiny", *QUICK, *ONE_RANK, "--max-tokens", 250, *flags)
     expected = logs(run(*train_command(data, tmp_path / "cpu", *flags, updates=last)), "train")
-    flags += ("--fp16", "--fp16-init-scale", 4, "--distributed-world-size", 1)
+    flags += ("--fp16", "--fp16-init-scale", 4)
     for limit in (("--max-epoch", 1), ()):
         done = on_gpu(train_command(data, tmp_path / "gpu", *flags, *limit, updates=last))
         epoch = logs(done, "train")[-1]
@@ -260,9 +261,20 @@ def test_fp16_training_resumes_and_learns_as_on_a_cpu(tmp_path, case, flags):
     assert "(epoch 2 @" in done.log
 
 
-def test_fairseq_generate_copies_and_aligns_in_fp16(corpus, data, checkpoint):
+def check_that_it_copies_and_aligns(corpus, data, checkpoint):
     flags = ("--fp16", "--constraints-file", corpus / "test.terms", "--print-alignment")
     done = on_gpu(decoding("generate", data, checkpoint, *flags))
     pairs = zip(done.field("D"), lines_of(corpus / "test.de"), strict=True)
     assert sum(ours == reference for ours, reference in pairs) >= 32
     assert len(list(filter(None, done.field("A")))) == 40
+
+
+def test_fairseq_generate_copies_and_aligns_in_fp16(corpus, data, checkpoint):
+    check_that_it_copies_and_aligns(corpus, data, checkpoint)
+
+
+@pytest.mark.skipif(not IS_REAL, reason="400 updates are too slow on the stand-in")
+def test_the_pointer_converges_in_fp16(corpus, data, tmp_path):
+    flags = ("--arch", "leca_transformer_tiny", *QUICK, "--total-num-update", 400, *ADAM)
+    on_gpu(train_command(data, tmp_path, *flags, *ONE_RANK, "--fp16", updates=400))
+    check_that_it_copies_and_aligns(corpus, data, tmp_path / "checkpoint_last.pt")
