@@ -216,6 +216,15 @@ def test_android_keeps_its_markup_and_leaves_out_what_has_no_language(tmp_path):
     ]
 
 
+def test_an_android_string_keeps_its_translation_in_another_file(tmp_path):
+    written(tmp_path / "values/a.xml", android({"a": "A dog"}))
+    written(tmp_path / "values/b.xml", android({"b": "A cat"}))
+    written(tmp_path / "values-de/a.xml", android({"a": "Ein Hund", "b": "Eine Katze"}))
+    leca("translate", tmp_path / "values", "-o", tmp_path / "values-de")
+    new = [see_android(read(tmp_path / "values-de" / name)) for name in ("a.xml", "b.xml")]
+    assert new == [{"a": "Ein Hund"}, {"b": "Eine Katze"}]
+
+
 @needs("aapt2")
 def test_aapt_reads_what_was_meant(tmp_path):
     source = written(tmp_path / "res/values/strings.xml", STRINGS)

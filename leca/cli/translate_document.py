@@ -13,6 +13,7 @@ from leca.cli.translate_direction import Direction
 from leca.cli.translate_jobs import Job
 from leca.collector import collector_paused
 from leca.documents.formats.document import Document, Fate, Outcome
+from leca.documents.formats.key_values import KeyValues
 from leca.documents.formats.opening import UPDATED_FORMATS, open_document
 from leca.documents.formats.segments import plain
 from leca.documents.paragraphs import refuse_dictionaries
@@ -36,6 +37,7 @@ class Documents:
         self._direction = direction
         with collector_paused():
             self._documents = [(job, self._opened(job)) for job in jobs]
+        _follow_moved_keys([each for job, each in self._documents if job.format == "android"])
         for _, document in self._documents:
             direction.memory.add(pair._replace(is_draft=True) for pair in document.known)
         for _, document in self._documents:
@@ -114,6 +116,14 @@ class Documents:
         terms = Counter(term.found for result in done.values() for term in result.constraints)
         counts = summary(terms if self._direction.glossary else None, warnings)
         tell(f"{job.file.name}: {'; '.join([_counts(job, document, outcomes), *counts])}")
+
+
+def _follow_moved_keys(documents: Sequence[object]) -> None:
+    """Android's keys hold for all files of a folder, so a translation may stand in another."""
+    files = [each for each in documents if isinstance(each, KeyValues)]
+    orphans = {keys: text for file in files for keys, text in file.orphans().items()}
+    for file in files:
+        file.adopt(orphans)
 
 
 def _write(job: Job, content: bytes) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from leca.documents.formats.bilingual import Languages, Pair
 from leca.documents.formats.messages.plurals import numbers_by_category
@@ -12,42 +12,52 @@ from leca.terms.glossary import Glossary
 from leca.terms.protected import Protected, protected_spans, tag_pairs
 from leca.text.edits import Edited
 
+#: A source, and for a plural form a number that takes it.
+_Key = tuple[str, int | None]
+
 
 class Memory:
     def __init__(self, languages: Languages, glossary: Glossary | None) -> None:
         self._languages, self._glossary = languages, glossary
-        self._pairs: dict[tuple[str, int | None], list[Pair]] = defaultdict(list)
+        #: Each translation, with the contexts that it was made for.
+        self._contexts: dict[Pair, set[str | None]] = {}
+        self._pairs: dict[_Key, list[Pair]] = defaultdict(list)
         #: The first for each source with tags, whatever their names: each format has its own.
-        self._by_shape: dict[tuple[str, int | None], Pair] = {}
+        self._by_shape: dict[_Key, Pair] = {}
         self._found: dict[Pair, Pair | None] = {}
 
     def add(self, pairs: Iterable[Pair]) -> None:
         """Those that were added earlier are preferred."""
-        for pair in pairs:
-            self._pairs[pair.source.strip(), pair.number].append(pair)
-            if "<" in pair.source:
-                self._by_shape.setdefault((_shape(pair.source), pair.number), pair)
+        for each in pairs:
+            pair = Pair(0, each.source, each.target, each.is_draft, number=each.number)
+            if pair not in self._contexts:
+                self._pairs[pair.source.strip(), pair.number].append(pair)
+                if "<" in pair.source:
+                    self._by_shape.setdefault((_shape(pair.source), pair.number), pair)
+            self._contexts.setdefault(pair, set()).add(each.context)
         self._found.clear()
 
     def match(self, wanted: Pair | str) -> Pair | None:
         """`wanted` with a translation. One that was made for another context is a draft."""
-        wanted = Pair(0, wanted, "") if isinstance(wanted, str) else wanted
-        if not (candidates := self._candidates(wanted)):
+        wanted = Pair(0, wanted, "") if isinstance(wanted, str) else wanted._replace(line=0)
+        if wanted in self._found:
+            return self._found[wanted]
+        if not (fitted := dict.fromkeys(self._candidates(wanted))):
             return None
-        if (wanted := wanted._replace(line=0)) not in self._found:
-            fitted = dict.fromkeys(_fitted(pair, wanted) for pair in candidates)
-            best_first = sorted(fitted, key=lambda pair: pair.is_draft)
-            self._found[wanted] = next(filter(self._passes, best_first), None)
-        return self._found[wanted]
+        best_first = sorted(fitted, key=lambda pair: pair.is_draft)
+        self._found[wanted] = found = next(filter(self._passes, best_first), None)
+        return found
 
-    def _candidates(self, wanted: Pair) -> list[Pair]:
+    def _candidates(self, wanted: Pair) -> Iterator[Pair]:
         source = wanted.source.strip()
         found = self._pairs.get((source, wanted.number), [])
         # A memory without plural forms does not say which of several plurals it has.
         if wanted.number is not None and (wanted.number == 1 or self._has_one_plural()):
             found = found + self._pairs.get((source, None), [])
-        similar = self._by_shape.get((_shape(source), wanted.number)) if "<" in source else None
-        return [*found, _retagged(similar, source)] if similar else found
+        for pair in found:
+            yield _fitted(pair, wanted, self._contexts[pair])
+        if "<" in source and (similar := self._by_shape.get((_shape(source), wanted.number))):
+            yield _fitted(_retagged(similar, source), wanted, self._contexts[similar])
 
     def _has_one_plural(self) -> bool:
         return sum(map(bool, numbers_by_category(self._languages[1]).values())) <= 2
@@ -92,11 +102,11 @@ def _retagged(pair: Pair, source: str) -> Pair:
     return pair._replace(source=source, target=target, is_draft=pair.is_draft or has_twins)
 
 
-def _fitted(pair: Pair, wanted: Pair) -> Pair:
+def _fitted(pair: Pair, wanted: Pair, contexts: set[str | None]) -> Pair:
     """With the white space that `wanted` has at its ends."""
     source, target = wanted.source, pair.target
     if pair.source != source:
         before, _, after = source.partition(source.strip())
         target = before + target.strip() + after
-    is_elsewhere = None not in (pair.context, wanted.context) and pair.context != wanted.context
+    is_elsewhere = wanted.context is not None and contexts.isdisjoint((None, wanted.context))
     return wanted._replace(target=target, is_draft=pair.is_draft or is_elsewhere)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 
 from leca.documents.formats.bilingual import Bitext, Gap, Pair
 from leca.documents.formats.catalogue import Catalogue, Form
@@ -46,6 +46,16 @@ class KeyValues(Catalogue[str]):
                 earlier = moved.wanted
             if earlier and earlier.node.is_message and old_node.is_message:
                 self.known.append(_pair(source, earlier, old_node.text))
+
+    def orphans(self) -> dict[tuple[Hashable, ...], str]:
+        """The old translations whose keys the source lacks."""
+        retired = (each for each in self._merge.retired if each.old.is_message)
+        return {each.keys: each.old.text for each in retired if not each.previous}
+
+    def adopt(self, orphans: Mapping[tuple[Hashable, ...], str]) -> None:
+        """Reuse those of other files for the same keys here."""
+        slots = (slot for slot in self._merge.new if slot.keys in orphans)
+        self.known += (_pair(self._source, slot.wanted, orphans[slot.keys]) for slot in slots)
 
     def _is_copy(self, slot: Slot) -> bool:
         node = slot.wanted.node
