@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from experiments import ROOT
+from experiments.benchmark import plain_model
 from experiments.benchmark.corpora import Sample, written_sample
 from experiments.benchmark.race import Entrant, race, ratio
-from experiments.benchmark.small_model import PLAIN
 from leca.evaluation.scores import score
 from leca.export import export_ctranslate2
 from leca.terms.term import Request
@@ -41,17 +41,22 @@ def test_each_entrant_races_at_its_best_batch_size_and_is_scored(monkeypatch):
     assert list(map(rows["theirs"].get, columns)) == pytest.approx([1, 1 / 3, 0, 0])
 
 
-def test_the_plain_model_translates_the_quick_runs_sentences():
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return plain_model.trained(plain_model.own_translations(), tmp_path_factory.mktemp("plain"))
+
+
+def test_the_plain_model_translates_the_quick_runs_sentences(plain):
     """Timing a model that rambles would say nothing about real use."""
     sample = written_sample("everyday.tsv", 40)
-    found = Translator.load(PLAIN).translate([r.text for r in sample.requests], bare=True)
+    found = Translator.load(plain).translate([r.text for r in sample.requests], bare=True)
     assert score([result.text for result in found], sample.references)["bleu"] > 30
 
 
 @pytest.fixture(scope="module")
-def exported(tmp_path_factory):
+def exported(plain, tmp_path_factory):
     folder = tmp_path_factory.mktemp("peer") / "exported"
-    export_ctranslate2(PLAIN, folder)
+    export_ctranslate2(plain, folder)
     return folder
 
 

@@ -38,7 +38,7 @@ def main() -> int:
         return BAD_INPUT_STATUS
     if args.record:
         write_record(args.record, args.command, SEED, measured)
-    left_out = ["decoding.speeds", *["decoding.growth", "decoding.case"] * args.quick]
+    left_out = ["decoding.speeds", *["decoding.growth"] * args.quick]
     for name, table in TABLES.items():
         if name.startswith(args.what) and name not in left_out:
             print(table(measured), end="\n\n")

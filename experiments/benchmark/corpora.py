@@ -69,6 +69,11 @@ def with_reference_constraints(folder: Path, split: str, language: str = "de") -
     return _with_drawn_terms(sources, references, training, _FREQUENT_WORDS)
 
 
+def without_constraints(folder: Path, split: str, language: str = "de") -> Sample:
+    pairs = list(read_parallel(folder / f"{split}.en", folder / f"{split}.{language}"))
+    return Sample([Request(pair[0]) for pair in pairs], [pair[1] for pair in pairs])
+
+
 def written_sample(name: str, sentences: int) -> Sample:
     """The model-written pairs of a file in examples/, repeated, each time with other terms."""
     rows = [line.split("\t") for line in read_lines(EXAMPLES / name)]

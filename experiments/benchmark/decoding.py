@@ -8,25 +8,36 @@ from typing import Any
 
 import torch
 
-from experiments.benchmark import corpora, news, small_model
+from experiments.benchmark import corpora, news, plain_model, small_model
+from leca.terms.glossary import Glossary
+from leca.text.files import read_parallel
 
-_NEWS_SENTENCES, _SHORT_SENTENCES = 128, 500
+_NEWS_SENTENCES, _SHORT_SENTENCES, _STRINGS, _TRAINING_PAIRS = 256, 500, 500, 4000
 
 
 def measure(quick: bool, device: str) -> dict[str, Any]:
     """The `quick` run repeats model-written sentences, and so needs no corpus."""
     if quick:
-        long = corpora.written_sample("news.tsv", _NEWS_SENTENCES)
+        long = corpora.written_sample("news.tsv", _NEWS_SENTENCES // 2)
         short = corpora.written_sample("everyday.tsv", _SHORT_SENTENCES)
+        strings = corpora.written_sample("interface.tsv", _STRINGS).without_terms()
+        terms, pairs = corpora.EXAMPLES / "interface.csv", plain_model.own_translations()
     else:
         long = corpora.with_reference_constraints(corpora.corpus_folder("wmt-news-en-de"), "test")
         long = long.spread(_NEWS_SENTENCES)
-        short = corpora.with_reference_constraints(corpora.corpus_folder("tatoeba-en-de"), "test")
-        short = short.spread(_SHORT_SENTENCES)
-    runs = 1 if quick else 3
-    with TemporaryDirectory() as scratch:
-        real = news.measure(long, runs, device, Path(scratch), large=not quick)
-        small = small_model.measure(short, runs, device, Path(scratch), extras=not quick)
+        tatoeba = corpora.corpus_folder("tatoeba-en-de")
+        short = corpora.with_reference_constraints(tatoeba, "test").spread(_SHORT_SENTENCES)
+        strings = corpora.without_constraints(corpora.corpus_folder("ui-en-de"), "test")
+        strings = strings.spread(_STRINGS)
+        terms = corpora.corpus_folder("glossaries") / "weblate-de.tbx"
+        pairs = list(read_parallel(tatoeba / "train.en", tatoeba / "train.de"))
+        pairs = pairs[:: len(pairs) // _TRAINING_PAIRS]
+    runs, catalogue = 1 if quick else 3, (strings, Glossary.load(terms, "en", "de"))
+    with TemporaryDirectory() as name:
+        scratch = Path(name)
+        plain = plain_model.trained(pairs, scratch / "training")
+        real = news.measure(long, catalogue, runs, device, scratch, large=not quick)
+        small = small_model.measure(short, plain, runs, device, scratch, extras=not quick)
     return {
         "threads": torch.get_num_threads(),
         "device": device,

@@ -1,4 +1,4 @@
-"""The default model on news, against CTranslate2 and transformers."""
+"""The default model on news and on interface strings, against CTranslate2 and transformers."""
 
 from __future__ import annotations
 
@@ -22,16 +22,24 @@ from leca.inference.decoding import Decoding, Step
 from leca.paths import DEFAULT_MODEL, model_path
 from leca.search.options import SearchOptions
 from leca.search.scorer import Source
+from leca.terms.glossary import Glossary
 from leca.terms.term import Request
 from leca.translator import Translator
 
 _LARGE = "en-de-large"
 #: Slow systems race on every n-th sentence.
-_FEWER = 4
+_FEWER = 8
 _LATENCY_SENTENCES = 12
 
 
-def measure(sample: Sample, runs: int, device: str, scratch: Path, large: bool) -> dict[str, Any]:
+def measure(
+    sample: Sample,
+    catalogue: tuple[Sample, Glossary],
+    runs: int,
+    device: str,
+    scratch: Path,
+    large: bool,
+) -> dict[str, Any]:
     plain, few = sample.without_terms(), sample.without_terms().every(_FEWER)
     base = t5_peers.fetched(t5_peers.base_of(model_path(DEFAULT_MODEL)))
     default = Translator.load(device=device)
@@ -52,6 +60,15 @@ def measure(sample: Sample, runs: int, device: str, scratch: Path, large: bool) 
         peer: Entrant(layouts[setting], plain),
     }
     rows = race(entrants, sizes, runs)
+
+    strings, glossary = catalogue
+    its_layout = fastest_of(
+        {key: Entrant(layouts[key], strings) for key in layouts if key[0] == setting[0]}, [32]
+    )[0]
+    with_glossary = Entrant(_ours(default, bare=False, glossary=glossary), strings, size)
+    interface = race(
+        {"LeCA, glossary": with_glossary, peer: Entrant(layouts[its_layout], strings)}, sizes, runs
+    )
 
     # One sentence is one batch, so there CTranslate2 has all threads on it.
     some = plain.spread(_LATENCY_SENTENCES)
@@ -85,12 +102,19 @@ def measure(sample: Sample, runs: int, device: str, scratch: Path, large: bool) 
         "real_vs_ctranslate2_base": ratio(rows, "LeCA, t5-small, unpruned", peer),
         "real_vs_ctranslate2_fp32": ratio(fewer, "LeCA, fp32", "CTranslate2, fp32"),
         "terms_vs_ctranslate2": ratio(rows, "LeCA, terms", peer),
+        "catalogue_vs_ctranslate2": ratio(interface, "LeCA, glossary", peer),
         "latency_vs_ctranslate2": ratio(latency, "LeCA", one_peer),
         "real_vs_transformers": ratio(fewer, "LeCA", generator),
     }
     if large:
         ratios["large_vs_ctranslate2"] = ratio(fewer, "LeCA, `en-de-large`", f"{peer}, t5-base")
-    measured = {"systems": rows, "latency": latency, "fewer": fewer, "ratios": ratios}
+    measured = {
+        "systems": rows,
+        "latency": latency,
+        "fewer": fewer,
+        "interface": interface,
+        "ratios": ratios,
+    }
     if device == "cpu":
         folder = t5_peers.converted(base, compute_types(device)[setting[0]], scratch)
         flags = folder, setting[1], torch.get_num_threads(), rows[peer]["batch_size"]
@@ -99,10 +123,15 @@ def measure(sample: Sample, runs: int, device: str, scratch: Path, large: bool) 
     return measured
 
 
-def _ours(translator: Translator, bare: bool = True, unpruned: bool = False) -> Translate:
+def _ours(
+    translator: Translator,
+    bare: bool = True,
+    unpruned: bool = False,
+    glossary: Glossary | None = None,
+) -> Translate:
     def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
         options = SearchOptions(t5_peers.BEAM, full_grid=unpruned, batch_size=batch_size)
-        results = translator.translate_requests(requests, options=options, bare=bare)
+        results = translator.translate_requests(requests, "hard", options, glossary, bare=bare)
         return [result.text for result in results]
 
     return translate

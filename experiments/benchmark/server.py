@@ -11,16 +11,19 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection, HTTPException
+from itertools import cycle, islice
 from statistics import median
 from typing import Any, NamedTuple
 
 from experiments.benchmark.corpora import corpus_folder
 from experiments.timing import timed
 from leca.errors import LecaError
+from leca.terms.term import MAX_TERMS
 from leca.text.files import read_lines
 from leca.translator import Translator
 
 CLIENTS = 16
+_SHORT, _MOST_CHARACTERS = "Please save the file first.", 100_000
 
 
 class Server(NamedTuple):
@@ -50,13 +53,14 @@ def running_server(*flags: str, env: Mapping[str, str] | None = None) -> Iterato
             process.kill()
 
 
-def measure(news: int = 192, short: int = 1000) -> dict[str, Any]:
+def measure(news: int = 384, short: int = 1000) -> dict[str, Any]:
     """The memory is measured with the small model, which answers 5,000 requests in minutes."""
     runs = {}
     lines = list(read_lines(corpus_folder("wmt-news-en-de") / "valid.en"))[:news]
     with running_server() as server:
         race = _Race(Translator.load(), server, lines)
         runs["default model, a news sentence a request"] = race.run(1)
+        waits = _waits(server, lines)
 
     lines = list(read_lines(corpus_folder("tatoeba-en-de") / "valid.en"))[:short]
     with running_server("--model", "bundled") as server:
@@ -66,7 +70,45 @@ def measure(news: int = 192, short: int = 1000) -> dict[str, Any]:
         runs["`bundled`, 8 a request"] = race.run(8)
     first = next(iter(runs.values()))
     ratios = {"server_vs_file": first["served_per_second"] / first["file_per_second"]}
-    return {"clients": CLIENTS, "runs": runs, "resident_mb": memory, "ratios": ratios}
+    return {
+        "clients": CLIENTS,
+        "runs": runs,
+        "resident_mb": memory,
+        "waits_ms": waits,
+        "ratios": ratios,
+    }
+
+
+def _waits(server: Server, lines: Sequence[str]) -> dict[str, float]:
+    """The median milliseconds of a short request, while another client's heavy one is under way."""
+    words = list(dict.fromkeys(re.findall(r"\b[a-z]{6,}\b", " ".join(lines))))[:MAX_TERMS]
+    glossary = {word: word.capitalize() + "ung" for word in words}
+    heavy: dict[str, dict[str, Any]] = {
+        "nothing": {"q": ""},
+        "800 sentences in one text": {"q": " ".join(islice(cycle(lines), 800))[:_MOST_CHARACTERS]},
+        f"a sentence with {MAX_TERMS} terms": {"q": ", ".join(words) + ".", "glossary": glossary},
+        f"16 sentences with {MAX_TERMS} terms each": {
+            "q": [", ".join(words[n:] + words[:n]) + "." for n in range(16)],
+            "glossary": glossary,
+        },
+    }
+    waits = {}
+    with ThreadPoolExecutor(1) as other:
+        for name, fields in heavy.items():
+            under_way, seconds = other.submit(_posted, server, fields), list[float]()
+            while not (under_way.done() and len(seconds) >= (9 if name == "nothing" else 1)):
+                seconds.append(timed(partial(_posted, server, {"q": _SHORT}))[1])
+            if error := under_way.result().get("error"):
+                raise LecaError(f"the server refused {name}: {error}")
+            waits[name] = 1000 * median(seconds)
+    return waits
+
+
+def _posted(server: Server, fields: Mapping[str, Any]) -> Any:
+    body = json.dumps({**fields, "source": "en", "target": "de"}).encode()
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=120)) as connection:
+        connection.request("POST", "/translate", body, {"Content-Type": "application/json"})
+        return json.load(connection.getresponse())
 
 
 class _Race:
@@ -113,11 +155,7 @@ class _Race:
             return list(clients.map(lambda group: timed(partial(self._ask, group)), groups))
 
     def _ask(self, lines: Sequence[str]) -> Sequence[str | None]:
-        source, target = self._translator.languages
-        body = json.dumps({"q": lines, "source": source, "target": target}).encode()
-        with closing(HTTPConnection("127.0.0.1", self._server.port, timeout=120)) as connection:
-            try:
-                connection.request("POST", "/translate", body, {"Content-Type": "application/json"})
-                return json.load(connection.getresponse())["translatedText"]
-            except (OSError, HTTPException, ValueError, KeyError):
-                return [None] * len(lines)
+        try:
+            return _posted(self._server, {"q": lines})["translatedText"]
+        except (OSError, HTTPException, ValueError, KeyError):
+            return [None] * len(lines)

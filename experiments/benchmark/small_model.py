@@ -21,21 +21,22 @@ from leca.paths import BUNDLED, model_path
 from leca.search.options import SearchOptions
 from leca.terms.term import Request
 
-PLAIN = Path(__file__).with_name("plain")
 _OPTIONS = SearchOptions(beam=5, max_len_b=100)
 _TERM_COUNTS, _LONG_INPUTS = (1, 4, 16), 8
-_CASE_SENTENCES = 256
 
 
-def measure(sample: Sample, runs: int, device: str, scratch: Path, extras: bool) -> dict[str, Any]:
+def measure(
+    sample: Sample, plain: Path, runs: int, device: str, scratch: Path, extras: bool
+) -> dict[str, Any]:
     leca = Setup(model_path(BUNDLED), device, _OPTIONS)
-    setup = replace(leca, model=_as_stock(PLAIN, scratch / "plain"))
+    setup = replace(leca, model=_as_stock(plain, scratch / "plain"))
     sizes = (32, 64, 128) if device == "cpu" else (64, 256)
     rows = race(_entrants(leca, setup, sample), sizes, runs)
-    measured = {"systems": rows, "ratios": _ratios(rows)}
+    cased = case_entrants(setup, sample.without_terms(), scratch)
+    case = race(cased, [SearchOptions.batch_size], runs, scored=False)
+    slowest = min(ratio(case, name, "plain") for name in case if name != "plain")
+    measured = {"systems": rows, "case": case, "ratios": _ratios(rows) | {"case_vs_plain": slowest}}
     if extras:
-        cased = case_entrants(setup, sample.without_terms().first(_CASE_SENTENCES), scratch)
-        measured["case"] = race(cased, [SearchOptions.batch_size], runs, scored=False)
         measured["growth"] = _growth(leca, setup, sample, runs)
     return measured
 

@@ -34,7 +34,7 @@ from leca.terms.glossary.entries import tidied
 from leca.terms.presence import exact_places
 from leca.terms.term import Request, Term
 from leca.terms.ties import with_spans
-from leca.text.files import read_lines, read_parallel
+from leca.text.files import read_lines
 from leca.translator import Translation, Translator
 
 _UNTIED = {"source": None, "span": None, "plural": False}
@@ -99,8 +99,7 @@ class Scoring:
 
     def _interface(self) -> Figures:
         folder, split = corpus_folder(f"ui-en-{self._language}"), self._args.split
-        pairs = list(read_parallel(folder / f"{split}.en", folder / f"{split}.{self._language}"))
-        sample = Sample([Request(pair[0]) for pair in pairs], [pair[1] for pair in pairs])
+        sample = corpora.without_constraints(folder, split, self._language)
         figures, chrf = {"ui": self._run("ui", sample, CHRF())}, CHRF()
         if (path := folder.with_name("glossaries") / f"weblate-{self._language}.tbx").exists():
             glossary = Glossary.load(path, *self._translator.languages)

@@ -19,7 +19,8 @@ _RATIOS = {
     "real_vs_ctranslate2_unpruned": "the same, with no hypothesis pruned",
     "real_vs_ctranslate2_base": "like for like: t5-small's own weights, all symbols, no pruning",
     "real_vs_ctranslate2_fp32": "`en-de` against CTranslate2, both in fp32",
-    "terms_vs_ctranslate2": "`en-de` with guaranteed terms, against CTranslate2 without",
+    "terms_vs_ctranslate2": "`en-de` with terms and all checks, against CTranslate2 without",
+    "catalogue_vs_ctranslate2": "interface strings with a glossary and checks, against the same",
     "latency_vs_ctranslate2": "`en-de` against CTranslate2, one sentence at a time",
     "large_vs_ctranslate2": "`en-de-large` against CTranslate2 with t5-base",
     "real_vs_transformers": "`en-de` against transformers' `generate` at its fastest",
@@ -31,12 +32,14 @@ _RATIOS = {
     "beam_vs_ctranslate2": "its beam search, against CTranslate2 at its fastest",
     "beam_vs_ctranslate2_fp32": "the same, both in fp32",
     "leca_vs_plain": "`bundled` with terms, against the small model without",
+    "case_vs_plain": "the slowest case decoder, against the small model, both in int8",
     "hard_vs_soft": "`bundled` with `--enforce hard`, against `soft`",
 }
 _HEADLINES = {
-    "real_vs_ctranslate2": "news, against CTranslate2 (both in int8)",
-    "real_vs_ctranslate2_unpruned": "the same without our pruning of the beam",
-    "terms_vs_ctranslate2": "with guaranteed terms, against CTranslate2 without any",
+    "terms_vs_ctranslate2": "news with terms and all checks, against CTranslate2 with neither",
+    "catalogue_vs_ctranslate2": "interface strings with a glossary and checks, against the same",
+    "real_vs_ctranslate2": "news without terms or checks, against CTranslate2",
+    "real_vs_ctranslate2_base": "like for like: the same weights, and none of our short cuts",
     "latency_vs_ctranslate2": "one sentence at a time, against CTranslate2",
     "beam_vs_fairseq_fp32": "a small model's beam search, against fairseq's (both in fp32)",
     "grid_vs_fairseq_fp32": "its grid search, against fairseq's `--constraints` (both in fp32)",
@@ -119,8 +122,7 @@ def _growth(record: Record) -> str:
 
 def _case_speed(record: Record) -> str:
     speeds = {name: row["sentences_per_second"] for name, row in record["small"]["case"].items()}
-    rows = [[name, speed, f"{speed / speeds['plain']:.2f}"] for name, speed in speeds.items()]
-    return markdown(["untrained case decoders, forced length", "sentences/s", "ratio"], rows)
+    return markdown(["untrained case decoders", *speeds], [["sentences/s", *speeds.values()]])
 
 
 def _precision(record: Record) -> str:
@@ -166,6 +168,12 @@ def _server(record: Record) -> str:
     return markdown([f"{record['clients']} clients", *speeds, *checks], rows)
 
 
+def _server_waits(record: Record) -> str:
+    waits = record["waits_ms"]
+    rows = [[name, round(ms), f"{ms / waits['nothing']:.1f}"] for name, ms in waits.items()]
+    return markdown(["a short request, behind", "median wait, ms", "ratio"], rows)
+
+
 def _server_memory(record: Record) -> str:
     memory = record["resident_mb"]
     return markdown(["after requests", *memory], [["the server's MB", *memory.values()]])
@@ -195,6 +203,7 @@ TABLES: dict[str, Callable[[Record], str]] = {
     "quality": _quality,
     "quality.unseen": _unseen,
     "decoding.news": lambda r: _systems(*map(r["news"].get, ("systems", "fewer", "latency"))),
+    "decoding.interface": lambda record: _systems(record["news"]["interface"]),
     "decoding.costs": _costs,
     "decoding.small": lambda record: _systems(record["small"]["systems"]),
     "decoding.growth": _growth,
@@ -206,6 +215,7 @@ TABLES: dict[str, Callable[[Record], str]] = {
     "precision": _precision,
     "scaling": _scaling,
     "server": _server,
+    "server.waits": _server_waits,
     "server.memory": _server_memory,
     "training": _training,
     "training.sampling": _sampling,
