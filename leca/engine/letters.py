@@ -45,7 +45,7 @@ def with_listed_letters(text: str, added: str, given: str, language: str) -> str
     `added` are the characters that the model lacked. A word that stands in `given`, the source and
     its terms, is left as it is.
     """
-    if not added:
+    if not added or set(added + _BROKEN).isdisjoint(text):
         return text
     letters = [letter for letter in added if letter.isalpha()]
 

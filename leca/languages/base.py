@@ -119,6 +119,8 @@ class Language:
         if self.code in _PLURAL_IN_S:
             self.loose_endings = "s/ es/"
         self.has_dotted_ordinals |= self.code in _DOTTED_ORDINALS
+        self.listed_lemma = lru_cache(2**16)(self._listed_lemma)
+        self.is_form = lru_cache(2**16)(self._is_form)
         self.lemma_of = lru_cache(2**16)(self._lemma_of)
         self.lemmas_of = lru_cache(2**16)(self._lemmas_of)
         self.likely_forms = lru_cache(2**12)(self._likely_forms)
@@ -144,7 +146,7 @@ class Language:
 
         return simplemma.lemmatize(word, self.code) if word and self.has_dictionary else word
 
-    def listed_lemma(self, word: str) -> str | None:
+    def _listed_lemma(self, word: str) -> str | None:
         """What the dictionary lists for `word` in this very case. It never guesses."""
         return self._dictionary.get(word)
 
@@ -213,7 +215,7 @@ class Language:
         """Whether an inflected word may be a noun's plural. None if its ending cannot tell."""
         return None
 
-    def is_form(self, word: str, lemma: str) -> bool:
+    def _is_form(self, word: str, lemma: str) -> bool:
         """A plural such as ``Daten`` is no lemma, and its singular is no form of it."""
         return lemma in self.lemmas_of(word)
 

@@ -58,6 +58,8 @@ class Scheduler:
         self._turns: dict[Client, None] = {}
         #: The load of all searches that wait or run, and the number of workers that run.
         self._load, self._busy = 0.0, 0
+        #: Those of workers that have ended. Their memory is quicker to use again than to get anew.
+        self._scorers: list[Scorer] = []
 
     def submit(
         self,
@@ -77,9 +79,10 @@ class Scheduler:
                 self._busy += 1
 
     def _work(self) -> None:
-        scorer: Scorer | None = None
+        with self._lock:
+            scorer = self._scorers.pop() if self._scorers else None
         batch: list[_Ticket] = []
-        while (new := self._taken(batch)) is not None:
+        while (new := self._taken(batch, scorer)) is not None:
             batch += new
             error = None
             try:
@@ -105,7 +108,7 @@ class Scheduler:
             if not ticket.client.has_left:
                 ticket.answer(error)
 
-    def _taken(self, batch: list[_Ticket]) -> list[_Ticket] | None:
+    def _taken(self, batch: list[_Ticket], scorer: Scorer | None) -> list[_Ticket] | None:
         """The searches that join `batch` now, or None if its worker is to end."""
         new: list[_Ticket] = []
         with self._lock:
@@ -133,4 +136,5 @@ class Scheduler:
             if batch or new:
                 return new
             self._busy -= 1
+            self._scorers += filter(None, [scorer])
             return None

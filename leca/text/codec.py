@@ -15,6 +15,8 @@ from leca.text.tokenizers import Tokenizer
 from leca.text.vocabulary import UNK, UNK_SYMBOL, Vocabulary
 from leca.text.words import is_unspaced, is_unspaced_script
 
+_TERMS_KEPT = 2**13
+
 
 @dataclass(frozen=True)
 class Codec:
@@ -113,6 +115,18 @@ class Codec:
 
     def encode_term(self, term: str) -> list[int]:
         """Cut a term as it would be inside a sentence, or refuse one that cannot be spelled."""
+        if (ids := self._terms.get(term)) is None:
+            if len(self._terms) >= _TERMS_KEPT:
+                self._terms.clear()
+            ids = self._terms[term] = self._encoded_term(term)
+        return list(ids)
+
+    @cached_property
+    def _terms(self) -> dict[str, list[int]]:
+        """A sentence's searches and checks ask for each term several times."""
+        return {}
+
+    def _encoded_term(self, term: str) -> list[int]:
         text = self.tokenizer.unescape(term)  # Terms for stock data may be written as it is.
         attached = self.unspaced and self.tokenizer.name == "none" and is_unspaced_script(text[:1])
         ids = self.encode_phrase(self.tokenizer.tokenize(text), attached=attached)

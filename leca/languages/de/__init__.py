@@ -9,12 +9,11 @@ from types import MappingProxyType
 from leca.languages.base import SHORTEST_STEM, Address, Language, any_word, word_set
 from leca.languages.de import address, nouns, participles
 from leca.languages.de import gender as genders
-from leca.languages.de.compounds import Compounds
+from leca.languages.de.compounds import NO_UMLAUTS, Compounds
 from leca.text.words import Span, common_length
 
 _NOUN_ENDINGS, _LOOSE_NOUN_ENDINGS = "en/e ern/er eln/el en/ s/", "e/ es/ innen/in"
 _ADJECTIVE_ENDINGS = ("e", "en", "er", "es", "em")
-_NO_UMLAUTS = str.maketrans("äöüÄÖÜ", "aouAOU")
 #: Prefixes that leave their verb, as in "legt … an".
 _PARTICLES = word_set(
     "ab an auf aus bei bereit dar durch ein empor entgegen fehl fern fest fort frei gegenüber heim "
@@ -150,8 +149,8 @@ class German(Language):
             found and (not found[1] or self.listed_lemma(found[1].lower()) == found[1].lower())
         )
 
-    def is_form(self, word: str, lemma: str) -> bool:
-        if super().is_form(word, lemma):
+    def _is_form(self, word: str, lemma: str) -> bool:
+        if super()._is_form(word, lemma):
             return True
         if self.is_listed(word) and self.is_listed(lemma):
             return False
@@ -218,7 +217,7 @@ class German(Language):
         return part[0] if part and self.is_listed(part[0][:-1]) else None
 
     def has_stem_of(self, word: str, text: str) -> bool:
-        folded, stem = (each.lower().translate(_NO_UMLAUTS) for each in (text, word))
+        folded, stem = (each.lower().translate(NO_UMLAUTS) for each in (text, word))
         stem = _SUFFIX.sub("", stem)
         if len(stem) > SHORTEST_STEM and stem in folded.replace("-", ""):
             return True
@@ -234,8 +233,8 @@ class German(Language):
 
     def respells(self, word: str, banned: str) -> bool:
         """As *Türe* does *Tür*, *Hauser* does *Häuser*, and *Kenn* does *Kennwort*."""
-        forms = {form.translate(_NO_UMLAUTS) for form in self.all_forms(banned) if form.istitle()}
-        if word.lower() == banned.lower() + "e" or word.translate(_NO_UMLAUTS) in forms:
+        forms = {form.translate(NO_UMLAUTS) for form in self.all_forms(banned) if form.istitle()}
+        if word.lower() == banned.lower() + "e" or word.translate(NO_UMLAUTS) in forms:
             return True
         is_stump = word.istitle() and banned.startswith(word)
         return is_stump and not (

@@ -16,6 +16,7 @@ _LINKS = ("", "s", "n", "en", "es", "e", "er")
 _AFFIXES = word_set(
     "ant aus auf bar bei chen ein ent gen haft lein los mit nach sam schaft tum ver vor zer"
 )
+NO_UMLAUTS = str.maketrans("äöüÄÖÜ", "aouAOU")
 
 
 class Compounds:
@@ -38,6 +39,8 @@ class Compounds:
         """Where in `word` a form of `noun` stands, if all else in it is listed words."""
         lower, stem = word.lower(), noun.lower()
         if len(lower) != len(word) or len(word) > _LONGEST_WORD or len(stem) < _SHORTEST_PART:
+            return
+        if stem[: _SHORTEST_PART - 1].translate(NO_UMLAUTS) not in lower.translate(NO_UMLAUTS):
             return
         lemma = self._german.listed_lemma(word) or word
         if self._german.is_infinitive(lemma):
