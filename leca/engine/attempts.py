@@ -88,7 +88,7 @@ class Attempt:
             sum(len(codec.encode_term(spelling)) for spelling in self.shown if spelling),
         )
         packed, queries = packer.pack(job, self.shown, plan.replaced), []
-        narrow = self.is_lean and bool(patterns)
+        switches = self.is_lean, plan.bans_repeats, self.settings.drafts_first
         for prefix, following in self._openings():
             free = int(options.max_len_a * (len(job.symbols) + 1) + options.max_len_b)
             free = max(free, options.min_len, len(prefix), 1)
@@ -96,9 +96,7 @@ class Attempt:
             limit = min(free + for_terms, packer.longest_target)
             # A prefix that ends the sentence would leave no room for the terms.
             forced = [symbol for symbol in prefix if symbol != EOS or not patterns]
-            queries.append(
-                Query(packed, patterns, forced, free, limit, following, narrow, plan.bans_repeats)
-            )
+            queries.append(Query(packed, patterns, forced, free, limit, following, *switches))
         return queries
 
     @property

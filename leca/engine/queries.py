@@ -11,6 +11,8 @@ from leca.search.options import SearchOptions
 
 #: On validation text, a lean grid scored as well with banks of three as of five, but not of two.
 _NARROW_BANK = 3
+#: The rows of a lean grid for each term, which cost about 0.1 BLEU, and of any bounded one.
+_ROWS_A_TERM, _MOST_ROWS = 5, 24
 
 
 class Query(NamedTuple):
@@ -24,9 +26,11 @@ class Query(NamedTuple):
     limit: int
     #: If there are any, one of these must come right after the prefix.
     next_symbols: Sequence[int] = ()
-    #: Whether its grid may have narrow banks.
+    #: Whether its grid may have narrow banks and few rows.
     narrow: bool = False
     bans_repeats: bool = False
+    #: Whether its grid may have no more rows for many terms than for a few.
+    bounded: bool = False
     #: A translation with its end token, which is then scored, and nothing is searched.
     given: Sequence[int] = ()
 
@@ -37,6 +41,9 @@ class Query(NamedTuple):
     def pruning(self, options: SearchOptions) -> Pruning:
         """Of its grid."""
         width = options.bank_width(1 + sum(pattern.size for pattern in self.patterns))
-        if self.narrow and options.prunes:
-            width = min(width, _NARROW_BANK)
-        return Pruning(width, options.grid_margin)
+        if not (self.bounded and options.prunes):
+            return Pruning(width, options.grid_margin)
+        rows = max(_MOST_ROWS, options.beam)
+        if self.narrow:
+            width, rows = min(width, _NARROW_BANK), min(rows, _ROWS_A_TERM * len(self.patterns))
+        return Pruning(width, options.grid_margin, rows)

@@ -15,8 +15,9 @@ from leca.search.scorer import Shortlists, Wanted
 from leca.text.vocabulary import EOS
 
 _GRACE_STEPS = 2
-#: What a symbol of a term typically costs in log-probability, when it has to be forced.
-_SYMBOL_COST = 3.0
+#: Where hypotheses of several banks compete for rows, each symbol of a term counts as this much
+#: log-probability. With more, they cram terms in early, and with less they put them off.
+_SYMBOL_COST = 1.5
 
 
 class Pruning(NamedTuple):
