@@ -84,6 +84,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--every", type=int, default=1, help="take every n-th software pair")
     parser.add_argument("--pairs", type=int, help="take only this many, before any news")
+    parser.add_argument("--words", type=int, help="take only those with up to this many words")
     parser.add_argument("--news", type=int, default=0, help="add this many pairs of news")
     args = parser.parse_args()
     software, address_of = software_pairs(args.language), language_of(args.language).address_of
@@ -95,6 +96,7 @@ def main() -> None:
         pairs += (pair for pair in software if len(pair[0].split()) <= most_words)
     pairs += everyday_pairs() if args.language == "de" else []
     random.Random(SEED).shuffle(pairs)
+    pairs = [pair for pair in pairs if not args.words or len(pair[0].split()) <= args.words]
     pairs = pairs[: args.pairs]
     if args.news:
         folder = corpus_folder(f"wmt-news-en-{args.language}")
