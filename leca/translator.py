@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
@@ -24,7 +23,6 @@ from leca.engine.steps import Result, Steps, Task, apart, caught, numbered
 from leca.engine.texts import Texts
 from leca.engine.workers import Call
 from leca.errors import InputError, LecaError, each_sentence
-from leca.inference.layers import Weights
 from leca.inference.linear import dtype_of
 from leca.inference.network import Network
 from leca.loading import load_model, model_for
@@ -34,8 +32,6 @@ from leca.terms.presence import Place
 from leca.terms.term import FORMAL, INFORMAL, Request, Term
 from leca.text.words import Span
 
-# Generous for any language pair, and far tighter on a loop than fairseq's flat 200.
-_LENGTH_LIMITS: dict[str, Any] = {"max_len_a": 3.0, "max_len_b": 20}
 _DEFAULTS = SearchOptions()
 _LONGEST_CAUSE = 200
 #: Without `bare`, and with it.
@@ -110,9 +106,8 @@ class Translator:
             raise LecaError(f"torch has no device {device!r} to use here: {cause}") from None
         dtype = dtype_of(precision, place)
         stored, pipeline = load_model(model, source, target)
-        weights = Weights(stored.weights, dtype, place)
         try:
-            network = Network(stored.settings, weights, pipeline.target, usual=stored.usual_symbols)
+            network = Network.of(stored, pipeline.target, dtype, place)
         except (KeyError, RuntimeError, ZeroDivisionError) as error:
             if place.type != "cpu":
                 # A device's errors have no type of their own. Bad weights fail on the CPU too.
@@ -237,7 +232,7 @@ class Translator:
         if not request.text.strip():
             raise LecaError("the sentence is empty")
         job = self._engine.packer.job(request)
-        [found] = self._engine.translate([job], enforce, _limited(_DEFAULTS))
+        [found] = self._engine.translate([job], enforce, _DEFAULTS.for_text())
         if isinstance(found, LecaError):
             raise found
         return inspect(self._engine, found[0])
@@ -246,7 +241,7 @@ class Translator:
         self, steps: Steps[Result], enforce: str, options: SearchOptions, call: Call | None = None
     ) -> Result:
         check_mode(enforce)  # Even if no text needs a search.
-        return self._engine.complete(steps, _limited(options), call)
+        return self._engine.complete(steps, options.for_text(), call)
 
     def _steps(
         self,
@@ -261,7 +256,7 @@ class Translator:
             raise LecaError("this model has not learned the informal address")
         split = not bare if split is None else split
         paragraph = Paragraph.of(request, self.languages, glossary, split, bare)
-        settings = Settings(self._engine.packer, enforce, _limited(options), bare)
+        settings = Settings(self._engine.packer, enforce, options.for_text(), bare)
         foreign: list[Fault] = []
         if not bare:
             paragraph, foreign = without_foreign(paragraph, request, self.languages)
@@ -288,10 +283,6 @@ class Translator:
             distinct.setdefault(draft.text, translation)
         best, *others = distinct.values()
         return replace(best, alternatives=tuple(others)) if others else best
-
-
-def _limited(options: SearchOptions) -> SearchOptions:
-    return replace(options, unkpen=math.inf, **_LENGTH_LIMITS)  # <unk> is no text.
 
 
 def _rewrapped(request: Request, paragraph: Paragraph, draft: Draft) -> Draft:

@@ -139,7 +139,9 @@ def test_a_letter_of_another_script_is_banned_unless_the_source_has_it(bundled):
     assert outcome(translator, "The value β is big.") == ("Der Wert β ist groß.", [])
 
 
-@pytest.mark.parametrize("dodge", ["Passwortse", "Paswort", "Kenn-", "Zugangsblorp", "password"])
+@pytest.mark.parametrize(
+    "dodge", ["Passwortse", "Paswort", "Kenn-", "Zugangsblorp", "password", "Kennet", "P"]
+)
 def test_a_ban_gives_a_real_word_or_an_error(bundled, dodge):
     def translated(*dodges):
         """By a model that writes these, one after the other, whenever a grid bans its word."""
@@ -154,6 +156,16 @@ def test_a_ban_gives_a_real_word_or_an_error(bundled, dodge):
     assert translated(f"Das {dodge}.", "Der Zugangscode.").text == "Der Zugangscode."
     result = translated(f"Das {dodge}.")
     assert isinstance(result, LecaError) or "copied" in {each.kind for each in result.warnings}
+
+
+@pytest.mark.parametrize(("doubt", "kinds"), [(2, []), (9, ["forced-word"])])
+def test_an_unlikely_word_in_the_place_of_a_banned_one_is_reported(bundled, doubt, kinds):
+    answers = iter(["Das Passwort.", "Der Zugangscode."])
+    translator = faked(
+        bundled, lambda _: next(answers), lambda _: doubt * (len(translator.asked) - 1)
+    )
+    [result] = translator.translate(["Password."], avoid=[["Passwort"]])
+    assert (result.text, [each.kind for each in result.warnings]) == ("Der Zugangscode.", kinds)
 
 
 def test_a_long_sentence_is_cut_at_a_clause_before_any_search(bundled):

@@ -22,7 +22,6 @@ from leca.data.workers import chunked
 from leca.engine.engine import Engine
 from leca.errors import LecaError
 from leca.export import export_ctranslate2
-from leca.inference.layers import Weights
 from leca.inference.linear import PRECISIONS, dtype_of
 from leca.inference.network import Network
 from leca.nn.settings import ModelSettings
@@ -45,8 +44,8 @@ class Setup:
     def ours(self, enforce: str = "soft", precision: str = "auto", **changes: Any) -> Translate:
         stored, pipeline = read_folder(self.model)
         device = torch.device(self.device)
-        weights = Weights(stored.weights, dtype_of(precision, device), device)
-        engine = Engine([Network(stored.settings, weights, pipeline.target)], pipeline)
+        network = Network.of(stored, pipeline.target, dtype_of(precision, device), device)
+        engine = Engine([network], pipeline)
 
         def translate(requests: Sequence[Request], batch_size: int) -> list[str]:
             options = replace(self.options, batch_size=batch_size, **changes)

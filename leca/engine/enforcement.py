@@ -73,7 +73,8 @@ def tighten_grid(attempt: Attempt, faults: Sequence[Fault]) -> Plan:
     missed = [fault for fault in faults if fault.kind is MISSING_TERM]
     plan = _with_missed_replaced(attempt, missed).forcing(())
     if before is None:
-        plan = replace(plan, unforced=attempt.draft.output.text if attempt.draft.output else "")
+        unforced = attempt.draft.output.text if attempt.draft.output else ""
+        plan = replace(plan, unforced=unforced, unforced_log_prob=attempt.draft.log_prob)
         if settings.enforce == "hard" and not attempt.is_lean:  # As the paper does.
             plan = plan.forcing([i for i, term in enumerate(attempt.terms) if term.is_plain])
     assert plan.demands is not None

@@ -62,6 +62,7 @@ class Plan:
     bans_repeats: bool = False
     #: The last translation from before the grid, which tells the grid's new words from old ones.
     unforced: str = ""
+    unforced_log_prob: float = 0.0
 
     @classmethod
     def first(cls, terms: Sequence[Term], settings: Settings) -> Plan:

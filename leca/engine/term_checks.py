@@ -15,9 +15,12 @@ MISSING_TERM = Kind("missing-term", 10 * GUARANTEE)
 AVOIDED_TERM = Kind("forbidden-term", 10 * GUARANTEE)
 NOTHING_FOUND = Kind("nothing-found", 100 * GUARANTEE)
 WRONG_GENDER = Kind("gender", 15)
+NO_SYNONYM = Kind("forced-word", 6)
 ECHO = Kind("repetition", 20)
 #: Until these are mended, a draft's other faults do not matter.
 TERM_FAULTS = frozenset({MISSING_TERM, AVOIDED_TERM, NOTHING_FOUND})
+#: In log-probability, the most that avoiding a word costs if the model knows a synonym.
+_SYNONYM_COST = 6.5
 
 
 def term_faults(output: Output, plan: Plan, settings: Settings, own: int) -> Iterator[Fault]:
@@ -44,6 +47,13 @@ def term_faults(output: Output, plan: Plan, settings: Settings, own: int) -> Ite
             yield Fault(AVOIDED_TERM, f"{word!r} is to be avoided", word=word)
         for word in dodges_in(text, plan.unforced, request, language) if plan.demands else ():
             yield Fault(AVOIDED_TERM, f"{word!r} is no word of the language", word=word)
+        if settings.drafts_first and plan.demands and not plan.demands.forced:
+            words = avoided_in(plan.unforced, request, language)
+            cost = plan.unforced_log_prob - output.hypothesis.running_scores[-1]
+            if words and cost > _SYNONYM_COST * sum(map(plan.unforced.count, words)):
+                yield Fault(
+                    NO_SYNONYM, f"the model knows no good word in the place of {words[0]!r}"
+                )
     if settings.mends:
         for index in sorted(echoed(request.terms, text, language) - plan.hidden - plan.waiting):
             message = f"{request.terms[index].spellings[0]!r} stands more often than it was given"

@@ -34,7 +34,7 @@ from leca.nn.positions import (
     tie_roles,
 )
 from leca.nn.settings import UNLEARNED_BIAS, ModelSettings, ids_of
-from leca.nn.stored_model import OUTPUT_BIAS, OUTPUT_TABLE, SOURCE_TABLE, TARGET_TABLE
+from leca.nn.stored_model import OUTPUT_BIAS, OUTPUT_TABLE, SOURCE_TABLE, TARGET_TABLE, StoredModel
 from leca.nn.tracking import TermTracking
 from leca.text.codec import Codec
 from leca.text.tracking import Tracker
@@ -188,6 +188,13 @@ class Network:
         if self.unlock is not None:
             self.needs |= frozenset(self.unlock.nonzero()[:, 0].tolist())
         self._choose_runners(compile and self.device.type == "cpu")
+
+    @classmethod
+    def of(
+        cls, stored: StoredModel, codec: Codec, dtype: torch.dtype, device: torch.device
+    ) -> Network:
+        weights = Weights(stored.weights, dtype, device)
+        return cls(stored.settings, weights, codec, usual=stored.usual_symbols)
 
     def _choose_runners(self, compile: bool) -> None:
         encoder, decoder, case, tracking = self.encoder, self.decoder, self.case, self.tracking

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from leca.errors import LecaError
 
@@ -44,6 +44,10 @@ class SearchOptions:
             raise LecaError(f"nbest ({self.nbest}) cannot be more than the beam ({self.beam})")
         if self.temperature <= 0:
             raise LecaError("the temperature must be above 0")
+
+    def for_text(self) -> SearchOptions:
+        """Without ``<unk>``, and with a limit that suits any language pair but ends loops soon."""
+        return replace(self, unkpen=math.inf, max_len_a=3.0, max_len_b=20)
 
     def bank_width(self, banks: int) -> int:
         """The most hypotheses in each bank of a grid: the beam, as far as memory allows."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import logging
-import math
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +16,6 @@ from fairseq.data import ConcatDataset, ListDataset
 from leca.data.replay import replay_text
 from leca.engine.engine import Engine
 from leca.errors import LecaError, each_sentence
-from leca.inference.layers import Weights
 from leca.inference.linear import dtype_of
 from leca.inference.network import Network
 from leca.languages import lost_negation
@@ -30,7 +28,7 @@ from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import EOS
 
 logger = logging.getLogger(__name__)
-_SEARCH = SearchOptions(beam=3, unkpen=math.inf, max_len_a=3.0, max_len_b=20)
+_SEARCH = SearchOptions(beam=3).for_text()
 #: A model that has learned the informal address replays every n-th sentence in it.
 _INFORMAL_EVERY = 5
 
@@ -64,9 +62,7 @@ def _translated(
 ) -> list[tuple[str, str]]:
     """Without the translations that a check shows to be wrong, or that only copy their source."""
     cpu, languages = torch.device("cpu"), (pipeline.source.language, pipeline.target.language)
-    weights = Weights(teacher.weights, dtype_of("auto", cpu), cpu)
-    network = Network(teacher.settings, weights, pipeline.target, usual=teacher.usual_symbols)
-    engine = Engine([network], pipeline)
+    engine = Engine([Network.of(teacher, pipeline.target, dtype_of("auto", cpu), cpu)], pipeline)
     requests = [Request(line) for line in lines]
     if teacher.settings.formality:
         requests[::_INFORMAL_EVERY] = (

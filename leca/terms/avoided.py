@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 import regex
 
 from leca.languages import language_of
-from leca.terms.presence import Place, caseless_places, places_of
+from leca.terms.presence import Place, caseless_places, opens_sentence, places_of
 from leca.terms.term import Request, capitalised
 from leca.text.words import WORD, is_unspaced, occurrences
 
@@ -56,16 +56,22 @@ def dodges_in(text: str, earlier: str, request: Request, language: str) -> list[
     text = unicodedata.normalize("NFC", text)
     given = " ".join([earlier, request.prefix, *(s for t in request.terms for s in t.spellings)])
     old, source = set(_WHOLE_WORD.findall(given)), set(WORD.findall(request.text.lower()))
-    old.update(WORD.findall(given))
+    old.update(set(WORD.findall(given)).difference(WORD.findall(" ".join(request.avoid))))
     required = [place for term in request.terms for place in places_of(term, text, language)]
 
-    def is_dodge(word: str) -> bool:
+    def is_dodge(word: str, opens: bool) -> bool:
         if word.lower() in source:
             return bool(earlier) and word.isalpha() and not rules.listed_lemma(word)
         if any(rules.respells(word, phrase) for phrase in request.avoid):
             return True
-        if rules.is_listed(word):
+        if len(word) == 1 and any(phrase.startswith(word) for phrase in request.avoid):
+            return True
+        # Where nouns have a capital, a listed verb with one is a made-up noun.
+        is_noun = rules.capitalises_nouns and word.istitle() and not opens
+        if rules.listed_lemma(word) if is_noun else rules.is_listed(word):
             return False
+        if is_noun and rules.is_listed(word):
+            return not (rules.is_function_word(word) or rules.is_infinitive(word.lower()))
         # A name or a code of the source may be part of a word.
         parts = (part for part in word.split("-") if part not in old and part.lower() not in source)
         is_made_up = word.endswith("-") or not all(
@@ -74,8 +80,10 @@ def dodges_in(text: str, earlier: str, request: Request, language: str) -> list[
         return is_made_up or any(_is_near(word.lower(), each.lower()) for each in request.avoid)
 
     new = (found for found in _WHOLE_WORD.finditer(text) if found[0] not in old)
-    free = (f[0] for f in new if not any(map(Place(f.start(), f.end(), "").overlaps, required)))
-    return list(filter(is_dodge, dict.fromkeys(free)))
+    free = (f for f in new if not any(map(Place(f.start(), f.end(), "").overlaps, required)))
+    return list(
+        dict.fromkeys(f[0] for f in free if is_dodge(f[0], opens_sentence(text, f.start())))
+    )
 
 
 def _is_near(word: str, banned: str) -> bool:

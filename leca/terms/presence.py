@@ -103,7 +103,7 @@ def places_of(term: Term, text: str, language: str) -> Iterator[Place]:
 def exact_places(term: Term, text: str, language: str) -> Iterator[Place]:
     for form in term.spellings + term.capitals:
         for start, end in occurrences(form, text, is_unspaced(language)):
-            if form in term.spellings or _opens_sentence(text, start):
+            if form in term.spellings or opens_sentence(text, start):
                 yield Place(start, end, form)
 
 
@@ -131,7 +131,7 @@ def inflected_places(
         # In German, "waren" is no form of "Ware".
         if any_case and not (rules.capitalises_nouns and rules.listed_lemma(written)):
             return [written, written.lower(), written.capitalize()]
-        is_first = written.istitle() and _opens_sentence(text, word.start())
+        is_first = written.istitle() and opens_sentence(text, word.start())
         return [written, written.lower()] if is_first else [written]
 
     def fits(word: regex.Match[str], lemma: str) -> bool:
@@ -167,7 +167,7 @@ def _gaps(phrase: str) -> list[str]:
     return [re.sub(r"\s+", " ", gap).replace("’", "'") for gap in WORD.split(phrase)]
 
 
-def _opens_sentence(text: str, start: int) -> bool:
+def opens_sentence(text: str, start: int) -> bool:
     """Whether no word stands between `start` and the start of its sentence or quotation."""
     while start and not text[start - 1].isalnum():
         start -= 1
