@@ -4,6 +4,7 @@ import pytest
 
 from leca import Term
 from leca.engine.engine import Engine
+from leca.search.options import SearchOptions
 from leca.text.vocabulary import EOS
 from tests.fake_scorer import faked
 
@@ -32,6 +33,17 @@ def test_what_the_grid_forces_after_a_miss(bundled, monkeypatch, terms, settings
     assert grids[0] == (forced, width)
     assert "Hund" in result.text
     assert "Xylofon" in result.text
+
+
+@pytest.mark.parametrize(
+    ("settings", "most"), [({}, 24), ({"nbest": 3}, 36), ({"full_grid": True}, 0)]
+)
+def test_fifty_terms_take_no_more_rows_than_a_few(bundled, settings, most):
+    terms = [f"Wort{letter}{other}" for letter in "abcde" for other in "abcdefghij"]
+    translator = faked(bundled, lambda _: "Der Hund schläft.")
+    [result] = translator.translate(["The dog sleeps."], [terms], **settings)
+    assert all(term in result.text for term in terms)
+    assert translator.queries[-1].pruning(SearchOptions(**settings)).rows == most
 
 
 def test_an_echo_and_a_miss_take_one_grid_between_them(bundled):

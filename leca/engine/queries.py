@@ -13,6 +13,8 @@ from leca.search.options import SearchOptions
 _NARROW_BANK = 3
 #: The rows of a lean grid for each term, which cost about 0.1 BLEU, and of any bounded one.
 _ROWS_A_TERM, _MOST_ROWS = 5, 24
+#: For an n-best list, a bounded grid has the rows of this many full banks.
+_BANKS_OF_A_LIST = 12
 
 
 class Query(NamedTuple):
@@ -41,9 +43,9 @@ class Query(NamedTuple):
     def pruning(self, options: SearchOptions) -> Pruning:
         """Of its grid."""
         width = options.bank_width(1 + sum(pattern.size for pattern in self.patterns))
-        if not (self.bounded and options.prunes):
+        if options.full_grid or not self.bounded:
             return Pruning(width, options.grid_margin)
-        rows = max(_MOST_ROWS, options.beam)
-        if self.narrow:
+        rows = max(_MOST_ROWS, _BANKS_OF_A_LIST * options.nbest, options.beam)
+        if self.narrow and options.prunes:
             width, rows = min(width, _NARROW_BANK), min(rows, _ROWS_A_TERM * len(self.patterns))
         return Pruning(width, options.grid_margin, rows)
