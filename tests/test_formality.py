@@ -18,11 +18,12 @@ def test_every_search_of_an_informal_text_begins_with_the_mark(bundled):
     engine.packer = replace(engine.packer, formality=True)
     mark = engine.pipeline.source.vocabulary.marks.informal
 
-    def run(packed, *rest):
-        sources.extend(packed)
-        return bundled._engine.run([[s for s in row if s != mark] for row in packed], *rest)
+    def search(query, options):
+        sources.append(query.packed)
+        unmarked = query._replace(packed=[s for s in query.packed if s != mark])
+        return bundled._engine._search(unmarked, options)
 
-    engine.run = run
+    engine._search = search
     text = "Open the <b>window</b> %s now. You see the dog, and you <i>like</i> its old hut."
     terms = [["Zwinger", {"source": "dog", "target": "Köter"}]]
     Translator(engine).translate([text], terms, formality="informal")

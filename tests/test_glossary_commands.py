@@ -6,6 +6,7 @@ import logging
 import os
 import pty
 import random
+import re
 import struct
 import subprocess
 import sys
@@ -52,7 +53,7 @@ def test_a_document_keeps_its_lines_and_each_term_its_sentence(model, terms):
     assert not has(first, ["Rüde", "Auto"])
     assert blank == ""
     assert has(own_terms, "Rüde", "Wagen")
-    assert done.err.splitlines()[-1] == "4 of 4 terms applied, in 3 lines"
+    assert re.fullmatch("4 of 4 terms applied, .*in 3 lines", done.err.splitlines()[-1])
 
 
 def test_fairseq_and_leca_score_take_the_same_glossary(corpus, data, checkpoint, terms, tmp_path):

@@ -168,6 +168,14 @@ def test_an_unlikely_word_in_the_place_of_a_banned_one_is_reported(bundled, doub
     assert (result.text, [each.kind for each in result.warnings]) == ("Der Zugangscode.", kinds)
 
 
+def test_the_formal_address_is_banned_only_from_an_informal_translation(bundled):
+    for formality, text in (("informal", "Gib es ein."), ("formal", "Geben Sie es ein.")):
+        answers = iter(["Geben Sie es ein.", "Gib es ein."])
+        translator = faked(bundled, lambda _, own=answers: next(own, "Gib es ein."), formality=True)
+        [result] = translator.translate(["Enter it."], formality=formality)
+        assert (result.text, result.warnings) == (text, ())
+
+
 def test_a_long_sentence_is_cut_at_a_clause_before_any_search(bundled):
     clauses = [f"the {animal} sleeps in the old house beside the river" for animal in ANIMALS]
     translator = faked(bundled, lambda source: source.replace("the", "das").replace("old", "alte"))

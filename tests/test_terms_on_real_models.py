@@ -156,7 +156,7 @@ def test_symbols_of_other_languages_stay_reachable(en_de):
     if not output.can_skip:
         pytest.skip("this processor does not decode in int8")
     for word in ("aujourd", "unfortunately", "GitHub"):
-        assert not output.is_usual[codec.encode(word)].all()
+        assert set(codec.encode(word)) & set(output.unusual_symbols.tolist())
     texts = ["He said it.", "He said it.", "The code is on GitHub."]
     term, prefixed, copied = en_de.translate(
         texts, [["aujourd"], [], []], prefix=["", "Er sagte unfortunately", ""], bare=True

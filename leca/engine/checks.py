@@ -20,6 +20,7 @@ from leca.engine.tags import holds_its_words, shrinks
 from leca.languages import lost_negation
 from leca.quantities import quantity_changes
 from leca.terms.protected import BLANK, protected_spans, span_changes
+from leca.terms.term import INFORMAL
 from leca.text.words import WORD, is_unspaced, words_of
 
 Check = Callable[[Segment, Draft], Iterator[Fault]]
@@ -38,6 +39,7 @@ LOST_PROHIBITION = Kind("negation", 60)
 UNTRANSLATED = Kind("untranslated", 70)
 #: A few words, which may be a name or a loan.
 PARTLY_UNTRANSLATED = Kind("untranslated", 8)
+TOO_FORMAL = Kind("formality", 9)
 SKIPPED_AT_TAG = Kind("dropped-word", 30)
 
 #: One more of these could open a placeholder or a tag. The last is what a stray byte decodes to.
@@ -177,10 +179,19 @@ def untranslated(segment: Segment, draft: Draft) -> Iterator[Fault]:
             yield Fault(PARTLY_UNTRANSLATED, f"{' '.join(run)!r} is not translated")
 
 
+def formal_address(segment: Segment, draft: Draft) -> Iterator[Fault]:
+    """Most of a model's text is formal, so it may fall back into that."""
+    if segment.request.formality == INFORMAL:
+        given = WORD.findall(segment.given)
+        for word in dict.fromkeys(segment.target.formal_words(draft.outside)):
+            if word not in given:
+                yield Fault(TOO_FORMAL, f"{word!r} is the formal address", word=word)
+
+
 #: Every translation passes these, even one that was put together from pieces.
 GUARANTEES: tuple[Check, ...] = (changed_codes, changed_quantities)
 #: What only a model gets wrong.
-FORM: tuple[Check, ...] = (*GUARANTEES, loops, breaks_off, misplaced_tags)
+FORM: tuple[Check, ...] = (*GUARANTEES, loops, breaks_off, misplaced_tags, formal_address)
 #: What anybody may get wrong, so ``leca check`` runs these too. A garbled draft skips them.
 MEANING: tuple[Check, ...] = (other_scripts, lost_negations, untranslated)
 

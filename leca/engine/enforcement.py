@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from leca.engine.attempts import Attempt
-from leca.engine.checks import FOREIGN_LETTER
+from leca.engine.checks import FOREIGN_LETTER, TOO_FORMAL
 from leca.engine.faults import Fault
 from leca.engine.plan import Plan
 from leca.engine.spelling import forms_of, patterns_in
@@ -82,7 +82,7 @@ def tighten_grid(attempt: Attempt, faults: Sequence[Fault]) -> Plan:
     if any(fault.kind is NOTHING_FOUND for fault in faults):
         demands = replace(demands, bans_sooner=True)
     # The first grid bans the usual spellings of a term to avoid. Models find unforeseen ones.
-    kinds = [FOREIGN_LETTER, WRONG_GENDER] + [AVOIDED_TERM] * bool(before)
+    kinds = [FOREIGN_LETTER, WRONG_GENDER, TOO_FORMAL] + [AVOIDED_TERM] * bool(before)
     bans = [
         ban
         for draft in islice(attempt.drafts(), settings.options.beam)

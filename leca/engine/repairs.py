@@ -22,6 +22,7 @@ from leca.engine.checks import (
     LOST_PROHIBITION,
     PARTLY_UNTRANSLATED,
     SKIPPED_AT_TAG,
+    TOO_FORMAL,
     UNTRANSLATED,
 )
 from leca.engine.faults import Drafts, Fault, Kind
@@ -135,7 +136,7 @@ REPAIRS = (
     Repair({MISSING_TERM}, enforcement.show_terms, times=3),
     Repair({MISSING_TERM}, enforcement.replace_source_words),
     Repair({*TERM_FAULTS, FOREIGN_LETTER}, enforcement.tighten_grid, times=12),
-    Repair({WRONG_GENDER}, enforcement.tighten_grid, times=2),
+    Repair({WRONG_GENDER, TOO_FORMAL}, enforcement.tighten_grid, times=2),
     Repair({*_GARBLED, *_LOST_WORDS, SKIPPED_AT_TAG}, splits.project_tags),
     Repair(_GARBLED, mask_again),
     Repair(_LOST_WORDS, add_full_stop),

@@ -357,6 +357,10 @@ class Language:
         """Whether it is a verb's past tense or past participle."""
         return False
 
+    def formal_words(self, text: str) -> list[str]:
+        """The words that address the reader formally."""
+        return []
+
     def address_of(self, text: str) -> Address | None:
         """How it addresses its reader. None if it does not, or if there are no rules to tell."""
         return None

@@ -268,6 +268,9 @@ class German(Language):
     def address_of(self, text: str) -> Address | None:
         return address.address_of(text, self)
 
+    def formal_words(self, text: str) -> list[str]:
+        return address.formal_words(text)
+
     def plural_of(self, noun: str) -> str | None:
         head = noun.rpartition("-")[2]
         is_known = head.isalpha() and (self.is_listed(head) or self.article_of(head))

@@ -35,6 +35,11 @@ def address_of(text: str, german: Language) -> Address | None:
     return "informal" if re.search(r"[.!]", text) and any(commands) else None
 
 
+def formal_words(text: str) -> list[str]:
+    """Only those that cannot be anything else, as a sentence's first word can."""
+    return re.findall(r"(?<=[\w,] )(?:Sie|Ihnen|Ihr(?:e[mnrs]?)?)\b", text)
+
+
 def _is_command(word: str, following: str, german: Language) -> bool:
     """Whether it is an imperative in the singular: a verb's stem, with or without an e."""
     lower = word.lower()
