@@ -43,9 +43,9 @@ train() {
   shown leca pack "$1/checkpoints/checkpoint_last.pt" --adapter --half --output "$1/model"
 }
 
-# Keep only SHARE of what the first stage changed, in FOLDER. That regains BLEU on news.
+# MODEL, the share of its change to keep, FOLDER. A step back to the base regains BLEU on news.
 shrink() {
-  [[ -d $2 ]] || (exec_experiment models.shrink "$first/model" "$1" "$2")
+  [[ -d $3 ]] || (exec_experiment models.shrink "$@")
 }
 
 first=$work/first
@@ -54,20 +54,21 @@ en-de)
   prepare "$first" --news 8000
   train "$first" "$base" 3400 --lr 2.5e-3 --replay 1500
   # Short texts teach labels, articles and plurals cheaply.
-  prepare "$work" --words 6 --news 2500
-  train "$work" "$first/model" 750 --lr 1.2e-3 --replay 1000 --seed 2
+  prepare "$work/second" --words 6 --news 2500
+  train "$work/second" "$first/model" 750 --lr 1.2e-3 --replay 1000 --seed 2
+  shrink "$work/second/model" 0.9 "$work/model"
   ;;
 en-de-large)
   prepare "$first" --every 2
   train "$first" "$base" 1100 --replay 1200
-  shrink 0.75 "$first/shrunk"
+  shrink "$first/model" 0.75 "$first/shrunk"
   prepare "$work" --pairs 36000 --news 8000
   train "$work" "$first/shrunk" 850 --lr 1.2e-3 --replay 600 --seed 2
   ;;
 en-fr)
   prepare "$first"
   train "$first" "$base" 800 --lr 1.5e-3 --replay 1200
-  shrink 0.7 "$work/model"
+  shrink "$first/model" 0.7 "$work/model"
   ;;
 esac
 exec_experiment models.usual_symbols "$work/model" "$first/text"
