@@ -45,10 +45,10 @@ class Scripted:
             return [costs[row] if symbol == due[row] else OFF_SCRIPT for row, symbol in pairs]
 
         best = [
-            [-math.inf if s in self._banned else cost] for s, cost in zip(due, costs, strict=True)
+            -math.inf if s in self._banned else cost for s, cost in zip(due, costs, strict=True)
         ]
         named = of(wanted.named_rows, wanted.named)
-        return Shortlists([[s] for s in due], best, named, ends, of(wanted.waiting, ends))
+        return Shortlists(due, best, named, ends, of(wanted.waiting, ends), 1)
 
 
 def faked(real, write, doubts=lambda source: False, **settings):

@@ -4,7 +4,7 @@ import math
 import random
 from collections import Counter, defaultdict
 from functools import cache
-from itertools import compress, product
+from itertools import chain, compress, product
 
 import torch
 
@@ -58,9 +58,11 @@ class FakeScorer:
         def of(rows, symbols):
             return [scores[row][symbol] for row, symbol in zip(rows, symbols, strict=True)]
 
-        values = [of([row] * len(own), own) for row, own in enumerate(best)]
+        values = [scores[row][symbol] for row, own in enumerate(best) for symbol in own]
         named = of(wanted.named_rows, wanted.named)
-        return Shortlists(best, values, named, ends, of(wanted.waiting, ends))
+        return Shortlists(
+            [*chain(*best)], values, named, ends, of(wanted.waiting, ends), len(best[0])
+        )
 
 
 def run_searches(scorer, sources, searches):

@@ -67,6 +67,8 @@ class Plan:
     @classmethod
     def first(cls, terms: Sequence[Term], settings: Settings) -> Plan:
         """The model copies what it is shown, so a draft first lets it choose for itself."""
+        if not terms and settings.enforce != "grid":
+            return _WITHOUT_TERMS
         waiting = frozenset(
             index
             for index, term in enumerate(terms)
@@ -87,3 +89,6 @@ class Plan:
         """The plan in which a grid forces these terms too."""
         demands = self.demands or Demands()
         return replace(self, demands=replace(demands, forced=demands.forced.union(indices)))
+
+
+_WITHOUT_TERMS = Plan()

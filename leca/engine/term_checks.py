@@ -48,12 +48,10 @@ def term_faults(output: Output, plan: Plan, settings: Settings, own: int) -> Ite
         for word in dodges_in(text, plan.unforced, request, language) if plan.demands else ():
             yield Fault(AVOIDED_TERM, f"{word!r} is no word of the language", word=word)
         if settings.drafts_first and plan.demands and not plan.demands.forced:
-            words = avoided_in(plan.unforced, request, language)
+            lost = avoided_in(plan.unforced, request, language)
             cost = plan.unforced_log_prob - output.hypothesis.running_scores[-1]
-            if words and cost > _SYNONYM_COST * sum(map(plan.unforced.count, words)):
-                yield Fault(
-                    NO_SYNONYM, f"the model knows no good word in the place of {words[0]!r}"
-                )
+            if lost and cost > _SYNONYM_COST * sum(map(plan.unforced.count, lost)):
+                yield Fault(NO_SYNONYM, f"the model knows no good word in the place of {lost[0]!r}")
     if settings.mends:
         for index in sorted(echoed(request.terms, text, language) - plan.hidden - plan.waiting):
             message = f"{request.terms[index].spellings[0]!r} stands more often than it was given"

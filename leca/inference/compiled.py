@@ -145,5 +145,5 @@ def shortlists(members: list[Any], skips: Array, wanted: Wanted, ranking: Rankin
     ends_word = np.frombuffer(wanted.ends_word, np.uint8)
     lists = symbols, log_probs, named_rows, named, scores, waiting, ends_word, ends, end_scores
     kernels().shortlist(members, skips, ranking, lists)
-    found: list[Array] = [symbols, log_probs, scores, ends, end_scores]
-    return Shortlists(*(part.tolist() for part in found))
+    found: list[Array] = [part.ravel().tolist() for part in (symbols, log_probs, scores, ends)]
+    return Shortlists._make([*found, end_scores.tolist(), wanted.best])

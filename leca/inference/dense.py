@@ -108,7 +108,7 @@ def shortlists(members: Sequence[Tensor], wanted: Wanted, ranking: Ranking) -> S
     if flat.isnan().any():
         raise LecaError(OVERFLOW)
     pieces = zip(flat.split([part.numel() for part in parts]), parts, strict=True)
-    return Shortlists(*(own.view(part.shape).to(part.dtype).tolist() for own, part in pieces))
+    return Shortlists._make([*(own.to(part.dtype).tolist() for own, part in pieces), best.size(1)])
 
 
 def top_k(values: Tensor, count: int) -> tuple[Tensor, Tensor]:

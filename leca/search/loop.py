@@ -87,7 +87,10 @@ class Search(ABC):
             scored = (zip(forced, found.named[i : i + len(forced)], strict=True) for i in starts)
             offers = (sorted(own, key=lambda offer: -offer[1]) for own in scored)
         else:
-            offers = map(zip, found.symbols[first:last], found.log_probs[first:last])
+            symbols, log_probs = found.symbols, found.log_probs
+            width = found.width
+            starts = range(first * width, last * width, width)
+            offers = (zip(symbols[i : i + width], log_probs[i : i + width]) for i in starts)  # noqa: B905
         if self._blocked:
             pairs = zip(offers, self._blocked, strict=True)
             offers = ([offer for offer in own if offer[0] not in bans] for own, bans in pairs)

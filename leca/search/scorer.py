@@ -43,12 +43,13 @@ class Wanted:
 class Shortlists(NamedTuple):
     """In the order of `Wanted`. A log-probability of minus infinity marks an empty place."""
 
-    #: For each row, best first.
-    symbols: list[list[int]]
-    log_probs: list[list[float]]
+    #: `width` for each row, best first. Lists of their own would keep the cycle collector busy.
+    symbols: list[int]
+    log_probs: list[float]
     named: list[float]
     word_ends: list[int]
     word_end_log_probs: list[float]
+    width: int
 
 
 class Scorer(Protocol):

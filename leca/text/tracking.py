@@ -31,6 +31,10 @@ class Status(IntEnum):
     WRITTEN = 3
 
 
+# Looking a member up takes as long as the rest of a step.
+_OPEN, _BEGUN, _SPELLED, _WRITTEN = Status
+
+
 class Progress(NamedTuple):
     """Of one hypothesis with one term."""
 
@@ -56,7 +60,7 @@ class TrackedTerm:
 
     def advanced(self, progress: Progress, symbol: int, letters: str) -> Progress:
         status, matched, due, tail = progress
-        if status is Status.WRITTEN:
+        if status is _WRITTEN:
             return progress
         goes_on = symbol == self.symbols[matched]
         matched = (matched + 1 if goes_on else symbol == self.symbols[0]) % len(self.symbols)
@@ -66,11 +70,11 @@ class TrackedTerm:
             if not waits:
                 due, tail = due - 1, tail[found.end() - 1 :]
         if matched and (due or goes_on):
-            status = Status.BEGUN
+            status = _BEGUN
         elif due:
-            status = Status.SPELLED if waits and due == 1 else Status.OPEN
+            status = _SPELLED if waits and due == 1 else _OPEN
         else:
-            status, matched = Status.WRITTEN, 0
+            status, matched = _WRITTEN, 0
         return Progress(status, matched, due, tail[-len(self.key) - 1 :])
 
 
