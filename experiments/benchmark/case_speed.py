@@ -19,7 +19,10 @@ _FORCED_LENGTH = 12
 
 def case_entrants(plain: Setup, sample: Sample, scratch: Path) -> dict[str, Entrant]:
     """The plain model, alone and with each untrained case decoder, all at one output length."""
-    options = replace(plain.options, min_len=_FORCED_LENGTH, max_len_b=_FORCED_LENGTH)
+    # An untrained decoder is unsure of every case, so pruning would leave it more rows.
+    options = replace(
+        plain.options, min_len=_FORCED_LENGTH, max_len_b=_FORCED_LENGTH, full_grid=True
+    )
     stored, pipeline = read_folder(plain.model)
     width = stored.settings.decoder_embed_dim
     entrants = {"plain": Entrant(replace(plain, options=options).ours(), sample)}

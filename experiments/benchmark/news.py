@@ -170,16 +170,17 @@ def _int8_rates(translator: Translator, translate: partial[list[str]]) -> dict[s
     of_row += (linear for layer in decoder for linear in (layer.query, layer.cross_out))
     token, row = (sum(one.inputs * one.outputs for one in each) for each in (of_token, of_row))
 
-    class Counting(Decoding):
-        def admit(self, sources: Sequence[Source]) -> range:
-            weights.extend(token * len([*network.encoder.prefix, *s.symbols]) for s in sources)
-            return super().admit(sources)
+    admit, step = Decoding.admit, Decoding.step
 
-        def step(self, parents: Sequence[int], symbols: Sequence[int]) -> Step:
-            weights.append(row * len(parents))
-            return super().step(parents, symbols)
+    def admitted(decoding: Decoding, sources: Sequence[Source]) -> range:
+        weights.extend(token * len([*network.encoder.prefix, *s.symbols]) for s in sources)
+        return admit(decoding, sources)
 
-    with patch("leca.inference.scorer.Decoding", Counting):
+    def stepped(decoding: Decoding, parents: Sequence[int], symbols: Sequence[int]) -> Step:
+        weights.append(row * len(parents))
+        return step(decoding, parents, symbols)
+
+    with patch.multiple(Decoding, admit=admitted, step=stepped):
         seconds = timed(translate)[1]
     weight = torch.randint(-63, 64, (2048, 512), dtype=torch.int8)
     x = torch.randint(256, (1024, 512), dtype=torch.uint8)

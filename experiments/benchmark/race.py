@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -54,7 +55,13 @@ def race(
         size = fastest_of({name: entrant}, [entrant.batch_size] if entrant.batch_size else sizes)[1]
         rows[name] = {"batch_size": size, "sentences": len(entrant.sample.requests)}
         systems[name] = partial(entrant.translate, entrant.sample.requests, size)
-    for name, timing in take_turns(systems, runs).items():
+    # As `leca translate` does once it has loaded. Otherwise whichever system sets off Python's
+    # cycle collector pays for searching the libraries and models of all the others.
+    gc.collect()
+    gc.freeze()
+    timings = take_turns(systems, runs)
+    gc.unfreeze()
+    for name, timing in timings.items():
         row, sample = rows[name], entrants[name].sample
         row["seconds"] = timing.seconds
         row["sentences_per_second"] = len(sample.requests) / median(timing.seconds)

@@ -7,9 +7,12 @@ a failed one) is settled here, once for each state. The search then only looks i
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 Spelling = tuple[int, ...]
+
+_BROKEN = -(2**20)  # The coverage of a hypothesis that has said something to avoid.
 
 
 class Edges(NamedTuple):
@@ -61,7 +64,7 @@ class Pattern:
     #: Whether it counts inside a longer word.
     anywhere: bool = False
 
-    @property
+    @cached_property
     def length(self) -> int:
         return max(map(len, self.spellings))
 
@@ -92,35 +95,38 @@ class Automaton:
         self._states: list[_State] = []
         self._numbers: dict[_State, int] = {}
         self._moves: dict[tuple[int, int], int] = {}
-        #: For each state: the symbols of the times that the term was met, or None if it has broken
-        #: a ban; and how far the best open match has come, `Pattern.length` for a whole one.
-        self.coverage: list[tuple[int | None, int]] = []
+        #: For each state: the symbols of the times that the term was met, and how far the best
+        #: open match has come, which is `Pattern.length` for a whole one.
+        self.covered: list[int] = []
+        self.progress: list[int] = []
         #: For each state: the symbols that would take the term further or start it anew, and
         #: whether it waits for its word to end.
         self.wants: list[tuple[list[int], bool]] = []
         self._number(_State(0, frozenset()))
 
     def after(self, state: int, symbol: int) -> int:
-        alphabet = self._alphabet
-        own = symbol if symbol in self.symbols else alphabet.kinds[symbol]
-        if (state, own) not in self._moves:
-            edges = alphabet.edges[symbol] if own >= 0 else _OTHER_SYMBOLS[own]
-            following = _move(self._pattern, self._states[state], own, edges, alphabet)
-            self._moves[state, own] = self._number(following)
-        return self._moves[state, own]
+        """`symbol` is one of the term's own, or else the kind of another."""
+        if (known := self._moves.get((state, symbol))) is None:
+            edges = self._alphabet.edges[symbol] if symbol >= 0 else _OTHER_SYMBOLS[symbol]
+            following = _move(self._pattern, self._states[state], symbol, edges, self._alphabet)
+            known = self._moves[state, symbol] = self._number(following)
+        return known
 
     def _number(self, state: _State) -> int:
-        if state not in self._numbers:
-            pattern, self._numbers[state] = self._pattern, len(self._states)
-            self._states.append(state)
-            if pattern.avoid:
-                self.coverage.append((None if state.met == pattern.times else 0, 0))
-                self.wants.append(([], False))
-            else:
-                waits = _is_spelled(state) or state.pending_marker is not None
-                self.coverage.append((state.met * pattern.length, _progress(pattern, state)))
-                self.wants.append((_wanted(pattern, state), waits))
-        return self._numbers[state]
+        if (known := self._numbers.get(state)) is not None:
+            return known
+        pattern, self._numbers[state] = self._pattern, len(self._states)
+        self._states.append(state)
+        if pattern.avoid:
+            self.covered.append(_BROKEN * (state.met == pattern.times))
+            self.progress.append(0)
+            self.wants.append(([], False))
+        else:
+            waits = _is_spelled(state) or state.pending_marker is not None
+            self.covered.append(state.met * pattern.length)
+            self.progress.append(_progress(pattern, state))
+            self.wants.append((_wanted(pattern, state), waits))
+        return len(self._states) - 1
 
 
 def _is_spelled(state: _State) -> bool:
@@ -140,7 +146,9 @@ def _move(pattern: Pattern, state: _State, symbol: int, kind: Edges, alphabet: A
     if _is_spelled(state) and not kind.starts_word:
         met, matches = met + 1, frozenset()  # The next repeat needs a place of its own.
         pending = kind if kind == MARKER_BEFORE else None
-    if met < pattern.times:
+    if symbol < 0:
+        matches = frozenset()
+    elif met < pattern.times:
         spellings = pattern.spellings + pattern.variants
         matches |= {(s, 0) for s in spellings if _may_start(s, state, edges, pattern.anywhere)}
         matches = frozenset((s, n + 1) for s, n in matches if s[n : n + 1] == (symbol,))

@@ -14,7 +14,7 @@ from leca.search.options import SearchOptions
 from leca.search.scorer import Shortlists, Wanted
 from leca.text.vocabulary import EOS
 
-_GRACE_STEPS = 2
+_GRACE_STEPS, _ROUNDING = 2, 1e-9
 #: Where hypotheses of several banks compete for rows, each symbol of a term counts as this much
 #: log-probability. With more, they cram terms in early, and with less they put them off.
 _SYMBOL_COST = 1.5
@@ -56,7 +56,7 @@ class Grid(Search):
         # Spare offers make up for the end token, and for those that a term to avoid rules out.
         self._offers = pruning.width + 1 + matcher.bans
         #: Steps since the best extension of all, terms aside, was first the end token.
-        self._steps_past_end = 0
+        self._steps_past_end = self._last_named = 0
         self._lowest_open = 0
 
     def _first_state(self) -> object:
@@ -65,47 +65,55 @@ class Grid(Search):
     def _name(self, wanted: Wanted) -> None:
         """A row that has just spelled a term also wants its best symbol that ends the word."""
         self._first_waiting = len(wanted.waiting)
-        wanted.ends_word = self._matcher.alphabet.ends_word
+        wanted.ends_word = self._matcher.ends_word
         for row, node in enumerate(self._alive, self._first_row):
             needed, waits = node[4].wants
             wanted.named += needed
             wanted.named_rows += [row] * len(needed)
             if waits:
                 wanted.waiting.append(row)
-
-    def _all_offers(
-        self, rows: Iterable[tuple[int, Node, Offers]], found: Shortlists
-    ) -> Iterator[tuple[int, Node, dict[int, float]]]:
-        named, waiting = self._first_named, 0
-        for row, node, offers in rows:
-            needed, waits = node[4].wants
-            own = dict(offers if self._forced else islice(offers, self._offers))
-            if self._forced:
-                kept = {*islice(own, self._offers), *needed}
-                yield row, node, {symbol: own[symbol] for symbol in own if symbol in kept}
-                continue
-            own.update(zip(needed, found.named[named : named + len(needed)], strict=True))
-            named += len(needed)
-            if waits:
-                place, waiting = self._first_waiting + waiting, waiting + 1
-                if found.word_ends[place] != EOS or self._step >= self._options.min_len:
-                    own.setdefault(found.word_ends[place], found.word_end_log_probs[place])
-            yield row, node, own
+        self._last_named = len(wanted.named)
 
     def _choose(
         self, rows: Iterable[tuple[int, Node, Offers]], found: Shortlists
     ) -> tuple[list[Node], list[Node]]:
-        last_bank, (width, margin, _) = self._matcher.last_bank, self._pruning
+        matcher, (width, margin, _), forced = self._matcher, self._pruning, self._forced
+        last_bank, kinds, own_symbols = matcher.last_bank, matcher.kinds, matcher.readers
         banks: dict[int, list[Node]] = defaultdict(list)
+        #: For each bank so far, the score below which an extension cannot stay.
+        floors = [-math.inf] * (last_bank + 1)
+        named, word_ends = (
+            iter(found.named[self._first_named : self._last_named]),
+            self._word_ends(found),
+        )
         best_score, best_symbol = -math.inf, None
-        for row, node, offers in self._all_offers(rows, found):
-            before, moves, after = node[0], node[4].moves, node[4].after
+        for row, node, best in rows:
+            before, origin = node[0], node[4]
+            (needed, waits), moves = origin.wants, origin.moves
+            offers = dict(best if forced else islice(best, self._offers))
+            if forced:
+                offers = {
+                    s: offers[s] for s in (*islice(offers, self._offers), *needed) if s in offers
+                }
+            elif needed:
+                offers.update(zip(needed, named))  # noqa: B905
+            if waits and not forced:
+                offers.setdefault(*next(word_ends))
             for symbol, log_prob in offers.items():
                 if (score := before + log_prob) > best_score:
                     best_score, best_symbol = score, symbol
-                state = moves.get(symbol) or after(symbol)
-                if score > -math.inf and (symbol != EOS or state.covered == last_bank):
-                    banks[state.bank].append((score, symbol, row, node, state))
+                key = symbol if symbol in own_symbols else kinds[symbol]
+                state = moves.get(key) or origin.after(key)
+                if (bank := state.bank) < 0:
+                    continue
+                if symbol == EOS:
+                    if state.covered == last_bank and score > -math.inf:
+                        banks[bank].append((score, symbol, row, node, state))
+                elif score > floors[bank]:
+                    banks[bank].append((score, symbol, row, node, state))
+                    # The last bank's places also decide which hypotheses finish.
+                    if score - margin > floors[bank] and bank < last_bank:
+                        floors[bank] = score - margin - _ROUNDING
         self._steps_past_end += self._steps_past_end > 0 or best_symbol == EOS
         self._close_banks()
         alive: list[Node] = []
@@ -114,16 +122,21 @@ class Grid(Search):
         for bank in sorted(banks, reverse=True):
             if bank < self._lowest_open:
                 break
-            (best := banks[bank]).sort(reverse=True)
+            (kept := banks[bank]).sort(reverse=True)
             # A hypothesis is of no use far behind one that has covered at least as much.
-            least = max(least, best[0][0] - margin)
+            least = max(least, kept[0][0] - margin)
             if bank == last_bank:  # An end token takes no place.
-                finishing = [node for node in best[:width] if node[1] == EOS]
-                best = [node for node in best if node[1] != EOS]
-            alive += [node for node in best[:width] if node[0] >= least]
+                finishing = [node for node in kept[:width] if node[1] == EOS]
+                kept = [node for node in kept if node[1] != EOS]
+            alive += [node for node in kept[:width] if node[0] >= least]
         if len(alive) > self.most_rows:
             alive.sort(key=lambda node: -node[0] - _SYMBOL_COST * node[4].bank)
         return alive[: self.most_rows], finishing
+
+    def _word_ends(self, found: Shortlists) -> Iterator[tuple[int, float]]:
+        for place in range(self._first_waiting, len(found.word_ends)):
+            is_early = found.word_ends[place] == EOS and self._step < self._options.min_len
+            yield found.word_ends[place], -math.inf if is_early else found.word_end_log_probs[place]
 
     def _close_banks(self) -> None:
         """Past the natural end, a beam needs about its width in steps to finish."""

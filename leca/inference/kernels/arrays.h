@@ -11,7 +11,8 @@ inline void require(bool holds) {
 }
 
 // A contiguous array, or None.
-template <typename T> struct Array {
+template <typename T>
+struct Array {
   T *data = nullptr;
   int64_t size = 0, rows = 0, width = 0;  // Rows are along its first dimension.
 
@@ -24,7 +25,8 @@ template <typename T> struct Array {
 };
 
 // Kept from call to call, since fresh pages from the system cost more than filling them does.
-template <typename T> class Scratch {
+template <typename T>
+class Scratch {
   struct alignas(64) Line {
     char bytes[64];
   };

@@ -104,7 +104,8 @@ inline void attend(Array<float> queries, int64_t heads, Memory memory, Keys keys
   const int64_t rows = next.rows, width = memory.width();
   require(next.width == width && heads > 0 && width % (heads * LANES) == 0);
   require((keys.lists ? keys.lists.rows : keys.firsts.size) == rows && keys.counts.size == rows);
-  require(!biases.by_distance || (biases.by_distance.rows == heads && biases.by_distance.width % 2));
+  require(!biases.by_distance ||
+          (biases.by_distance.rows == heads && biases.by_distance.width % 2));
   require(!keys.codes || (keys.codes.rows == rows && biases.by_code.width == heads));
   require(!attention || attention.rows == rows);
   const int64_t vectors = width / heads / LANES;

@@ -119,14 +119,16 @@ inline void run_layers(const Stack *stack, Array<float> x, Array<int64_t> slots,
     const Memory memory = {memories[index % memories.size()], bool(stack->halved)};
     const Array<float> qkv = stream.enter(layer.own);
     require(layer.own.first.outputs == 3 * memory.width());
-    for (int64_t row = 0; row < x.rows; row++) memory.remember(slots[row], qkv.row(row) + memory.width());
+    for (int64_t row = 0; row < x.rows; row++)
+      memory.remember(slots[row], qkv.row(row) + memory.width());
     attend(qkv, layer.heads, memory, own, {stack->by_distance, {}}, {}, stream.input);
     stream.leave(layer.own);
     if (!sources.empty()) {
       const Array<float> queries = stream.enter(layer.cross);
       const Biases biases = {{}, source.codes ? stack->by_code.at(index) : Array<float>()};
       const Array<float> wanted = &layer == &stack->layers.back() ? attention : Array<float>();
-      attend(queries, layer.heads, {sources.at(index), memory.halved}, source, biases, wanted, stream.input);
+      attend(queries, layer.heads, {sources.at(index), memory.halved}, source, biases, wanted,
+             stream.input);
       stream.leave(layer.cross);
     }
     stream.feed_forward(layer);
@@ -134,7 +136,8 @@ inline void run_layers(const Stack *stack, Array<float> x, Array<int64_t> slots,
   stream.end(stack->last);
 }
 
-// Puts each layer's keys and values of the `encoded` tokens into its `sources`, from slot `first` on.
+// Puts each layer's keys and values of the `encoded` tokens into its `sources`, from slot `first`
+// on.
 inline void remember_sources(const Stack *stack, Array<float> encoded,
                              std::vector<Array<uint32_t>> sources, int64_t first) {
   thread_local Input input;

@@ -34,7 +34,8 @@ struct Member {
     for (int64_t each : {attention.rows, cases.rows, tokens.rows, needed.rows, status.rows})
       require(each == rows || !each);
     require(state.rows == rows && state.width == output->usual.inputs && firsts.size == rows);
-    require(!output->gate_on_state || (attention.size == tokens.size && copyable.size == tokens.size));
+    require(!output->gate_on_state ||
+            (attention.size == tokens.size && copyable.size == tokens.size));
     require(!status || (places.rows == rows && places.width == status.width + 1));
     require(!output->factorisation || cases.width == CASES);
   }
@@ -74,7 +75,8 @@ inline void mix_in_copies(const Member &member, int64_t row, Distribution &words
   const double odds = std::exp(-(double)logit), share = odds / std::max(mass, 1e-20f);
   for (int64_t i = 0; i < member.tokens.width; i++)
     if (float *value = copyable[i] ? words.of(member.tokens.row(row)[i]) : nullptr)
-      *value = std::log(std::exp((double)*value + words.offset) + attention[i] * share) - words.offset;
+      *value =
+          std::log(std::exp((double)*value + words.offset) + attention[i] * share) - words.offset;
   words.offset -= std::log1p(odds);
 }
 
@@ -82,7 +84,8 @@ inline void mix_in_copies(const Member &member, int64_t row, Distribution &words
 inline void tilt(const Member &member, int64_t row, Distribution &words) {
   const Tracking &weights = member.output->tracking;
   const int64_t *status = member.status.row(row), *places = member.places.row(row);
-  const int64_t count = std::find(status, status + member.status.width, weights.bonuses.rows) - status;
+  const int64_t count =
+      std::find(status, status + member.status.width, weights.bonuses.rows) - status;
   const int64_t width = member.state.width, size = weights.from_state.rows;
   if (!count) return;
   require(member.keys.width == size && size % LANES == 0 && weights.from_state.width == width);
@@ -91,7 +94,8 @@ inline void tilt(const Member &member, int64_t row, Distribution &words) {
   const float mean = sum_of(width, [&](int64_t i) { return load(&state[i]); }) / width;
   for (float &value : state) value -= mean;
   const float scale = 1 / std::sqrt(dot(state.data(), state.data(), width) / width + 1e-5f);
-  for (int64_t i = 0; i < size; i++) projected[i] = dot(state.data(), weights.from_state.row(i), width) * scale;
+  for (int64_t i = 0; i < size; i++)
+    projected[i] = dot(state.data(), weights.from_state.row(i), width) * scale;
 
   auto symbol_at = [&](int64_t place) {
     return require(place >= 0 && place < member.tokens.width), member.tokens.row(row)[place];
@@ -103,19 +107,23 @@ inline void tilt(const Member &member, int64_t row, Distribution &words) {
   for (int64_t term = 0; term < count; term++) {
     const int64_t symbol = symbol_at(places[1 + term]);
     const float *key = member.keys.at(member.firsts[row] + places[1 + term]);
-    const float *first = weights.bonuses.at(status[term]), *of_status = weights.from_status.at(status[term]);
+    const float *first = weights.bonuses.at(status[term]),
+                *of_status = weights.from_status.at(status[term]);
     const float of_next = seen(symbol), of_end = seen(bonuses[0].first);
     Floats for_next = {}, for_end = {};
     for (int64_t i = 0; i < size; i += LANES) {
       Floats hidden = load(key + i) + load(&projected[i]) + load(of_status + i);
-      hidden += of_next * load(weights.from_log_prob.row(0) + i) + of_end * load(weights.from_log_prob.row(1) + i);
+      hidden += of_next * load(weights.from_log_prob.row(0) + i) +
+                of_end * load(weights.from_log_prob.row(1) + i);
       hidden = 2 * sigmoid_of(2 * hidden) - 1;  // tanh
-      for_next += hidden * load(weights.output.row(0) + i), for_end += hidden * load(weights.output.row(1) + i);
+      for_next += hidden * load(weights.output.row(0) + i),
+          for_end += hidden * load(weights.output.row(1) + i);
     }
     bonuses[0].second += first[1] + folded(for_end, std::plus<Floats>());
     bonuses.push_back({symbol, first[0] + folded(for_next, std::plus<Floats>())});
   }
-  std::sort(bonuses.rbegin(), bonuses.rend());  // Where terms want the same symbol, the keenest decides.
+  std::sort(bonuses.rbegin(),
+            bonuses.rend());  // Where terms want the same symbol, the keenest decides.
   double others = 1, tilted = 0;
   for (size_t i = 0; i < bonuses.size(); i++)
     if (const auto [symbol, bonus] = bonuses[i]; !i || symbol != bonuses[i - 1].first) {
@@ -129,7 +137,8 @@ inline void tilt(const Member &member, int64_t row, Distribution &words) {
 inline void normalise(const Member &member, int64_t row, Distribution &words) {
   words.offset = -log_sum_exp(words.values, words.size);
   for (int64_t i = 0; member.output->unlock && i < member.needed.width; i++)
-    if (const int64_t symbol = member.needed.row(row)[i]) words.add(symbol, *member.output->unlock.at(symbol));
+    if (const int64_t symbol = member.needed.row(row)[i])
+      words.add(symbol, *member.output->unlock.at(symbol));
   if (member.output->gate_on_state) mix_in_copies(member, row, words);
   if (member.status) tilt(member, row, words);
 }
@@ -140,13 +149,16 @@ inline void score_pairs(const Member &member, int64_t row, Distribution words, f
   const Output &output = *member.output;
   const float *cases = member.cases.row(row), *logits = words.values;
   const int64_t size = words.size;
-  require(output.factorisation == SYNCHRONOUS || (output.affinity.size == CASES * size && output.factors.size == CASES * size));
+  require(output.factorisation == SYNCHRONOUS ||
+          (output.affinity.size == CASES * size && output.factors.size == CASES * size));
   if (output.factorisation == CASE_FIRST) {
     for (int64_t c = 0; c < CASES; c++) {
       float *own = words.values = pairs + c * size;
-      for (int64_t i = 0; i < size; i += LANES) store(own + i, load(logits + i) + load(output.affinity.row(c) + i));
+      for (int64_t i = 0; i < size; i += LANES)
+        store(own + i, load(logits + i) + load(output.affinity.row(c) + i));
       normalise(member, row, words);
-      for (int64_t i = 0; i < size; i += LANES) store(own + i, load(own + i) + (words.offset + cases[c]));
+      for (int64_t i = 0; i < size; i += LANES)
+        store(own + i, load(own + i) + (words.offset + cases[c]));
     }
     return;
   }
@@ -155,9 +167,11 @@ inline void score_pairs(const Member &member, int64_t row, Distribution words, f
   const bool depends = output.factorisation == WORD_FIRST;
   for (int64_t i = 0; i < size; i += LANES) {
     Floats word = load(logits + i) + words.offset, total = all(1e-37f);
-    for (int64_t c = 0; depends && c < CASES; c++) total += shares[c] * load(output.factors.row(c) + i);
+    for (int64_t c = 0; depends && c < CASES; c++)
+      total += shares[c] * load(output.factors.row(c) + i);
     if (depends) word -= log_of(total);
     for (int64_t c = 0; c < CASES; c++)
-      store(pairs + c * size + i, word + cases[c] + (depends ? load(output.affinity.row(c) + i) : all(0)));
+      store(pairs + c * size + i,
+            word + cases[c] + (depends ? load(output.affinity.row(c) + i) : all(0)));
   }
 }

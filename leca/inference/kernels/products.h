@@ -13,7 +13,8 @@ constexpr int64_t PANEL = 64;
 inline int64_t whole_panels(int64_t size) { return (size + PANEL - 1) / PANEL * PANEL; }
 
 // A function of Python's. It gets the bytes of some rows, and `take` gets its result.
-typedef std::function<void(void *data, int64_t bytes, std::function<void(Array<float>)> take)> Library;
+typedef std::function<void(void *data, int64_t bytes, std::function<void(Array<float>)> take)>
+    Library;
 
 // Its input is floats, or else bytes in which `zero_point` stands for 0, with a scale for each row.
 // `library` or `panels` give the product before that scale and the bias.
@@ -80,7 +81,8 @@ template <int ROWS>
 void multiply_tile(const Linear &linear, const Input &input, Array<float> out, int64_t row,
                    int64_t column, Fetcher &fetcher) {
   if constexpr (ROWS > 1)
-    if (row + ROWS > input.rows) return multiply_tile<ROWS - 1>(linear, input, out, row, column, fetcher);
+    if (row + ROWS > input.rows)
+      return multiply_tile<ROWS - 1>(linear, input, out, row, column, fetcher);
   const int64_t inputs = linear.inputs, step = fetcher.step;
   const int8_t *weights = &linear.panels[column / PANEL * PANEL * inputs + column % PANEL * 4];
   const int8_t *next = fetcher.next;
@@ -119,7 +121,8 @@ inline void multiply_panels(const Linear &linear, const Input &input, Array<floa
   require(linear.panels.size == columns * linear.inputs);
   const int64_t tiles = (input.rows + TILE_ROWS - 1) / TILE_ROWS * (PANEL / tile_width);
   for (int64_t panel = 0; panel < columns; panel += PANEL) {
-    Fetcher fetcher = {linear.panels.data + (panel + PANEL) * linear.inputs, (4 * PANEL + tiles - 1) / tiles};
+    Fetcher fetcher = {linear.panels.data + (panel + PANEL) * linear.inputs,
+                       (4 * PANEL + tiles - 1) / tiles};
     for (int64_t column = panel; column < panel + PANEL; column += tile_width)
       for (int64_t row = 0; row < input.rows; row += TILE_ROWS)
         multiply_tile<TILE_ROWS>(linear, input, out, row, column, fetcher);
@@ -143,12 +146,16 @@ inline void multiply(const Linear &linear, const Input &input, Array<float> out)
     for (int64_t row = 0; row < input.rows; row++) {
       const float *__restrict from = product.row(row), scale = input.scales[row];
       float *__restrict to = out.row(row);
-      if (!linear.is_int8) std::copy_n(from, outputs, to);
-      else for (int64_t i = 0; i < outputs; i++) to[i] = from[i] * scale + linear.bias[i];
+      if (!linear.is_int8)
+        std::copy_n(from, outputs, to);
+      else
+        for (int64_t i = 0; i < outputs; i++) to[i] = from[i] * scale + linear.bias[i];
     }
   };
-  if (linear.is_int8) linear.library(input.bytes.data, input.bytes.size, take);
-  else linear.library(input.floats.data, input.floats.size * sizeof(float), take);
+  if (linear.is_int8)
+    linear.library(input.bytes.data, input.bytes.size, take);
+  else
+    linear.library(input.floats.data, input.floats.size * sizeof(float), take);
 }
 
 // A further vector to a row keeps the rows of a tile in different sets of the cache.

@@ -17,7 +17,8 @@ typedef int32_t Integers __attribute__((vector_size(4 * LANES)));
 typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
 
-template <typename Vector = Floats> inline Vector load(const void *from) {
+template <typename Vector = Floats>
+inline Vector load(const void *from) {
   Vector vector;
   std::memcpy(&vector, from, sizeof vector);
   return vector;
@@ -31,15 +32,21 @@ inline Floats larger(Floats a, Floats b) { return a > b ? a : b; }
 
 inline Floats magnitude(Floats x) { return (Floats)((Bits)x << 1 >> 1); }
 
-template <size_t HALF, size_t... LANE> inline Floats swapped(Floats v, std::index_sequence<LANE...>) {
+template <size_t HALF, size_t... LANE>
+inline Floats swapped(Floats v, std::index_sequence<LANE...>) {
   return Floats{v[LANE ^ HALF]...};
 }
 
 // Combines all lanes, in steps that each pair up half of them.
-template <size_t HALF = LANES / 2, typename Combine> inline float folded(Floats v, Combine combine) {
+template <size_t HALF = LANES / 2, typename Combine>
+inline float folded(Floats v, Combine combine) {
   v = combine(v, swapped<HALF>(v, std::make_index_sequence<LANES>()));
   if constexpr (HALF > 1) return folded<HALF / 2>(v, combine);
   return v[0];
+}
+
+inline float highest(Floats v) {
+  return folded(v, [](Floats a, Floats b) { return larger(a, b); });
 }
 
 // `combine` over `term(i)` for each vector of a row. Four chains hide the wait for each result.
@@ -56,11 +63,13 @@ inline float reduced(int64_t size, float start, Term term, Combine combine) {
 }
 
 // From here on, `size` is a multiple of LANES.
-template <typename Term> inline float sum_of(int64_t size, Term term) {
+template <typename Term>
+inline float sum_of(int64_t size, Term term) {
   return reduced(size, 0, term, [](Floats a, Floats b) { return a + b; });
 }
 
-template <typename Term> inline float max_of(int64_t size, Term term) {
+template <typename Term>
+inline float max_of(int64_t size, Term term) {
   return reduced(size, -INFINITY, term, [](Floats a, Floats b) { return larger(a, b); });
 }
 
