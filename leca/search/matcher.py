@@ -60,4 +60,4 @@ class State:
         """The symbols that would take a term further, and whether one waits for its word to end."""
         each = [a.wants[part] for a, part in zip(self._matcher.automata, self._parts, strict=True)]
         needed = dict.fromkeys([symbol for symbols, _ in each for symbol in symbols])
-        return list(needed), any([waits for _, waits in each])
+        return list(needed), any(waits for _, waits in each)
