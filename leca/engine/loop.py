@@ -124,8 +124,8 @@ class _Loop:
         attempt.rank = min(judged, key=lambda rank: judged[rank].badness, default=0)
 
     def _repair(self, last: Attempt, best: Attempt) -> Outcome | None:
-        """A repair that made things worse is given up, unless only its terms need more force."""
-        needs_force = any(fault.kind in TERM_FAULTS for fault in _faults_to_mend(last))
+        """A repair that made things worse is given up, unless only its terms need more work."""
+        needs_force = any(f.kind in TERM_FAULTS or f.kind is ECHO for f in _faults_to_mend(last))
         for attempt in (last, best) if needs_force else (best,):
             faults = _faults_to_mend(attempt)
             for index, row in enumerate(REPAIRS):
