@@ -11,8 +11,9 @@ from leca.search.options import SearchOptions
 
 #: On validation text, a lean grid scored as well with banks of three as of five, but not of two.
 _NARROW_BANK = 3
-#: The rows of a lean grid for each term, which cost about 0.1 BLEU, and of any bounded one.
-_ROWS_A_TERM, _MOST_ROWS = 5, 24
+#: The rows of a lean grid for each term, and of any bounded one. With five for a term, that was
+#: more often put off to the sentence's end.
+_ROWS_A_TERM, _MOST_ROWS = 8, 24
 #: For an n-best list, a bounded grid has the rows of this many full banks.
 _BANKS_OF_A_LIST = 12
 

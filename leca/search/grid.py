@@ -56,8 +56,8 @@ class Grid(Search):
         # Spare offers make up for the end token, and for those that a term to avoid rules out.
         self._offers = pruning.width + 1 + matcher.bans
         #: Steps since the best extension of all, terms aside, was first the end token.
-        self._steps_past_end = self._last_named = 0
-        self._lowest_open = 0
+        self._steps_past_end = 0
+        self._lowest_open = self._last_named = 0
 
     def _first_state(self) -> object:
         return self._matcher.start
@@ -82,10 +82,8 @@ class Grid(Search):
         banks: dict[int, list[Node]] = defaultdict(list)
         #: For each bank so far, the score below which an extension cannot stay.
         floors = [-math.inf] * (last_bank + 1)
-        named, word_ends = (
-            iter(found.named[self._first_named : self._last_named]),
-            self._word_ends(found),
-        )
+        named = iter(found.named[self._first_named : self._last_named])
+        word_ends = self._word_ends(found)
         best_score, best_symbol = -math.inf, None
         for row, node, best in rows:
             before, origin = node[0], node[4]
