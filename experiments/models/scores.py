@@ -31,7 +31,6 @@ from leca.languages import language_of
 from leca.paths import SETTINGS_FILE, model_path
 from leca.terms.glossary import Glossary
 from leca.terms.glossary.entries import tidied
-from leca.terms.presence import exact_places
 from leca.terms.term import Request, Term
 from leca.terms.ties import with_spans
 from leca.text.files import read_lines
@@ -128,9 +127,8 @@ class Scoring:
                 "news_soft", sample, BLEU(), enforce="soft", bare=True
             )
             texts = self.runs["news_soft"][0]
-            own["csr"] = score(texts, sample.references, sample.terms, language)["csr"]
-            rows = zip(sample.terms, texts, sample.references, strict=True)
-            own["echoes"] = 100 * sum(_has_echo(*row, language) for row in rows) / len(texts)
+            scores = score(texts, sample.references, sample.terms, language)
+            own.update(csr=scores["csr"], echoes=scores["echoes"])
         return figures
 
     def _iate(self) -> Figures:
@@ -183,15 +181,6 @@ def _difference(
     texts: list[str], references: list[str], metric: Metric, other: list[str]
 ) -> list[float]:
     return list(differences({"a": [texts], "b": [other]}, references, metric, SEED)["a"]["b"])
-
-
-def _has_echo(terms: Sequence[Term], text: str, reference: str, language: str) -> bool:
-    """Whether a term stands more than once, and more often than in the reference."""
-    counts = (
-        [len({place.start for place in exact_places(term, t, language)}) for t in (text, reference)]
-        for term in terms
-    )
-    return any(ours > max(1, theirs) for ours, theirs in counts)
 
 
 def _with_entries(text: str, entries: Sequence[tuple[str, str]], language: str) -> Request:

@@ -9,13 +9,16 @@ from experiments.report.published import WORDS_PER_SECOND, published
 from experiments.reproduce.results import Results
 from experiments.reproduce.rows import ABLATION, LECA_ROWS, OWN_SYSTEMS, PAPER_SYSTEMS, label_of
 from experiments.reproduce.scales import LECA_PAIRS
+from leca.evaluation.significance import Difference
 
 #: LeCA+Ptr's En→De cell on validation text, trained in other ways: files of ``leca-csr/``.
 OTHER_TRAININGS = {
     "tabled": "as in the tables",
     "longer": "three times the updates",
     "term_weight": "`--term-weight 3`",
+    "best_bleu": "the checkpoint with the best BLEU",
 }
+_RIVALS = {"against_full": "against the full GBS", "against_equal": "against GBS at equal cost"}
 
 
 def pairs_run(results: Results) -> list[str]:
@@ -36,7 +39,7 @@ def terms_of(test_set: str) -> str:
 def _systems(results: Results, column: str) -> list[str]:
     """The paper's, and those of ours that have been run."""
     run = results.rows(column)
-    return [*PAPER_SYSTEMS, *(name for name in (*OWN_SYSTEMS, "shipped") if name in run)]
+    return [*PAPER_SYSTEMS, *(name for name in OWN_SYSTEMS if name in run)]
 
 
 def _cell(results: Results, pair: str, row: str, test_set: str, score: str) -> str:
@@ -157,6 +160,23 @@ def speed(results: Results) -> str:
 
 def timed_title(column: str, record: dict[str, object]) -> str:
     return f"{direction(column)}, {record['sentences']} sentences"
+
+
+def cost(results: Results) -> str:
+    record = results.get("leca-cost")
+    if record is None:
+        return "Not run."
+    rows = [
+        [
+            *(label_of("leca", point["row"]), point["search"], str(point["width"])),
+            *(f"{point['rows']:.0f}", point["bleu"], f"{point['length']:.3f}"),
+            *(point["csr"], point["echoes"]),
+            *(str(Difference(*point[key])) if key in point else "–" for key in _RIVALS),
+        ]
+        for point in record["points"]
+    ]
+    header = [record["corpus"], "search", "width", "rows", "BLEU", "length", "CSR", "echoes"]
+    return markdown([*header, *_RIVALS.values()], rows)
 
 
 def examples(results: Results) -> str:

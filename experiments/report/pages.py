@@ -26,6 +26,7 @@ PAPER_TABLES: dict[str, Callable[[Results], str]] = {
     "leca-3": leca_tables.speed,
     "leca-4": leca_tables.examples,
     "leca-5": leca_tables.ablation,
+    "leca-cost": leca_tables.cost,
     "leca-csr": leca_tables.csr_by_training,
     "leca-iate": leca_tables.terminology,
     "leca-headline": leca_tables.headline,

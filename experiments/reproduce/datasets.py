@@ -20,9 +20,10 @@ from experiments.reproduce.scales import Column, Stems
 from experiments.reproduce.workspace import Workspace, fingerprint
 from leca.data.prepare import Memory, prepare
 from leca.errors import LecaError
-from leca.evaluation.constraint_sets import WordSplitter
+from leca.evaluation.constraint_sets import WordSplitter, draw_constraints
 from leca.loading import load_pipeline
-from leca.text.files import atomic_folder, read_lines, write_json
+from leca.text.codec import Codec
+from leca.text.files import atomic_file, atomic_folder, read_lines, write_json
 from leca.text.pipeline import Pipeline
 from leca.text.tokenizers import Tokenizer, make_tokenizer
 from leca.text.words import is_chinese
@@ -80,6 +81,20 @@ class Datasets:
     def frequent(self) -> set[str]:
         targets = (pair[1] for pair in self.workspace.pairs(self.column, self.column.corpus.train))
         return self.splitters[1].most_frequent(targets, self.column.frequent_words)
+
+    def validation_terms(self) -> Path:
+        """For choosing a checkpoint. They are not those that ``--split valid`` scores with."""
+
+        def write(path: Path) -> None:
+            pairs = self.workspace.pairs(self.column, self.column.corpus.valid)
+            references, codec = [p[1] for p in pairs], Pipeline.load(data).target
+            drawn = draw_constraints(references, self.splitters[1], self.frequent, SEED + 1)
+            with atomic_file(path) as stream:
+                for terms in drawn:
+                    print(*(t for t in terms if can_spell(codec, t)), sep="\t", file=stream)
+
+        data = self.prepared("none", is_switched=False)
+        return self.workspace.made(f"terms-{data.name}-{self.column.frequent_words}", write)
 
     def tokenized(self, stems: Stems) -> list[Pair]:
         source, target = self.tokenizers
@@ -147,6 +162,15 @@ class Datasets:
         with atomic_folder(folder) as staged:
             prepare(splits, staged, self.column.prepare_settings(), Pipeline(source, target))
             Pipeline(source, plain.target).save(staged)
+
+
+def can_spell(codec: Codec, term: str) -> bool:
+    """BPE lacks letters that training did not show. Such a term is withheld, and so is missed."""
+    try:
+        codec.encode_term(term)
+    except LecaError:
+        return False
+    return True
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:

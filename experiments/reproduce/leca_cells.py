@@ -15,10 +15,10 @@ from experiments.reproduce.code_switching import (
     switches_by_alignment,
     switches_by_dictionary,
 )
-from experiments.reproduce.datasets import SEED, Datasets
+from experiments.reproduce.datasets import SEED, Datasets, can_spell
 from experiments.reproduce.training import Training
 from experiments.reproduce.workspace import fingerprint
-from leca.errors import InputError, LecaError
+from leca.errors import InputError
 from leca.evaluation.constraint_sets import dictionary_constraints, draw_constraints
 from leca.evaluation.scores import score
 from leca.search.options import SearchOptions
@@ -29,7 +29,7 @@ from leca.translator import Translator
 INTERACTIVE_SEEDS = range(1, 6)
 #: As many dictionary terms as code-switching is trained with.
 _DICTIONARY_TERMS = 2
-_SCORES = ("bleu", "chrf", "csr", "term_use", "window_overlap")
+_SCORES = ("bleu", "chrf", "csr", "term_use", "window_overlap", "echoes")
 #: Sentences that are translated and stored together. A kill loses one such part at most.
 _PART = 200
 
@@ -119,8 +119,8 @@ class System:
     def request(self, example: Example) -> Request:
         if self._method == "switch":
             return Request(self._switched(example))
-        terms = filter(self._can_spell, example.terms if self._method else ())
-        return Request.of(example.source, list(terms))
+        codec, terms = self.translator.pipeline.target, example.terms if self._method else ()
+        return Request.of(example.source, [term for term in terms if can_spell(codec, term)])
 
     def _switched(self, example: Example) -> str:
         source_words, target_words = (tokenizer.tokenize for tokenizer in self._datasets.tokenizers)
@@ -132,14 +132,6 @@ class System:
             reference = target_words(example.reference)
             switches = switches_by_alignment(reference, example.links or [], terms)
         return self._datasets.switched(example.source, source, switches)
-
-    def _can_spell(self, term: str) -> bool:
-        """BPE lacks letters that training did not show. Such a term counts as missed."""
-        try:
-            self.translator.pipeline.target.encode_term(term)
-        except LecaError:
-            return False
-        return True
 
     def search(self, requests: Sequence[Request]) -> list[str]:
         enforce = self._method if self._method in ("hard", "grid") else "soft"
@@ -169,6 +161,14 @@ class System:
         shutil.rmtree(self._parts)
 
 
+def _terms(examples: Sequence[Example]) -> list[list[Term]]:
+    return [list(map(Term, example.terms)) for example in examples]
+
+
+def scores_of(texts: Sequence[str], examples: Sequence[Example], language: str) -> dict[str, Any]:
+    return score(texts, [example.reference for example in examples], _terms(examples), language)
+
+
 def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, list[str]]]:
     """The scores and the translations, by test set."""
     column, system = training.datasets.column, System(training)
@@ -186,11 +186,10 @@ def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, l
     outputs = {name: system.translate(test_set) for name, test_set in examples.items()}
     measured: dict[str, dict[str, Any]] = {}
     for name, test_set in examples.items():
-        terms = [[Term(term) for term in example.terms] for example in test_set]
-        scores = score(outputs[name], [e.reference for e in test_set], terms, column.languages[1])
+        scores = scores_of(outputs[name], test_set, column.languages[1])
         measured[name] = {key: scores[key] for key in _SCORES} | {
             "term_words": sum(len(term.split()) for example in test_set for term in example.terms),
-            "terms_fingerprint": fingerprint([[t.spellings for t in row] for row in terms]),
+            "terms_fingerprint": fingerprint([[t.spellings for t in r] for r in _terms(test_set)]),
         }
     if runs := [measured.pop(f"interactive{seed}") for seed in seeds]:
         measured["interactive"] = {

@@ -36,6 +36,8 @@ LECA_ROWS = {
     "consecutive": Row("LeCA − segments − positions", "consecutive", "soft"),
     "robust": Row("LeCA+Ptr, `robust`", "robust", "soft"),
     "hard": Row("LeCA+Ptr, `hard`", "leca_ptr", "hard"),
+    "tracking": Row("Tracking", "tracking", "soft"),
+    "tracking_hard": Row("Tracking, `hard`", "tracking", "hard"),
     "shipped": Row("`en-de`, `hard`", "", "hard", shipped=True),
     # Its case method is filled in once the case rows have been validated.
     "best_case": Row("LeCA+Ptr, best case method", "leca_ptr", "soft"),
@@ -63,7 +65,8 @@ def label_of(column: str, name: str) -> str:
 
 
 PAPER_SYSTEMS = ("trans", "gbs", "cs", "cs_ptr", "leca", "leca_ptr")
-OWN_SYSTEMS = ("robust", "hard")
+TRACKING = ("tracking", "tracking_hard")
+OWN_SYSTEMS = ("robust", "hard", *TRACKING, "shipped")
 ABLATION = ("leca_ptr", "leca", "no_segments", "consecutive")
 CASE_BASELINES = ("rc", "lc", "tc", "nrc")
 RESEEDED = ("rc_seed2", "rc_seed3")
@@ -78,6 +81,7 @@ TABLES = {
     "leca-3": "decoding speed",
     "leca-4": "examples",
     "leca-5": "ablation",
+    "leca-cost": "BLEU against the rows searched",
     "case-1": "what case costs the baselines",
     "case-2": "BLEU",
     "case-3": "case restoration",
@@ -94,8 +98,9 @@ def cells_of(table: str, scale: Scale) -> list[Cell]:
 
     def leca(pair: str) -> list[Cell]:
         if scale.name == "pretrained":
-            return cells(f"leca-{pair}", PAPER_SYSTEMS)
-        return cells(f"leca-{pair}", PAPER_SYSTEMS + OWN_SYSTEMS * (pair == "en-de"))
+            return cells(f"leca-{pair}", (*PAPER_SYSTEMS, "hard", *TRACKING, "shipped"))
+        others = ("robust", "hard") * (pair == "en-de")
+        return cells(f"leca-{pair}", PAPER_SYSTEMS + others + TRACKING)
 
     def case(pair: str) -> list[Cell]:
         if pair == "zh-en":
@@ -110,6 +115,7 @@ def cells_of(table: str, scale: Scale) -> list[Cell]:
         "leca-3": cells(f"leca-{scale.speed_pair}", PAPER_SYSTEMS),
         "leca-4": cells("leca-en-de", ("leca_ptr",)),
         "leca-5": cells("leca-en-de", ABLATION),
+        "leca-cost": cells("leca-en-de", ("gbs", "leca_ptr", "tracking")),
         "case-1": cells("case-zh-en", CASE_BASELINES),
         "case-4": cells("case-zh-en", TIMED_CASE_ROWS),
         "together": cells("case-zh-en", CASE_METHODS)

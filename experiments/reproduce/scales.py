@@ -134,7 +134,7 @@ def _pretrained() -> Scale:
         two_words=True,
         interactive_sentences=1000,
     )
-    tables = ("leca-1", "leca-2", "leca-3", "leca-5")
+    tables = ("leca-1", "leca-2", "leca-3", "leca-5", "leca-cost")
     return Scale("pretrained", _by_name([column]), "en-de", 5, 100, tables)
 
 

@@ -27,6 +27,7 @@ from leca.text.words import is_chinese
 _SEPARATE_RUNS = {
     "leca-3": ("leca-speed", "speed:leca_speed"),
     "leca-4": ("leca-examples", "examples:examples"),
+    "leca-cost": ("leca-cost", "cost:cost"),
     "case-4": ("case-speed", "speed:case_speed"),
 }
 _TESTED_SETS = ("none", "dictionary", "reference", "two_words", "interactive")
@@ -186,7 +187,7 @@ class Plan:
 
         def stamp() -> str:
             timing = self.scale.speed_runs, self.scale.speed_sentences, self.workspace.device
-            inputs = file_fingerprint(EXAMPLES) if table == "leca-4" else timing
+            inputs = {"leca-4": file_fingerprint(EXAMPLES), "leca-cost": ""}.get(table, timing)
             return fingerprint([self._cell_fingerprint(cell) for cell in cells], inputs)
 
         return Step(name, table, stamp, measure)

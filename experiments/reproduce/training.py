@@ -47,6 +47,11 @@ class Training:
     def _data(self) -> tuple[str, bool]:
         return self.row.case, self.row.terms == "switch"
 
+    @property
+    def _by_bleu(self) -> bool:
+        """Whether to take the one checkpoint with the best BLEU, as the LeCA authors do."""
+        return "--maximize-best-checkpoint-metric" in self.flags
+
     def model(self) -> Path:
         return self.datasets.workspace.made(f"model-{self.name}", self._make)
 
@@ -58,7 +63,8 @@ class Training:
             # fairseq writes numbered checkpoints whole, but copies them here in place.
             shutil.copyfile(saved[max(saved)], folder / "checkpoint_last.pt")
         self._train(folder)
-        pack(_around_the_best(folder), model, self.datasets.prepared(*self._data))
+        chosen = [folder / "checkpoint_best.pt"] if self._by_bleu else _around_the_best(folder)
+        pack(chosen, model, self.datasets.prepared(*self._data))
         for checkpoint in folder.glob("checkpoint*.pt"):
             checkpoint.unlink()
 
@@ -71,6 +77,8 @@ class Training:
         data, log = self.datasets.prepared(*self._data), folder / _LOG
         command = ["fairseq-train", str(data), *_PLUGIN, *self.flags, *last_flags]
         command += ["--save-dir", str(folder)]
+        if self._by_bleu and "--sampler" in self.flags:
+            command += ["--constraints-file", str(self.datasets.validation_terms())]
         if run_training(self.datasets.workspace.launcher, command, log):
             errors = re.findall(r".*[Ee]rror: .*", log.read_text("utf-8", "replace")) or ["killed?"]
             raise LecaError(f"fairseq-train failed: {errors[-1][:300]} (see {log})")

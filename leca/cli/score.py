@@ -22,6 +22,7 @@ _LABELS = {
     "case_f1": "case F1",
     "case_f1_inner": "  inner words",
     "csr": "CSR",
+    "echoes": "echoes",
     "window_overlap": "window overlap",
     "term_use": "term use",
 }

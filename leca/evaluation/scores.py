@@ -13,7 +13,7 @@ from sacrebleu.metrics.chrf import CHRF
 from case_nmt.scoring import restoration_scores, same_but_for_case
 from leca.errors import InputError, LecaError, SentenceError
 from leca.terms.glossary import Glossary
-from leca.terms.presence import Place, locate, places_of
+from leca.terms.presence import Place, exact_places, locate, places_of
 from leca.terms.term import Request, Term
 from leca.text.cleaning import cleaned
 from leca.text.files import read_parallel
@@ -113,6 +113,7 @@ def score(
         "csr": copy_success_rate(hypotheses, terms, language),
         "term_use": term_use(hypotheses, terms, language),
         "window_overlap": window_overlap(hypotheses, references, terms, language),
+        "echoes": echoes(hypotheses, references, terms, language),
         "signatures": {name: str(metric.get_signature()) for name, metric in metrics.items()},
     }
 
@@ -163,6 +164,26 @@ def window_overlap(
             if place and expected_place and (expected := _neighbours(reference, expected_place)):
                 shares.append((expected & _neighbours(text, place)).total() / expected.total())
     return _percent(shares)
+
+
+def echoes(
+    hypotheses: Sequence[str],
+    references: Sequence[str],
+    terms: Sequence[Sequence[Term]],
+    language: str,
+) -> float | None:
+    """Of the sentences with terms, those that repeat one more often than their reference does."""
+
+    def count(term: Term, text: str) -> int:
+        return len({place.start for place in exact_places(term, text, language)})
+
+    return _percent(
+        [
+            any(count(term, text) > max(1, count(term, reference)) for term in due)
+            for text, reference, due in zip(hypotheses, references, terms, strict=True)
+            if due
+        ]
+    )
 
 
 def _neighbours(text: str, place: Place) -> Counter[str]:

@@ -22,8 +22,8 @@ from leca.search.scorer import Scorer, Source
 _ROWS, _SYMBOLS = 5, 48
 #: Sources are encoded once this share of a batch is free, so that they share that pass too.
 _REFILL_SHARE = 0.2
-#: A batch waits while they are encoded, so they have at most about this many symbols.
-_SYMBOLS_AT_ONCE = 400
+#: A batch waits while they are encoded, so they have about this many symbols for each place in it.
+_SYMBOLS_AT_ONCE = 6
 
 
 @dataclass(eq=False)
@@ -120,12 +120,13 @@ class Scheduler:
             share, symbols = self._load / self._workers, 0
 
             def may_join(client: Client) -> bool:
-                size = client.batch_size
+                if symbols >= _SYMBOLS_AT_ONCE * (size := client.batch_size):
+                    return False
                 if not client.running:  # It does not wait for other clients' sentences to end.
                     return load < min(share, 2 * size)
                 return before <= (1 - _REFILL_SHARE) * size and load < min(share, size)
 
-            while symbols < _SYMBOLS_AT_ONCE and (ready := list(filter(may_join, self._turns))):
+            while ready := list(filter(may_join, self._turns)):
                 client = min(ready, key=lambda each: each.running > 0)
                 new.append(ticket := heappop(client.waiting)[-1])
                 client.running += 1
