@@ -9,12 +9,12 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from leca.errors import InputError, LecaError, SentenceError
+from leca.errors import InputError, LecaError, SentenceError, TranslationWarning
 
 if TYPE_CHECKING:
     from leca.terms.glossary import Glossary, GlossaryOptions
     from leca.terms.term import Term
-    from leca.translator import Translation, TranslationWarning, Translator
+    from leca.translator import Translation, Translator
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,7 +31,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("Translation", "TranslationWarning", "Translator"):
+    if name in ("Translation", "Translator"):
         return getattr(import_module("leca.translator"), name)
     if name in ("Glossary", "GlossaryOptions"):
         return getattr(import_module("leca.terms.glossary"), name)

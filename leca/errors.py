@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import signal
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from os import PathLike
 from typing import TypeVar
 
@@ -42,6 +43,15 @@ class SentenceError(LecaError):
 
     def __str__(self) -> str:
         return f"sentence {self.index + 1}: {self.cause}"
+
+
+@dataclass(frozen=True)
+class TranslationWarning:
+    """Something that a reviewer should look at, and that no repair could mend."""
+
+    #: Such as ``dropped-word``, ``untranslated`` or ``split``.
+    kind: str
+    message: str
 
 
 def each_sentence(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

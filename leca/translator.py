@@ -22,7 +22,7 @@ from leca.engine.recasing import recase
 from leca.engine.steps import Result, Steps, Task, apart, caught, numbered
 from leca.engine.texts import Texts
 from leca.engine.workers import Call
-from leca.errors import InputError, LecaError, each_sentence
+from leca.errors import InputError, LecaError, TranslationWarning, each_sentence
 from leca.inference.linear import dtype_of
 from leca.inference.network import Network
 from leca.loading import load_model, model_for
@@ -56,15 +56,6 @@ class ConstraintResult:
     #: Where those words stand in `Translation.source`, and the term in `Translation.text`.
     source_span: Span | None = None
     target_span: Span | None = None
-
-
-@dataclass(frozen=True)
-class TranslationWarning:
-    """Something that a reviewer should look at, and that no repair could mend."""
-
-    #: Such as ``dropped-word``, ``untranslated`` or ``split``.
-    kind: str
-    message: str
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from unittest.mock import patch
 
 import pytest
 
+from leca import TranslationWarning
 from leca.cli import build_parser
 from leca.errors import LecaError
-from leca.translator import Translation, TranslationWarning
+from leca.translator import Translation
 from tests.commands import Done
 
 _NO_WORD = re.compile(r"(<[^<>]*>|%\{\w+\}|%(?:\d\$)?\w|\{+\w+\}+)")

@@ -4,6 +4,7 @@ import pytest
 
 from leca.documents.sentences import sentence_spans
 from leca.languages import Language, language_of, lost_negation
+from leca.languages.dictionaries import dictionaries
 
 
 def test_a_language_without_a_module_gets_no_other_ones_rules():
@@ -110,3 +111,15 @@ def test_german_plurals_and_participles_are_right_or_unknown():
             list(map(form_of, ("Server", "Daten", "Leiter", "Xqz", "offen", "rote Karte")))
             == [None] * 6
         )
+
+
+def test_a_dictionary_is_the_same_with_and_without_a_cache_folder(monkeypatch, tmp_path):
+    cached = dictionaries().get_dictionary("fr")
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(
+        "leca.languages.dictionaries.user_cache_path", lambda *_: tmp_path / "file" / "cache"
+    )
+    unpacked = dictionaries.__wrapped__().get_dictionary("fr")
+    words = [*list(unpacked)[::100], "maison", "maiso", "maisonx", ""]
+    assert type(unpacked) is not type(cached)
+    assert list(map(cached.get, words)) == list(map(unpacked.get, words))

@@ -11,6 +11,7 @@ from unicode_rbnf import RbnfEngine
 
 from leca import LecaError, Translator
 from leca.quantities import as_written_in, in_digits, mends, quantity_changes
+from leca.quantities.quantity import any_of
 from leca.text.edits import Edited
 from tests.commands import run
 
@@ -312,3 +313,16 @@ def test_any_text_can_be_read_and_its_edits_never_overlap(source, translation, l
     for lost in quantity_changes(source, translation, languages).lost:
         assert source[lost.start : lost.end] == lost.text
         assert as_written_in(lost, languages)
+
+
+def test_any_of_finds_the_longest_phrase_that_fits():
+    chance = random.Random(1)
+
+    def text(most):
+        return "".join(chance.choices("aAb. ", k=chance.randint(1, most)))
+
+    for _ in range(300):
+        phrases, line = [text(4) for _ in range(6)], text(12)
+        plain = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
+        found, expected = (re.findall(rf"(?i)({p})(?!b)", line) for p in (any_of(phrases), plain))
+        assert found == expected

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 #: The language of a source for which nothing names one.
 DEFAULT_SOURCE = "en"
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -110,6 +111,8 @@ def load_translator(args: Namespace) -> Translator:
             target=args.target_lang,
         )
         gc.freeze()  # All this lives until the command ends, so no later search need visit it.
+    # The sentences under way hold many objects, few of which are garbage.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     return translator
 
 

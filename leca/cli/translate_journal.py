@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from leca.errors import InputError, LecaError
+from leca.errors import InputError, LecaError, TranslationWarning
 from leca.terms.term import Request
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Journal:
 
 
 def _translation(fields: dict[str, Any]) -> Translation:
-    from leca.translator import ConstraintResult, Translation, TranslationWarning
+    from leca.translator import ConstraintResult, Translation
 
     parts: dict[str, Any] = {
         "constraints": tuple(ConstraintResult(**each) for each in fields["constraints"]),

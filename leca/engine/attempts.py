@@ -14,7 +14,7 @@ from leca.engine.masking import Masked
 from leca.engine.plan import Plan, Settings
 from leca.engine.prefixes import beginning_with, prefix_cuts
 from leca.engine.queries import Query
-from leca.engine.segment import Segment, overlap
+from leca.engine.segment import Segment
 from leca.engine.spelling import forms_of, has_quotes
 from leca.engine.steps import Steps
 from leca.engine.term_checks import NOTHING_FOUND, TERM_FAULTS, term_faults
@@ -26,6 +26,7 @@ from leca.terms.protected import blanked, protected_spans
 from leca.terms.term import Term
 from leca.text.edits import Edited
 from leca.text.vocabulary import EOS
+from leca.text.words import overlap
 
 
 class Attempt:

@@ -104,9 +104,9 @@ class Packer:
         ]
         if self.ties:
             shown = [self._shown(*arguments) for arguments in visible]
-            marked, appended = mark_ties(text, shown, pipeline.source)
-            source = marked if any(term.span for term in shown) else source
-            return pack(opening + source, appended, pipeline.sep)
+            has_ties = any(term.span for term in shown)
+            marked, appended = mark_ties(text if has_ties else "", shown, pipeline.source)
+            return pack(opening + (marked if has_ties else source), appended, pipeline.sep)
         # Without ties, replacing is code-switching, and a model tends to copy foreign words.
         switches = [(t.span, spelling) for t, spelling, replaces in visible if replaces and t.span]
         for (start, end), spelling in sorted(switches, reverse=True):
@@ -126,7 +126,9 @@ class Packer:
             spelling, article = plural, None
         elif term.inflect and term.source and source.is_past(term.source.split()[0]):
             spelling = rules.participle_of(spelling) or spelling
-        attached = target.encode_phrase(target.tokenizer.tokenize(spelling), attached=True)
+        attached = []
+        if term.span:
+            attached = target.encode_phrase(target.tokenizer.tokenize(spelling), attached=True)
         return Shown(
             target.encode_term(spelling),
             term.span,

@@ -12,7 +12,7 @@ import regex
 
 from leca.engine.scripts import LATIN, script_of
 from leca.languages import language_of
-from leca.text.words import Span
+from leca.text.words import Span, apart_from
 
 #: Identifiers, handles, IP addresses, and fractions such as 1½.
 _CODE = (
@@ -29,7 +29,7 @@ _NOT_LATIN = rf"{_WORD}(?:[ ,，、-]+(?:\P{{ASCII}} )?{_WORD})*"
 def literals(text: str, languages: tuple[str, str]) -> list[Span]:
     spans = [found.span() for found in _pattern(languages).finditer(text)]
     names = language_of(languages[0]).identifiers(text, surely=True)
-    return sorted(spans + [n for n in names if not any(a < n[1] and n[0] < b for a, b in spans)])
+    return sorted(spans + apart_from(names, spans))
 
 
 @cache

@@ -13,7 +13,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from leca.documents.paragraphs import rewritten
-from leca.engine.segment import Segment, overlap
+from leca.engine.segment import Segment
 from leca.languages import Language
 from leca.languages.base import ACRONYM_LETTERS
 from leca.quantities import Quantity, as_written_in
@@ -22,7 +22,7 @@ from leca.terms.protected import BLANK, protected_spans, tag_pairs
 from leca.terms.term import Term
 from leca.text.cleaning import cleaned
 from leca.text.edits import Edit, Edited
-from leca.text.words import WORD, Span, is_unspaced_script
+from leca.text.words import WORD, Span, is_unspaced_script, overlap
 
 _ACRONYMS = ("QX", "ZY", "KV", "WJ", "YQ", "XJ", "VZ", "JQ", "ZK", "QW", "XV", "JZ")
 _NUMBERED = tuple(f"X{number}" for number in range(1, 16))

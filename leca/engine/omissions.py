@@ -17,17 +17,15 @@ from leca.engine.faults import Drafts, Fault, Kind
 from leca.engine.jobs import Job
 from leca.engine.plan import Plan
 from leca.engine.queries import Query
-from leca.engine.segment import overlap
 from leca.engine.splits import Split, whole
 from leca.engine.steps import Steps
+from leca.engine.term_checks import FORCED_WORD
 from leca.languages import Language
 from leca.terms.term import Term
 from leca.text.edits import Edited
-from leca.text.words import WORD, Span, is_unspaced_script
+from leca.text.words import WORD, Span, apart_from, is_unspaced_script
 
 DROPPED_WORD = Kind("dropped-word", 10)
-#: It was put in without its context, so it may have the wrong sense, form or place.
-FORCED_WORD = Kind("forced-word", 6)
 
 #: In log-probability, how much likelier a translation must be without a word that it dropped:
 #: this much for each word of the source, up to the second figure. A long one has more idle words.
@@ -64,7 +62,7 @@ def omissions(attempt: Attempt, known: Mapping[Span, int]) -> Steps[list[Fault]]
     tied = [term.span for term in (*segment.request.terms, *attempt.plan.helpers) if term.span]
 
     def untied(spans: Iterable[Span]) -> list[Span]:
-        return [span for span in sorted(spans) if not any(overlap(span, other) for other in tied)]
+        return apart_from(sorted(spans), tied)
 
     has_content = bool(_content_words(draft.outside, segment.target)) if known else True
     dropped = [span for span in known if len(draft.text) <= known[span] or not has_content]
@@ -75,10 +73,9 @@ def omissions(attempt: Attempt, known: Mapping[Span, int]) -> Steps[list[Fault]]
         shown = zip(attempt.shown, attempt.terms, strict=True)
         doubted = any(spelling and term.span for spelling, term in shown)
         dropped = yield from _not_translated(attempt, untied(suspects), doubted)
-    negations = segment.source.negations(segment.prose) if dropped else []
     return [
         Fault(
-            LOST_NEGATION if span in negations else DROPPED_WORD,
+            LOST_NEGATION if span in segment.negations else DROPPED_WORD,
             f"{segment.text[slice(*span)]!r} may have been dropped",
             span=span,
         )
@@ -97,12 +94,11 @@ def _not_translated(attempt: Attempt, words: Sequence[Span], doubted: bool) -> S
     rise = min(_RISE_A_WORD * len(segment.words), _MOST_RISE, -draft.log_prob / 2)
     fall = _FORCED_FALL if attempt.plan.demands else _LEAST_FALL
     # A mere doubt about a negation would force a second one.
-    negations = segment.source.negations(segment.prose)
     return [
         span
         for span, [without] in zip(words, scored, strict=True)
         if without.running_scores[-1] - draft.log_prob
-        > (-fall if doubted and span not in negations else rise)
+        > (-fall if doubted and span not in segment.negations else rise)
     ]
 
 
@@ -110,9 +106,8 @@ def _suspects(attempt: Attempt, has_dropped: bool) -> Iterator[Span]:
     """A repair may bring one word back and lose another, so after a drop all are suspects."""
     segment, draft = attempt.segment, attempt.draft
     text, source, target = segment.text, segment.source, segment.target
-    negations = source.negations(segment.prose)
-    if attempt.plan.helpers or len(negations) > len(target.negations(draft.outside)):
-        yield from negations
+    if attempt.plan.helpers or len(segment.negations) > len(target.negations(draft.outside)):
+        yield from segment.negations
     own = set(segment.words)
     had = {
         span: text[slice(*span)] for span in _content_words(segment.prose, source) if span in own
@@ -129,15 +124,14 @@ def _suspects(attempt: Attempt, has_dropped: bool) -> Iterator[Span]:
 
 def _content_words(text: str, language: Language) -> list[Span]:
     """No words of grammar, and no negations, which have their own check."""
-    negations = language.negations(text)
-    return [
-        word.span()
-        for word in WORD.finditer(text)
-        if word[0].isalpha()
-        and _letters([word[0]]) > 1
-        and not (language.is_function_word(word[0]) or _CONTRACTION.match(text, word.end()))
-        and not any(overlap(word.span(), negation) for negation in negations)
-    ]
+    words = (
+        match.span()
+        for match in WORD.finditer(text)
+        if (word := match[0]).isalpha()
+        and (len(word) > 1 or is_unspaced_script(word))
+        and not (language.is_function_word(word) or _CONTRACTION.match(text, match.end()))
+    )
+    return apart_from(words, language.negations(text))
 
 
 def _letters(words: Iterable[str]) -> int:

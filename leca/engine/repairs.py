@@ -27,10 +27,10 @@ from leca.engine.checks import (
 )
 from leca.engine.faults import Drafts, Fault, Kind
 from leca.engine.masking import Masking
-from leca.engine.omissions import DROPPED_WORD, FORCED_WORD
+from leca.engine.omissions import DROPPED_WORD
 from leca.engine.plan import Plan
 from leca.engine.splits import NO_SEARCH_LEFT, TOO_LONG, UNMASKABLE, Split
-from leca.engine.term_checks import ECHO, MISSING_TERM, TERM_FAULTS, WRONG_GENDER
+from leca.engine.term_checks import ECHO, FORCED_WORD, MISSING_TERM, TERM_FAULTS, WRONG_GENDER
 from leca.terms.term import Term
 
 Outcome = Plan | Split | Drafts

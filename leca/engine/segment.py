@@ -14,7 +14,7 @@ from leca.quantities import Quantity, in_digits, quantity_changes
 from leca.terms.protected import BLANK, Protected, blanked
 from leca.terms.term import Request
 from leca.text.edits import Edit
-from leca.text.words import WORD, Span
+from leca.text.words import WORD, Span, apart_from, overlap
 
 
 @dataclass(frozen=True)
@@ -84,12 +84,12 @@ class Segment:
         """The words that the model translates: no numbers, literals or protected spans."""
         found = (word.span() for word in WORD.finditer(self.outside) if word[0].isalpha())
         taken = [*self.literals, *(edit[:2] for edit in self.digits)]
-        return [word for word in found if not any(overlap(word, each) for each in taken)]
+        return apart_from(found, taken)
+
+    @cached_property
+    def negations(self) -> list[Span]:
+        return self.source.negations(self.prose)
 
     def is_tied(self, span: Span) -> bool:
         """Whether a term is for any of these characters."""
         return any(overlap(span, term.span) for term in self.request.terms if term.span)
-
-
-def overlap(first: Span, second: Span) -> bool:
-    return first[0] < second[1] and second[0] < first[1]

@@ -15,7 +15,8 @@ MISSING_TERM = Kind("missing-term", 10 * GUARANTEE)
 AVOIDED_TERM = Kind("forbidden-term", 10 * GUARANTEE)
 NOTHING_FOUND = Kind("nothing-found", 100 * GUARANTEE)
 WRONG_GENDER = Kind("gender", 15)
-NO_SYNONYM = Kind("forced-word", 6)
+#: It was put in without its context, so it may have the wrong sense, form or place.
+FORCED_WORD = Kind("forced-word", 6)
 ECHO = Kind("repetition", 20)
 #: Until these are mended, a draft's other faults do not matter.
 TERM_FAULTS = frozenset({MISSING_TERM, AVOIDED_TERM, NOTHING_FOUND})
@@ -51,7 +52,8 @@ def term_faults(output: Output, plan: Plan, settings: Settings, own: int) -> Ite
             lost = avoided_in(plan.unforced, request, language)
             cost = plan.unforced_log_prob - output.hypothesis.running_scores[-1]
             if lost and cost > _SYNONYM_COST * sum(map(plan.unforced.count, lost)):
-                yield Fault(NO_SYNONYM, f"the model knows no good word in the place of {lost[0]!r}")
+                message = f"the model knows no good word in the place of {lost[0]!r}"
+                yield Fault(FORCED_WORD, message)
     if settings.mends:
         for index in sorted(echoed(request.terms, text, language) - plan.hidden - plan.waiting):
             message = f"{request.terms[index].spellings[0]!r} stands more often than it was given"

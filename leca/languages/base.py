@@ -120,6 +120,7 @@ class Language:
             self.loose_endings = "s/ es/"
         self.has_dotted_ordinals |= self.code in _DOTTED_ORDINALS
         self.listed_lemma = lru_cache(2**16)(self._listed_lemma)
+        self.is_listed = lru_cache(2**16)(self._is_listed)
         self.is_form = lru_cache(2**16)(self._is_form)
         self.lemma_of = lru_cache(2**16)(self._lemma_of)
         self.lemmas_of = lru_cache(2**16)(self._lemmas_of)
@@ -135,22 +136,21 @@ class Language:
 
     @cached_property
     def _dictionary(self) -> Mapping[str, str]:
-        """Loading it takes a second for German, so that waits for a word."""
-        from simplemma.strategies.dictionaries import DEFAULT_DICTIONARY_FACTORY
+        from leca.languages.dictionaries import dictionaries
 
-        return DEFAULT_DICTIONARY_FACTORY.get_dictionary(self.code) if self.has_dictionary else {}
+        return dictionaries().get_dictionary(self.code) if self.has_dictionary else {}
 
     def _lemma_of(self, word: str) -> str:
         """The word itself if it is unknown, or if the language has no dictionary."""
-        import simplemma
+        from leca.languages.dictionaries import lemmatizer
 
-        return simplemma.lemmatize(word, self.code) if word and self.has_dictionary else word
+        return lemmatizer().lemmatize(word, self.code) if word and self.has_dictionary else word
 
     def _listed_lemma(self, word: str) -> str | None:
         """What the dictionary lists for `word` in this very case. It never guesses."""
         return self._dictionary.get(word)
 
-    def is_listed(self, word: str) -> bool:
+    def _is_listed(self, word: str) -> bool:
         """Whether the dictionary has `word`, with or without a capital."""
         return any(map(self.listed_lemma, (word, word.lower(), word.capitalize())))
 
@@ -164,7 +164,7 @@ class Language:
         return bool(last) and all(len(p) == 1 or self.is_real_word(p) for p in [*firsts, last])
 
     def is_function_word(self, word: str) -> bool:
-        return word.lower() in self.function_words or word.lower() in self.pronouns
+        return (lower := word.lower()) in self.function_words or lower in self.pronouns
 
     def is_pronoun(self, word: str) -> bool:
         """Or an article. "IT" and "US" are none."""

@@ -157,7 +157,8 @@ def _read(text: str, language: Language) -> _Reading:
 
 
 def _without(text: str, found: Sequence[Quantity]) -> str:
-    return Edited(text, ((each.start, each.end, "§" * len(each.text)) for each in found)).text
+    edits = ((each.start, each.end, "§" * len(each.text)) for each in found)
+    return Edited(text, edits).text if found else text
 
 
 def _is_checked(quantity: Quantity, target: Language) -> bool:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
+
+_ALIKE = {" ": r"[\s-]", "'": "['’]"}
 
 
 class Quantity(NamedTuple):
@@ -27,10 +30,24 @@ class Quantity(NamedTuple):
 
 
 def any_of(phrases: Iterable[str]) -> str:
-    """A pattern for the longest of them that fits. A space and a hyphen count alike."""
-    ordered = sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase))
-    patterns = (r"[\s-]".join(map(re.escape, re.split(r"[\s-]", phrase))) for phrase in ordered)
-    return "|".join(patterns).replace("'", "['’]") or "(?!)"
+    """A pattern for the longest of them that fits, to be compiled with ``re.IGNORECASE``.
+
+    A space and a hyphen count alike, as do both apostrophes.
+    """
+    return _trie(re.sub(r"[\s-]", " ", phrase).replace("’", "'") for phrase in phrases) or "(?!)"
+
+
+def _trie(phrases: Iterable[str]) -> str:
+    """`re` tries alternatives one by one, so those that begin alike share that beginning."""
+    rests = defaultdict[str, list[str]](list)
+    for phrase in sorted(phrases):
+        first = phrase[:1]
+        rests[first.lower() if len(first.lower()) == 1 else first].append(phrase[1:])
+    may_end = rests.pop("", None) is not None
+    branches = [(_ALIKE.get(c) or re.escape(c)) + _trie(rest) for c, rest in rests.items()]
+    if not branches or (len(branches) == 1 and not may_end):
+        return "".join(branches)
+    return f"(?:{'|'.join(branches)}){'?' * may_end}"
 
 
 def key_of(phrase: str) -> str:

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -34,7 +35,7 @@ def locate(terms: Sequence[Term], text: str, language: str) -> list[Place | None
     """
     separate = [term for term in terms if not term.is_plain]
     places = assigned([list(exact_places(term, text, language)) for term in separate])
-    if not all(places):  # Only now is a dictionary worth loading.
+    if not all(places):  # Finding other forms costs far more.
         places = assigned([list(places_of(term, text, language)) for term in separate])
     remaining, repeats, located = iter(places), Counter[frozenset[str]](), []
     for term in terms:
@@ -56,6 +57,8 @@ def assigned(candidates: Sequence[Sequence[Place]]) -> list[Place | None]:
 
     A place inside a longer term's is no candidate: ``Windows Server`` is no ``Windows``.
     """
+    if not any(candidates):
+        return [None] * len(candidates)
     owners: dict[Span, set[int]] = defaultdict(set)
     for term, places in enumerate(candidates):
         for place in places:
@@ -116,10 +119,15 @@ def caseless_places(phrase: str, text: str, language: str) -> Iterator[Place]:
     yield from inflected_places(phrase, text, language, any_case=True)
 
 
+@lru_cache(2**10)  # The checks ask about one draft several times.
 def inflected_places(
     phrase: str, text: str, language: str, any_case: bool = False
-) -> Iterator[Place]:
+) -> tuple[Place, ...]:
     """Where `phrase` stands in any form, word by word. One such as ``C++`` has no forms."""
+    return tuple(_inflected_places(phrase, text, language, any_case))
+
+
+def _inflected_places(phrase: str, text: str, language: str, any_case: bool) -> Iterator[Place]:
     lemmas, gaps, rules = WORD.findall(phrase), _gaps(phrase), language_of(language)
     if not rules.has_dictionary or gaps[0] or gaps[-1]:
         return
@@ -144,9 +152,10 @@ def inflected_places(
 
     for first in range(len(words) - len(lemmas) + 1):
         window = words[first : first + len(lemmas)]
-        start, end = window[0].start(), window[-1].end()
-        if all(map(fits, window, lemmas)) and _gaps(text[start:end]) == gaps:
-            yield Place(start, end, text[start:end])
+        if all(map(fits, window, lemmas)):
+            start, end = window[0].start(), window[-1].end()
+            if _gaps(text[start:end]) == gaps:
+                yield Place(start, end, text[start:end])
     if len(lemmas) == 1 and phrase[0].isupper():
         for word in words:
             hyphen = text.startswith("-", word.end())

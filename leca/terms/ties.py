@@ -40,6 +40,9 @@ def with_spans(request: Request, language: str) -> Request:
                 taken = candidates(term, exact=False)
                 cause = "is taken by another term" if taken else "is not in the sentence"
                 raise LecaError(f"the source {term.source!r} {cause}")
-            term = replace(term, source=text[place.start : place.end], span=place[:2])
-        terms.append(replace(term, capitalise=request.is_sentence) if term.inflect else term)
-    return replace(request, terms=tuple(terms))
+            if not term.span:
+                term = replace(term, source=text[place.start : place.end], span=place[:2])
+        if term.inflect and term.capitalise != request.is_sentence:
+            term = replace(term, capitalise=request.is_sentence)
+        terms.append(term)
+    return request if tuple(terms) == request.terms else replace(request, terms=tuple(terms))

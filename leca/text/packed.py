@@ -65,7 +65,8 @@ def mark_ties(
         return start > 0 and not text[start - 1].isspace()
 
     def cut(start: int, end: int) -> list[int]:
-        part = text[start:end].strip()
+        if not (part := text[start:end].strip()):
+            return []
         attached = is_attached(text.find(part, start))
         return codec.encode_phrase(part if tokenized else codec.tokenizer.tokenize(part), attached)
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 import regex
@@ -17,7 +18,18 @@ _HAN = re.compile(f"[{HAN}]")
 #: The scripts without spaces between words: with kana, Thai, Lao, Burmese and Khmer.
 UNSPACED = f"{HAN}\u3040-\u30ff\uff66-\uff9f\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _UNSPACED_SCRIPT = re.compile(f"[{UNSPACED}]")
+_RUN = re.compile(r"\S+")
 WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+")
+
+
+def overlap(first: Span, second: Span) -> bool:
+    """Also if an empty one lies inside the other."""
+    return first[0] < second[1] and second[0] < first[1]
+
+
+def apart_from(spans: Iterable[Span], others: Sequence[Span]) -> list[Span]:
+    """Those of `spans` that overlap none of `others`."""
+    return [s for s in spans if not (others and any(overlap(s, other) for other in others))]
 
 
 def is_han(character: str) -> bool:
@@ -28,6 +40,7 @@ def is_unspaced_script(character: str) -> bool:
     return _UNSPACED_SCRIPT.match(character) is not None
 
 
+@lru_cache(256)
 def base_language(language: str) -> str:
     """``de`` for ``de_CH``."""
     return re.split("[-_]", language.lower())[0]
@@ -42,6 +55,7 @@ def is_southeast_asian(language: str) -> bool:
     return base_language(language) in {"th", "tha", "lo", "lao", "km", "khm", "my", "mya"}
 
 
+@lru_cache(256)
 def is_unspaced(language: str) -> bool:
     """Whether no spaces part its words, so that a term may stand anywhere."""
     is_japanese = base_language(language) in {"ja", "jpn"}
@@ -60,12 +74,13 @@ def is_word_character(character: str) -> bool:
 
 def word_spans(text: str) -> Iterator[Span]:
     """Where the words are: what stands between spaces, less punctuation at its ends."""
-    for match in re.finditer(r"\S+", text):
+    for match in _RUN.finditer(text):
         start, end = match.span()
-        while start < end and not is_word_character(text[start]):
-            start += 1
-        while start < end and not is_word_character(text[end - 1]):
-            end -= 1
+        if not match[0].isalnum():
+            while start < end and not is_word_character(text[start]):
+                start += 1
+            while start < end and not is_word_character(text[end - 1]):
+                end -= 1
         if start < end:
             yield start, end
 
@@ -97,7 +112,7 @@ def common_length(first: str, second: str) -> int:
 
 def words_of(text: str) -> list[str]:
     """The words of `text`. Each Chinese character counts as one."""
-    spaced = _HAN.sub(r" \g<0> ", text)
+    spaced = text if text.isascii() else _HAN.sub(r" \g<0> ", text)
     return [spaced[start:end] for start, end in word_spans(spaced)]
 
 

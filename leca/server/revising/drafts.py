@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from leca.errors import LecaError
+from leca.errors import LecaError, TranslationWarning
 from leca.text.words import Span
 
 #: Comparing two drafts takes time by the square of their length, or more.
@@ -51,12 +51,6 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Doubt:
-    kind: str
-    message: str
-
-
-@dataclass(frozen=True)
 class Draft:
     source: str
     text: str = ""
@@ -66,7 +60,7 @@ class Draft:
     #: The glossary's matches that do not count here.
     off: tuple[Span, ...] = ()
     marks: tuple[Mark, ...] = ()
-    warnings: tuple[Doubt, ...] = ()
+    warnings: tuple[TranslationWarning, ...] = ()
 
     @property
     def accepted(self) -> int:

@@ -8,17 +8,12 @@ from itertools import accumulate
 import regex
 
 from leca.text.edits import Edit, Edited
-from leca.text.words import UNSPACED, WORD, Span, occurrences
+from leca.text.words import UNSPACED, WORD, Span, occurrences, overlap
 
 #: A word or any other character, with the space before it.
 _TOKEN = regex.compile(rf"\s*(?:[\w--[{UNSPACED}]]+|\S)|\s+", regex.V1)
 #: A word of up to this many letters may stand elsewhere by chance, as an article does.
 _SHORT = 4
-
-
-def meet(first: Span, second: Span) -> bool:
-    """Whether they overlap, or an empty one lies inside the other."""
-    return first[0] < second[1] and second[0] < first[1]
 
 
 def changes(old: str, new: str) -> list[Edit]:
@@ -48,7 +43,7 @@ def place_for(span: Span, was: str, old: str, new: str, earliest: int) -> Span |
         [place for place in occurrences(phrase, new) if place[0] >= earliest]
         for phrase in filter(None, (words, was))
     ]
-    there = [place for places in found for place in places if meet(place, block)]
+    there = [place for places in found for place in places if overlap(place, block)]
     if there:
         return there[0]
     if moved := [

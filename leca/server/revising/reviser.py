@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import regex
 
-from leca.errors import LecaError
-from leca.server.revising.drafts import Ban, Doubt, Draft, Mark, Required, Revision, Typed
-from leca.server.revising.places import changes, counterpart, meet, place_for, trimmed, word_starts
+from leca.errors import LecaError, TranslationWarning
+from leca.server.revising.drafts import Ban, Draft, Mark, Required, Revision, Typed
+from leca.server.revising.places import changes, counterpart, place_for, trimmed, word_starts
 from leca.server.revising.splicing import allowing, breaks, overruled, released, spaced, spliced
 from leca.terms.glossary import Glossary
 from leca.terms.glossary.matching import Match
 from leca.terms.presence import locate
 from leca.terms.term import Request, Term
 from leca.text.edits import Edited
-from leca.text.words import WORD, Span, is_unspaced, is_word_character, occurrences
+from leca.text.words import WORD, Span, is_unspaced, is_word_character, occurrences, overlap
 
 if TYPE_CHECKING:
     from leca.translator import Translation
@@ -66,7 +66,7 @@ class Reviser:
             draft = yield from self._renewed(old)
         entries = {match[:2]: match.entry.source for match in self._matches(source)}
         required = (replace(r, source=entries.get(r.span, r.source)) for r in draft.required)
-        off = (span for span in entries if any(meet(span, other) for other in draft.off))
+        off = (span for span in entries if any(overlap(span, other) for other in draft.off))
         return replace(draft, required=tuple(required), off=tuple(off))
 
     def _revised(self, draft: Draft, revision: Revision) -> Steps[Draft]:
@@ -119,8 +119,8 @@ class Reviser:
         try:
             return (yield from self._finished(draft, start + len(written)))
         except LecaError:
-            doubt = Doubt("stuck", "the model could not go on from your words, so the rest stays")
-            return replace(draft, warnings=(*draft.warnings, doubt))
+            cause = "the model could not go on from your words, so the rest stays"
+            return _warned(draft, "stuck", cause)
 
     def _forbidding(self, draft: Draft, span: Span) -> Steps[Draft]:
         """A word that also stands elsewhere is banned only behind the words before it here."""
@@ -131,7 +131,7 @@ class Reviser:
             if not breaks(f"{text[:start]}\n{text[end:]}", text[first:end], self.languages[1]):
                 break
         for mark in draft.marks:
-            if mark.target_span and meet(mark.target_span, span):
+            if mark.target_span and overlap(mark.target_span, span):
                 draft = overruled(draft, mark.source_span)
         ban, typed = Ban(text[start:end], text[first:end].strip()), _outside(draft.typed, span)
         draft = replace(draft, banned=(*draft.banned, ban), typed=typed)
@@ -151,7 +151,7 @@ class Reviser:
             typed = tuple(
                 each
                 for each in draft.typed
-                if not meet(each.span, block) or (each.was in free.text and term not in each.was)
+                if not overlap(each.span, block) or (each.was in free.text and term not in each.was)
             )
             place = min([place, *(each.span[0] for each in draft.typed if each not in typed)])
         else:
@@ -159,10 +159,10 @@ class Reviser:
         earliest = max([0, *(each.span[1] for each in typed if each.span[1] <= place)])
         near = [start for start in word_starts(draft.text, place) if earliest <= start < place]
         changed = [trimmed(draft.text, edit[:2]) for edit in changes(draft.text, free.text)]
-        agreeing = (s for s in near[-_AGREEING:] if any(meet((s, s + 1), c) for c in changed))
+        agreeing = (s for s in near[-_AGREEING:] if any(overlap((s, s + 1), c) for c in changed))
         cut = _before_typed(next(agreeing, place), typed)
-        marks = [mark for mark in draft.marks if not meet(mark.source_span, span)]
-        marks += (replace(m, target_span=None) for m in free.marks if meet(m.source_span, span))
+        marks = [mark for mark in draft.marks if not overlap(mark.source_span, span)]
+        marks += (replace(m, target_span=None) for m in free.marks if overlap(m.source_span, span))
         return (yield from self._finished(replace(draft, typed=typed, marks=(*marks,)), cut, free))
 
     def _carried_over(self, old: Draft, source: str) -> Steps[Draft]:
@@ -206,8 +206,8 @@ class Reviser:
         draft = replace(draft, typed=tuple(each for each in old.typed if each not in gone))
         draft = yield from self._finished(draft, cut, after)
         if differs < cut:
-            doubt = Doubt("edited", "the source has changed, but the draft begins as before")
-            draft = replace(draft, warnings=(*draft.warnings, doubt))
+            cause = "the source has changed, but the draft begins as before"
+            draft = _warned(draft, "edited", cause)
         return _with_lost(draft, [*lost, *(old.text[slice(*each.span)] for each in gone)])
 
     def _finished(self, draft: Draft, cut: int, free: Draft | None = None) -> Steps[Draft]:
@@ -286,7 +286,7 @@ class Reviser:
         banned = [ban.phrase for ban in draft.banned]
 
         def counts(term: Term) -> bool:
-            is_off = term.span and any(meet(term.span, span) for span in draft.off)
+            is_off = term.span and any(overlap(term.span, span) for span in draft.off)
             return not (is_off or any(breaks(term.target[0], ban, language) for ban in banned))
 
         terms = [*request.terms[:count], *filter(counts, request.terms[count:])]
@@ -296,7 +296,8 @@ class Reviser:
                 list(occurrences(words, prefix, is_unspaced(language)))
             )
             terms += [Term(words)] * (times - sum(words in term.target for term in terms))
-        lifted = [m for m in self._matches(draft.source) if any(meet(m[:2], s) for s in draft.off)]
+        matches = self._matches(draft.source)
+        lifted = [m for m in matches if any(overlap(m[:2], span) for span in draft.off)]
         deprecated = set(request.avoid).difference(*(match.entry.avoid for match in lifted))
         wished = "\n".join([prefix, *later, *(each.target for each in draft.required)])
         avoid = (p for p in (*banned, *sorted(deprecated)) if not breaks(wished, p, language))
@@ -309,8 +310,7 @@ class Reviser:
 def _translated(draft: Draft, translation: Translation) -> Draft:
     terms = translation.constraints
     marks = (Mark(t.source_span, t.target_span, t.text) for t in terms if t.source_span)
-    warnings = (Doubt(warning.kind, warning.message) for warning in translation.warnings)
-    return replace(draft, text=translation.text, marks=tuple(marks), warnings=tuple(warnings))
+    return replace(draft, text=translation.text, marks=tuple(marks), warnings=translation.warnings)
 
 
 def _with_typed(draft: Draft, later: dict[Typed, str], cut: int, language: str) -> Draft:
@@ -319,7 +319,7 @@ def _with_typed(draft: Draft, later: dict[Typed, str], cut: int, language: str) 
     for each, words in later.items():
         places = [*occurrences(words, draft.text, is_unspaced(language))]
         places += occurrences(words, draft.text, anywhere=True)
-        free = [p for p in places if p[0] >= cut and not any(meet(p, t.span) for t in typed)]
+        free = [p for p in places if p[0] >= cut and not any(overlap(p, t.span) for t in typed)]
         if free:
             typed.append(replace(each, span=min(free, key=lambda p: abs(p[0] - each.span[0]))))
         else:
@@ -329,19 +329,24 @@ def _with_typed(draft: Draft, later: dict[Typed, str], cut: int, language: str) 
 
 def _with_lost(draft: Draft, lost: Sequence[str]) -> Draft:
     missing = dict.fromkeys(words for words in lost if words not in draft.text)
-    doubts = (Doubt("lost-revision", f"your “{words}” no longer has a place") for words in missing)
-    return replace(draft, warnings=(*draft.warnings, *doubts))
+    messages = (f"your “{words}” no longer has a place" for words in missing)
+    return _warned(draft, "lost-revision", *messages)
+
+
+def _warned(draft: Draft, kind: str, *messages: str) -> Draft:
+    new = (TranslationWarning(kind, message) for message in messages)
+    return replace(draft, warnings=(*draft.warnings, *new))
 
 
 def _place_of(span: Span, draft: Draft) -> Span | None:
     """Where the term for these words of the source stands."""
-    return next((mark.target_span for mark in draft.marks if meet(mark.source_span, span)), None)
+    return next((mark.target_span for mark in draft.marks if overlap(mark.source_span, span)), None)
 
 
 def _outside(typed: Sequence[Typed], span: Span) -> tuple[Typed, ...]:
     """The parts of the typed words that lie before or behind `span`."""
-    kept = [each for each in typed if not meet(each.span, span)]
-    for each in (each for each in typed if meet(each.span, span)):
+    kept = [each for each in typed if not overlap(each.span, span)]
+    for each in (each for each in typed if overlap(each.span, span)):
         parts = (each.span[0], span[0] - 1), (span[1] + 1, each.span[1])
         kept += (replace(each, span=part) for part in parts if part[0] < part[1])
     return tuple(sorted(kept, key=lambda each: each.span))
@@ -349,7 +354,7 @@ def _outside(typed: Sequence[Typed], span: Span) -> tuple[Typed, ...]:
 
 def _before_typed(cut: int, typed: Sequence[Typed]) -> int:
     """A cut inside typed words moves to their start."""
-    return min([cut, *(each.span[0] for each in typed if meet(each.span, (cut, cut)))])
+    return min([cut, *(each.span[0] for each in typed if overlap(each.span, (cut, cut)))])
 
 
 def _next_word(text: str, place: int) -> int:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from leca.documents.formats.bilingual import Pair
+from leca.errors import TranslationWarning
 from leca.evaluation.findings import findings_in
-from leca.server.revising.drafts import Doubt, Draft, Mark, Required, Typed
-from leca.server.revising.places import meet, trimmed
+from leca.server.revising.drafts import Draft, Mark, Required, Typed
+from leca.server.revising.places import trimmed
 from leca.terms.avoided import avoided_in
 from leca.terms.term import Request
 from leca.text.edits import Edit, Edited
-from leca.text.words import Span, is_unspaced, is_word_character, occurrences
+from leca.text.words import Span, apart_from, is_unspaced, is_word_character, occurrences, overlap
 
 
 def spaced(text: str, span: Span, words: str, language: str) -> Edit:
@@ -41,21 +42,21 @@ def spliced(draft: Draft, edits: Sequence[Edit], languages: tuple[str, str]) -> 
         old = trimmed(draft.text, (start, end))
         places[old] = trimmed(text, (start + shift, start + shift + len(words)))
         shift += len(words) - (end - start)
-        earlier = (each.was for each in draft.typed if meet(each.span, old))
+        earlier = (each.was for each in draft.typed if overlap(each.span, old))
         typed.append(Typed(places[old], next(earlier, draft.text[slice(*old)])))
 
     new = replace(draft, text=text, typed=tuple(sorted(typed, key=lambda t: t.span)), marks=())
     for mark in draft.marks:
-        touched = [old for old in places if mark.target_span and meet(old, mark.target_span)]
+        touched = [old for old in places if mark.target_span and overlap(old, mark.target_span)]
         if not touched:
             place = mark.target_span and edited.forward(mark.target_span)
             new = replace(new, marks=(*new.marks, replace(mark, target_span=place)))
         else:
             new = _retyped(new, mark, touched[0] == mark.target_span, places[touched[0]])
 
-    def findings(translation: str) -> list[Doubt]:
+    def findings(translation: str) -> list[TranslationWarning]:
         found = findings_in(Pair(1, draft.source, translation), languages, None)
-        return [Doubt(finding.kind, finding.message) for finding in found]
+        return [TranslationWarning(finding.kind, finding.message) for finding in found]
 
     # What only the model could tell, such as a dropped word, stays until it is dismissed.
     checked = {doubt.kind for doubt in findings(draft.text)}
@@ -67,7 +68,7 @@ def _remaining(draft: Draft, edits: Sequence[Edit], edited: Edited) -> Iterator[
     """The parts of the earlier typed words that no edit touches, in their new places."""
     for typed in draft.typed:
         start, end = typed.span
-        inner = [edit for edit in edits if meet(edit[:2], typed.span)]
+        inner = [edit for edit in edits if overlap(edit[:2], typed.span)]
         bounds = [start, *(bound for edit in inner for bound in edit[:2]), end]
         for part in zip(bounds[::2], bounds[1::2], strict=True):
             if part[0] < part[1] and draft.text[slice(*part)].strip():
@@ -92,8 +93,8 @@ def _retyped(draft: Draft, mark: Mark, is_alone: bool, place: Span) -> Draft:
 
 def released(draft: Draft, span: Span) -> Draft:
     """Without the wishes for these words of the source, so that the glossary decides again."""
-    required = tuple(each for each in draft.required if not meet(each.span, span))
-    return replace(draft, required=required, off=tuple(s for s in draft.off if not meet(s, span)))
+    required = tuple(each for each in draft.required if not overlap(each.span, span))
+    return replace(draft, required=required, off=tuple(apart_from(draft.off, [span])))
 
 
 def overruled(draft: Draft, span: Span) -> Draft:

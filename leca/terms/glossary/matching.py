@@ -21,7 +21,7 @@ from leca.terms.glossary.options import GlossaryOptions
 from leca.terms.glossary.reading import read_glossary
 from leca.terms.protected import protected_spans
 from leca.terms.term import Request, Term
-from leca.text.words import UNSPACED, common_length, first_present, is_unspaced
+from leca.text.words import UNSPACED, common_length, first_present, is_unspaced, overlap
 
 _LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+"
 #: With any soft hyphens and other invisible characters inside it.
@@ -176,7 +176,7 @@ class Glossary:
                 for target in (entry.targets if translated else [tidied(source)])
                 if not first_present(request.avoid, target, anywhere)
             ]
-            is_free = not any(start < b and a < end for a, b in taken)
+            is_free = not any(overlap((start, end), span) for span in taken)
             if targets and is_free and given.isdisjoint([*targets, *entry.targets]):
                 inflect = translated and not self.options.exact
                 capitalise = translated and request.is_sentence
