@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from experiments.report.markdown import markdown
@@ -46,13 +46,13 @@ _HEADLINES = {
 }
 
 
-def _quality(record: Record, names: Iterable[str] = _SETS, modes: Sequence[str] = ()) -> str:
+def _quality(record: Record) -> str:
     columns = ("bleu", "chrf", "term_use", "csr", "window_overlap")
     rows = []
-    for name in names:
+    for name, label in _SETS.items():
         if test_set := record["sets"].get(name):
-            title = f"{_SETS[name]} ({test_set['inputs']} inputs, {test_set['terms']} terms)"
-            for mode in modes or ("none", "soft", "hard", "grid"):
+            title = f"{label} ({test_set['inputs']} inputs, {test_set['terms']} terms)"
+            for mode in ("none", "soft", "hard", "grid"):
                 scores = [test_set[mode][column] for column in columns]
                 rows.append([title if mode == "none" else "", mode, *scores])
     return markdown(["set", "terms", "BLEU", "chrF", "term use", "CSR", "window overlap"], rows)
@@ -193,10 +193,6 @@ def _sampling(record: Record) -> str:
     title = f"sampler, {sampling['pairs']:,} pairs, {sampling['target_tokens']:,} target tokens"
     rows = [[name, row["once"], row["each_epoch"]] for name, row in sampling["seconds"].items()]
     return markdown([title, "seconds once", "seconds each epoch"], rows)
-
-
-def headline(record: Record) -> str:
-    return _quality(record, ["tatoeba"], ("none", "soft", "hard"))
 
 
 TABLES: dict[str, Callable[[Record], str]] = {

@@ -87,7 +87,6 @@ def _table(name: str, results: Results) -> str:
     stem, _, part = name.partition(".")
     builders = {
         "origin": _origin,
-        "headline": benchmark_tables.headline,
         "ablation": model_tables.ablation,
         "gain": model_tables.adaptation,
         "rounds": model_tables.revising,
