@@ -10,6 +10,7 @@ import pytest
 from leca import Glossary, LecaError, Term
 from leca.documents.requests import request_of
 from leca.engine.halves import around
+from leca.engine.prefixes import prefix_cuts
 from leca.terms.protected import span_changes
 from leca.terms.term import Request
 from tests.commands import refusal, run
@@ -324,6 +325,18 @@ def test_a_prefix_begins_the_translation(bundled):
     sources, prefixes, terms, patterns = zip(*PREFIXES, strict=True)
     found = texts(bundled, *sources, constraints=terms, prefix=prefixes)
     assert [t for t, p in zip(found, patterns, strict=True) if not re.fullmatch(p, t)] == []
+
+
+def test_a_prefix_is_cut_as_each_word_that_it_may_begin(bundled):
+    codec = bundled.pipeline.target
+    for text in ("Der Hundertjährige", "Sie übernachtet", "Schornsteine"):
+        symbols = codec.encode(text)
+        for end in range(text.find(" ") + 2, len(text) + 1):
+            assert any(
+                symbols[: len(head)] == head and (not after or symbols[len(head)] in after)
+                for head, after in prefix_cuts(text[:end], codec)
+                if len(head) < len(symbols) or not after
+            ), text[:end]
 
 
 def test_a_prefix_is_completed_only_if_it_ends_inside_a_number(bundled):

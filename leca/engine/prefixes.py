@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from leca.errors import LecaError
 from leca.quantities import as_written_in, quantity_changes
@@ -40,8 +41,9 @@ def prefix_cuts(prefix: str, codec: Codec) -> list[tuple[list[int], list[int]]]:
     """
     whole = _symbols(prefix.rstrip(), codec)
     if prefix[-1].isspace():
-        return [(whole, _beginning(" ", codec) if codec.subwords.marks_starts else [])]
-    return [(whole, []), *list(_inner_cuts(prefix, codec))[:_MOST_CUTS]]
+        return [(whole, codec.beginning_with(" ") if codec.subwords.marks_starts else [])]
+    cuts = islice(_inner_cuts(prefix, codec), _MOST_CUTS)
+    return [(whole, []), *(cut for cut in cuts if _adds_words(*cut, whole, codec))]
 
 
 def _inner_cuts(prefix: str, codec: Codec) -> Iterator[tuple[list[int], list[int]]]:
@@ -51,7 +53,7 @@ def _inner_cuts(prefix: str, codec: Codec) -> Iterator[tuple[list[int], list[int
         if head.endswith(" "):
             continue
         is_word_start = not head or rest.startswith(" ")
-        following = _beginning(" " * (is_word_start and marks_starts) + rest.lstrip(), codec)
+        following = codec.beginning_with(" " * (is_word_start and marks_starts) + rest.lstrip())
         symbols = _symbols(head, codec)
         if not (marks_starts or is_word_start):  # The last symbol must not end the word.
             unspaced = codec.surfaces[symbols.pop()].removesuffix(b" ")
@@ -60,17 +62,24 @@ def _inner_cuts(prefix: str, codec: Codec) -> Iterator[tuple[list[int], list[int
             yield symbols, following
 
 
+def _adds_words(head: list[int], following: list[int], whole: list[int], codec: Codec) -> bool:
+    """Whether a cut is worth its search: some text is cut that way, and not as `whole` is.
+
+    A model has learned no other cuts. This cannot tell where symbols mark a word's end or case.
+    """
+    if not (codec.subwords.marks_starts and codec.keeps_case):
+        return True
+    start = max((i for i, id_ in enumerate(head) if codec.surfaces[id_][:1] == b" "), default=0)
+    words = ([*head[start:], symbol] for symbol in following if [*head, symbol] != whole)
+    return any(codec.encode(codec.join(word)) == word for word in words)
+
+
 def _symbols(text: str, codec: Codec) -> list[int]:
     symbols = codec.encode(text)
     try:
         return symbols if codec.spells(symbols, text) else codec.encode_term(text)
     except LecaError:
         raise LecaError(f"the model's vocabulary cannot spell the prefix {text!r}") from None
-
-
-def _beginning(text: str, codec: Codec) -> list[int]:
-    wanted = text.encode()
-    return [id_ for id_, surface in enumerate(codec.surfaces) if surface.startswith(wanted)]
 
 
 def beginning_with(prefix: str, text: str) -> str:

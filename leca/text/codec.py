@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,6 +51,17 @@ class Codec:
             self.subwords.surface(symbol) if self.vocabulary.is_text(id_) else b""
             for id_, symbol in enumerate(self.vocabulary.symbols)
         ]
+
+    def beginning_with(self, text: str) -> list[int]:
+        """The symbols whose surfaces do."""
+        wanted, ordered, key = text.encode(), self._by_surface, self.surfaces.__getitem__
+        # No text has the byte 255, so nothing that begins with `wanted` sorts behind this.
+        first, last = (bisect_left(ordered, end, key=key) for end in (wanted, wanted + b"\xff"))
+        return sorted(ordered[first:last])
+
+    @cached_property
+    def _by_surface(self) -> list[int]:
+        return sorted(range(len(self.surfaces)), key=self.surfaces.__getitem__)
 
     @property
     def markers_before(self) -> Sequence[int]:
