@@ -193,6 +193,22 @@ def test_terms_stay_text(load, write):
     assert pairs_of(load(write(rows))) == rows
 
 
+def test_a_failed_formula_is_its_text(load):
+    failed = '<c r="A2" t="e"><f>-ing</f><v>#NAME?</v></c>'
+    content = edited(workbook(terms=[["en", "de"], ["x", "ung"]]), ('<c r="A2".*?</c>', failed))
+    assert pairs_of(load(content)) == [("=-ing", "ung")]
+
+
+def test_only_filled_cells_count_for_a_sheets_size(load):
+    def with_last_cell(cell):
+        row = f'<row r="900000"><c r="XFD900000"{cell}</row></sheetData>'
+        return edited(workbook(terms=PAIRS), ("</sheetData>", row))
+
+    assert pairs_of(load(with_last_cell(' s="0"/>'))) == PAIRS
+    with pytest.raises(InputError, match="900,000 rows by 16,384 columns"):
+        load(with_last_cell("><v>1</v></c>"))
+
+
 def test_a_workbook_gives_numbers_as_shown(load):
     content = workbook(terms=[["en", "de"], [404, 1.5], [True, "wahr"]])
     assert pairs_of(load(content)) == [("404", "1.5"), ("TRUE", "wahr")]

@@ -12,6 +12,7 @@ from leca.terms.glossary.languages import given_language
 from leca.terms.glossary.options import GlossaryOptions
 from leca.terms.glossary.tables import gather_rows
 from leca.terms.glossary.text_files import decoded, text_rows
+from leca.terms.glossary.workbooks import workbook_rows
 from leca.terms.glossary.xml_files import gather_xml
 
 MOST_MB = 200
@@ -41,8 +42,6 @@ def read_glossary(
     if _XML.match(content[:200].replace(b"\0", b"")):
         gather_xml(path, content.lstrip(b" \t\r\n"), languages, into)
     elif content.startswith(b"PK\x03\x04"):
-        from leca.terms.glossary.workbooks import workbook_rows  # openpyxl is slow to import.
-
         gather_rows(path, workbook_rows(path, content, languages, into), languages, into)
     else:
         rows, separator = text_rows(path, decoded(path, content, languages, into), languages, into)

@@ -3,38 +3,39 @@
 from __future__ import annotations
 
 import io
-import warnings
+import re
 import zipfile
 from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
-from typing import Any
 
-from openpyxl import load_workbook
-from openpyxl.utils.escape import unescape
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from leca.errors import InputError
 from leca.terms.glossary.entries import Gathered
 from leca.terms.glossary.layout import Languages, Row, filled_row, names_both
 
-_MOST_UNPACKED_MB, _MOST_COLUMNS = 500, 1000
-#: Valid XML that openpyxl cannot read, and its equivalent: Excel's "Strict" format, and the empty
-#: fill that some exporters write.
-_EQUIVALENTS = {
-    b"purl.oclc.org/ooxml/spreadsheetml/": b"schemas.openxmlformats.org/spreadsheetml/2006/",
-    b"purl.oclc.org/ooxml/officeDocument/": b"schemas.openxmlformats.org/officeDocument/2006/",
-    b"<fill/>": b"<fill><patternFill/></fill>",
-}
+_MOST_UNPACKED_MB, _MOST_COLUMNS, _MOST_CELLS = 500, 1000, 20_000_000
+_OTHER_FORMATS = {"content.xml": "an OpenDocument file", "xl/workbook.bin": "a binary workbook"}
+_CELL = re.compile(rb"<(?:\w+:)?c[\s/>]")
+#: Where a cell or a row says that it stands, unless its tag is empty.
+_PLACE = re.compile(rb"""\sr=["']([A-Za-z]{0,3})(\d{1,10})["'][^<>/]*>""")
+#: A formula whose result is missing or an error. Such an ``=SUM`` was meant as text.
+_UNSOLVED = re.compile(
+    rb"<(?P<ns>(?:\w+:)?)c(?=[^<>]*?(?P<place> r=\S[A-Z]+\d+\S)|)[^<>]*>\s*"
+    rb"<(?P=ns)f[^<>]*>(?P<formula>[^<]*)</(?P=ns)f>\s*"
+    rb"(?:<(?P=ns)v ?/>|<(?P=ns)v>(?:#[^<]*)?</(?P=ns)v>)?\s*</(?P=ns)c>"
+)
+_AS_TEXT = rb'<\g<ns>c\g<place> t="str"><\g<ns>v>=\g<formula></\g<ns>v></\g<ns>c>'
 
 
 def workbook_rows(path: Path, content: bytes, languages: Languages, into: Gathered) -> list[Row]:
     try:
         content = _repacked(path, content)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # About styles and extensions, which we do not read.
-            sheets = {name: rows for name, rows in _sheets(content, into.options.sheet) if rows}
+        sheets = {name: rows for name, rows in _sheets(content, into.options.sheet) if rows}
     except InputError:
         raise
-    except Exception:  # openpyxl raises nearly anything for a broken file.
+    except Exception:  # zipfile raises nearly anything for a broken file.
         raise InputError(path, None, "is not a whole Excel workbook; save it as .xlsx") from None
     if into.options.sheet and not sheets:
         raise InputError(path, None, f"has no filled sheet named {into.options.sheet!r}")
@@ -49,50 +50,59 @@ def workbook_rows(path: Path, content: bytes, languages: Languages, into: Gather
 
 
 def _repacked(path: Path, content: bytes) -> bytes:
-    """The workbook as openpyxl can read it. One that could fill the memory is refused."""
+    """With unsolved formulas as text, which calamine drops. Refused if it could fill the memory."""
     result = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(result, "w") as copy:
-        if "content.xml" in archive.namelist():
-            raise InputError(path, None, "is an OpenDocument file; save it as .xlsx or CSV")
+        for name in _OTHER_FORMATS.keys() & archive.namelist():
+            raise InputError(path, None, f"is {_OTHER_FORMATS[name]}; save it as .xlsx or CSV")
         if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED_MB << 20:
             raise InputError(path, None, f"unpacks to over {_MOST_UNPACKED_MB} MB")
         for name in archive.namelist():
             member = archive.read(name)
             if b"<!DOCTYPE" in member.replace(b"\0", b""):
                 raise InputError(path, None, "declares XML entities, which are never expanded")
-            for old, new in _EQUIVALENTS.items():
-                member = member.replace(old, new)
+            if b"sheetData" in member:
+                _refuse_sprawl(path, member)
+                member = _UNSOLVED.sub(_AS_TEXT, member) if b"f>" in member else member
             copy.writestr(name, member)
     return result.getvalue()
 
 
+def _refuse_sprawl(path: Path, sheet: bytes) -> None:
+    """calamine makes room for every cell up to the last row and column that are used."""
+    rows = sheet.split(b"row>")
+    # A cell need not name its place, and then follows the one before it.
+    height, width = len(rows) - 1, max(len(_CELL.findall(row)) for row in rows)
+    columns = set()
+    for place in _PLACE.finditer(sheet):
+        if not sheet.startswith(b"</", place.end()):  # It may be there only for its format.
+            height = max(height, int(place[2]))
+            columns.add(place[1].upper())
+    for letters in columns:
+        width = max(width, reduce(lambda number, letter: 26 * number + letter - 64, letters, 0))
+    if height * width > _MOST_CELLS:
+        cause = f"has a sheet of {height:,} rows by {width:,} columns; delete its outlying cells"
+        raise InputError(path, None, cause)
+
+
 def _sheets(content: bytes, wanted: str | None) -> Iterator[tuple[str, list[Row]]]:
     """The name and filled rows of the `wanted` sheet, or else of each visible one."""
-    book = load_workbook(io.BytesIO(content), read_only=True)
-    for sheet in book.worksheets:
-        if sheet.title == wanted or (wanted is None and sheet.sheet_state == "visible"):
-            typed = computed = _values(sheet)
-            # openpyxl gives either formulas or their results, so a sheet with any is read twice.
-            if any(str(value).startswith("=") for row in typed for value in row):
-                results = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-                computed = _values(results[sheet.title])
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    for sheet in book.sheets_metadata:
+        is_default = wanted is None and sheet.visible == SheetVisibleEnum.Visible
+        if sheet.typ == SheetTypeEnum.WorkSheet and (sheet.name == wanted or is_default):
+            cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
             rows = (
-                filled_row(number, list(map(_text, *both)))
-                for number, both in enumerate(zip(typed, computed, strict=True), 1)
+                filled_row(number, list(map(_text, row[:_MOST_COLUMNS])))
+                for number, row in enumerate(cells.to_python(False, preserve_errors=True), 1)
+                if row.count("") < len(row)
             )
-            yield sheet.title, list(filter(None, rows))
+            yield sheet.name, list(filter(None, rows))
 
 
-def _values(sheet: Any) -> list[tuple[object, ...]]:
-    sheet.reset_dimensions()  # The size that a file declares is often wrong.
-    return [row[:_MOST_COLUMNS] for row in sheet.iter_rows(values_only=True)]
-
-
-def _text(typed: object, computed: object) -> str:
-    """A formula's result if it has one. Otherwise ``=SUM`` was meant as text."""
-    value = typed if computed is None or str(computed).startswith("#") else computed
+def _text(value: object) -> str:
+    if isinstance(value, CellError):
+        return value.value
     if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool):
-        return str(value).upper()
-    return "" if value is None else unescape(str(value))  # Excel writes a CR as _x000D_.
+        return str(int(value))
+    return str(value).upper() if isinstance(value, bool) else str(value)
