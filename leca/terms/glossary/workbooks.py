@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from pathlib import Path
 
@@ -92,9 +92,10 @@ def _sheets(content: bytes, wanted: str | None) -> Iterator[tuple[str, list[Row]
         is_default = wanted is None and sheet.visible == SheetVisibleEnum.Visible
         if sheet.typ == SheetTypeEnum.WorkSheet and (sheet.name == wanted or is_default):
             cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            values: Sequence[Sequence[object]] = cells.to_python(False, preserve_errors=True)
             rows = (
                 filled_row(number, list(map(_text, row[:_MOST_COLUMNS])))
-                for number, row in enumerate(cells.to_python(False, preserve_errors=True), 1)
+                for number, row in enumerate(values, 1)
                 if row.count("") < len(row)
             )
             yield sheet.name, list(filter(None, rows))
