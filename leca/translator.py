@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import starmap
 from os import PathLike
@@ -204,6 +205,11 @@ class Translator:
         bare: bool = False,
     ) -> None:
         """Raise the error that `request` would get before its first search, and search nothing."""
+        if glossary is None and not request.prefix and request.formality == FORMAL:
+            # A text that the model can take whole need not be taken apart, which costs far more.
+            with suppress(LecaError):
+                self._engine.packer.job(request)
+                return
         task = Task(self._steps(request, "hard", _DEFAULTS, glossary, split, bare), lambda *_: None)
         if task.is_done:
             task.result()
