@@ -6,6 +6,7 @@ common beginning, and reordering a beam moves no keys and values.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from leca.nn.devices import to_device
 
 #: A numpy array. What describes rows stays on the CPU, so that no step waits for a GPU to learn it.
 Array = Any
+_CACHE_LINE = 64
 
 
 class Keys(NamedTuple):
@@ -42,14 +44,19 @@ class Pool:
             return
         for index, old in enumerate(self.tensors):
             shape = len(old), 2 * slots, old.size(2)
-            # numpy asks Linux for huge pages, and leaves those untouched that are never used.
-            new = (
-                torch.from_numpy(np.zeros(shape, np.float32))
-                if old.is_cpu
-                else old.new_zeros(shape)
-            )
+            new = _aligned_zeros(shape) if old.is_cpu else old.new_zeros(shape)
             new[:, :capacity] = old
             self.tensors[index] = new
+
+
+def _aligned_zeros(shape: tuple[int, ...]) -> Tensor:
+    """numpy asks Linux for huge pages, and leaves those untouched that are never used.
+
+    But it starts within a cache line, where each vector would take two loads.
+    """
+    size = math.prod(shape)
+    room = np.zeros(size + _CACHE_LINE // 4, np.float32)
+    return torch.from_numpy(room[-room.ctypes.data % _CACHE_LINE // 4 :][:size]).view(shape)
 
 
 def source_slots(firsts: Array, counts: Array, device: torch.device) -> tuple[Tensor, Tensor]:

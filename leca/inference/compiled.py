@@ -84,9 +84,9 @@ class CompiledLayers:
         """`x` has the tokens of all sentences, one after another, and is overwritten."""
         firsts = lengths.cumsum() - lengths
         keys = Keys(firsts.repeat(lengths), lengths.repeat(lengths), None, array(positions))
-        memory = np.empty((len(x), self.shape[1]), np.uint32)
+        memories = _words(torch.empty(1, len(x), self.shape[1]))
         kernels().run_layers(
-            self._stack, x.numpy(), np.arange(len(x)), [memory], keys, [], None, None
+            self._stack, x.numpy(), np.arange(len(x)), memories, keys, [], None, None
         )
         return x
 
