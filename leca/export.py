@@ -82,8 +82,8 @@ def export_ctranslate2(
     network = Network(settings, weights, pipeline.target)
 
     # CTranslate2 has no segments and no way to set positions, but it can sum several embeddings.
-    tables = [network.encoder.embed(torch.arange(network.encoder.symbol_count))]
-    positions = network.encoder.positions[: settings.max_source_positions]
+    tables = [network.encoder.embedding.of_symbols(torch.arange(network.encoder.symbol_count))]
+    positions = network.encoder.embedding.positions[: settings.max_source_positions]
     if _has_features(settings):
         restarted = torch.zeros_like(positions) if network.restarted is None else network.restarted
         segments = torch.zeros_like(positions[:1]) if network.segments is None else network.segments
@@ -112,8 +112,10 @@ def export_ctranslate2(
     for embedding, table in zip(encoder.embeddings, tables, strict=True):
         embedding.weight = table.numpy()
     encoder.position_encodings.encodings = positions.numpy()
-    decoder.embeddings.weight = network.decoder.embed(torch.arange(network.symbol_count)).numpy()
-    decoder.position_encodings.encodings = network.decoder.positions.numpy()
+    decoder.embeddings.weight = network.decoder.embedding.of_symbols(
+        torch.arange(network.symbol_count)
+    ).numpy()
+    decoder.position_encodings.encodings = network.decoder.embedding.positions.numpy()
     decoder.projection.weight = weights[OUTPUT_TABLE].numpy()
     if settings.output_bias:
         decoder.projection.bias = weights[OUTPUT_BIAS].numpy()

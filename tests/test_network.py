@@ -133,7 +133,7 @@ def test_reduced_precision_stays_close(data, dtype, compile, settings):
 
 
 def assert_same_shortlists(found, expected, tolerance=1e-4):
-    assert (found.symbols, found.word_ends) == (expected.symbols, expected.word_ends)
+    assert [*found.symbols, *found.word_ends] == [*expected.symbols, *expected.word_ends]
     for name in ("log_probs", "named", "word_end_log_probs"):
         ours, theirs = (torch.tensor(getattr(each, name)) for each in (found, expected))
         torch.testing.assert_close(ours, theirs, atol=tolerance, rtol=0)

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from leca.inference.layers import Layer, Norm, padding_mask, with_positions
+from leca.inference.layers import Embedding, Layer, Norm, padding_mask, with_positions
 from leca.nn.devices import to_device
 
 #: A numpy array. What describes rows stays on the CPU, so that no step waits for a GPU to learn it.
@@ -31,6 +31,14 @@ class Keys(NamedTuple):
     lists: Array = None
     positions: Array = None
     codes: Array = None
+
+
+class Inputs(NamedTuple):
+    """Each row's symbol and position, and the slot that its keys and values go to."""
+
+    symbols: Array
+    steps: Array
+    slots: Array
 
 
 class Pool:
@@ -59,12 +67,11 @@ def _aligned_zeros(shape: tuple[int, ...]) -> Tensor:
     return torch.from_numpy(room[-room.ctypes.data % _CACHE_LINE // 4 :][:size]).view(shape)
 
 
-def source_slots(firsts: Array, counts: Array, device: torch.device) -> tuple[Tensor, Tensor]:
+def slots_of(firsts: Array, counts: Array) -> tuple[Array, Array]:
     """[rows, longest]: the slots of each one's source, and which of them are not padding."""
     steps = np.arange(counts.max())
     is_token = steps < counts[:, None]
-    slots = firsts[:, None] + steps * is_token
-    return to_device(slots, device), to_device(is_token, device)
+    return firsts[:, None] + steps * is_token, is_token
 
 
 class TorchLayers:
@@ -74,10 +81,11 @@ class TorchLayers:
         self,
         layers: Sequence[Layer],
         norms: tuple[Norm, Norm],
+        embedding: Embedding,
         by_distance: Tensor | None = None,
         by_code: Sequence[Tensor] = (),
     ) -> None:
-        self._layers, self._norms = layers, norms
+        self._layers, self._norms, self._embedding = layers, norms, embedding
         self._by_distance, self._by_code = by_distance, by_code
         #: What it needs of a `Pool`.
         self.shape = len(layers), 2 * layers[0].heads * layers[0].head_width
@@ -87,29 +95,31 @@ class TorchLayers:
             memory[first : first + len(encoded)] = layer.key_value(encoded)
 
     def step(
-        self, x: Tensor, slots: Array, memories: Tensor, own: Keys, sources: Tensor, source: Keys
+        self, inputs: Inputs, memories: Tensor, own: Keys, sources: Tensor, source: Keys
     ) -> tuple[Tensor, Tensor]:
         """The new states, and the last layer's attention [rows, source], as its heads' mean."""
-        tensor = partial(to_device, device=x.device)
+        tensor = partial(to_device, device=memories.device)
+        symbols, steps, new_slots = tensor(np.stack(inputs))
+        x = self._embedding.of_symbols(symbols).add_(self._embedding.positions[steps])
         distances = tensor(np.arange(own.lists.shape[1]) + 1 - own.counts[:, None])
         past_mask = padding_mask(distances <= 0)
         if self._by_distance is not None:
             past_mask = with_positions(past_mask, self._by_distance, distances[:, None])
-        past, new_slots = tensor(own.lists), tensor(slots)
+        past = tensor(own.lists)
 
         # A sentence's rows lie side by side, and share one product with its source's keys.
         starts = np.flatnonzero(np.diff(source.firsts, prepend=-1))
         sizes = np.diff(starts, append=len(x))
-        grouped, is_row = source_slots(starts, sizes, x.device)
-        ungrouped = tensor(np.flatnonzero(np.arange(is_row.size(1)) < sizes[:, None]))
-        places, is_token = source_slots(source.firsts[starts], source.counts[starts], x.device)
+        members, is_row = slots_of(starts, sizes)
+        grouped, ungrouped = tensor(members), tensor(np.flatnonzero(is_row))
+        places, is_token = map(tensor, slots_of(source.firsts[starts], source.counts[starts]))
         codes = None if source.codes is None else tensor(source.codes)[grouped]
 
-        x = self._norms[0](x)
+        x, source_mask = self._norms[0](x), padding_mask(is_token)
         for index, layer in enumerate(self._layers):
             remember = partial(_remembered, memories[index], new_slots, past, layer.heads)
             x, _ = layer.self_attention(x, past_mask, remember)
-            mask = padding_mask(is_token)
+            mask = source_mask
             if codes is not None:
                 mask = mask + self._by_code[index][codes].permute(0, 3, 1, 2)
             memory = _gathered(sources[index], places, layer.heads)

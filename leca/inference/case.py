@@ -5,7 +5,7 @@ from __future__ import annotations
 from case_nmt.factorisations import FACTORISATIONS
 from leca.inference.cache import TorchLayers
 from leca.inference.compiled import CompiledLayers
-from leca.inference.layers import Layer, Weights
+from leca.inference.layers import Embedding, Layer, Weights
 from leca.nn.positions import sinusoids
 from leca.nn.settings import ModelSettings
 from leca.nn.stored_model import OUTPUT_TABLE
@@ -23,8 +23,8 @@ class CaseWeights:
         self.runner: TorchLayers | CompiledLayers | None = None
         if settings.case != "joint":
             decoder = case.under("decoder")
-            self.embeddings = decoder["embed_cases.weight"]
-            positions = sinusoids(0, settings.max_target_positions, self.embeddings.size(1))
-            self.positions = positions.to(weights.device)
+            table = decoder["embed_cases.weight"]
+            positions = sinusoids(0, settings.max_target_positions, table.size(1))
+            self.embedding = Embedding(table, 1.0, positions.to(weights.device))
             self.layers = [Layer(decoder.under("layer"), 1, True, "relu")]
             self.norm, self.output = decoder.norm("layer_norm"), decoder["output.weight"].t()

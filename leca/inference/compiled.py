@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from leca.inference.cache import Array, Keys
+from leca.inference.cache import Array, Inputs, Keys
 from leca.inference.extension import array, kernels
-from leca.inference.layers import Layer, Norm
+from leca.inference.layers import Embedding, Layer, Norm
 from leca.inference.linear import Int8Linear, as_library
 from leca.nn import tracking
 from leca.search.scorer import Shortlists, Wanted
@@ -70,6 +70,7 @@ class CompiledLayers:
         self,
         layers: Sequence[Layer],
         norms: tuple[Norm, Norm],
+        embedding: Embedding,
         by_distance: Tensor | None = None,
         by_code: Sequence[Tensor] = (),
     ) -> None:
@@ -77,7 +78,11 @@ class CompiledLayers:
         halved = isinstance(layers[0].qkv, Int8Linear)
         self.shape = len(layers), layers[0].heads * layers[0].head_width * (1 if halved else 2)
         biases = array(by_distance), list(map(array, by_code))
-        self._fields = *map(_norm, norms), list(map(_layer, layers)), *biases, halved
+        table = array(embedding.table)
+        tables = (None, table.view(np.uint16)) if table.dtype == np.float16 else (table, None)
+        embeddings = *tables, embedding.scale, array(embedding.positions)
+        self._fields = embeddings, *map(_norm, norms), list(map(_layer, layers)), *biases, halved
+        self._width = layers[0].qkv.inputs
         self._stack = kernels().keep_stack(self._fields)
 
     def encode(self, x: Tensor, lengths: Array, positions: Tensor) -> Tensor:
@@ -85,21 +90,21 @@ class CompiledLayers:
         firsts = lengths.cumsum() - lengths
         keys = Keys(firsts.repeat(lengths), lengths.repeat(lengths), None, array(positions))
         memories = _words(torch.empty(1, len(x), self.shape[1]))
-        kernels().run_layers(
-            self._stack, x.numpy(), np.arange(len(x)), memories, keys, [], None, None
-        )
+        inputs = Inputs(None, None, np.arange(len(x)))
+        kernels().run_layers(self._stack, x.numpy(), inputs, memories, keys, [], None, None)
         return x
 
     def remember_sources(self, encoded: Tensor, sources: Tensor, first: int) -> None:
         kernels().remember_sources(self._stack, encoded.numpy(), _words(sources), first)
 
     def step(
-        self, x: Tensor, slots: Array, memories: Tensor, own: Keys, sources: Tensor, source: Keys
+        self, inputs: Inputs, memories: Tensor, own: Keys, sources: Tensor, source: Keys
     ) -> tuple[Tensor, Tensor]:
+        x = np.empty((len(inputs.slots), self._width), np.float32)
         attention = np.zeros((len(x), source.counts.max()), np.float32)
-        arguments = x.numpy(), slots, _words(memories), own, _words(sources), source, attention
+        arguments = x, inputs, _words(memories), own, _words(sources), source, attention
         kernels().run_layers(self._stack, *arguments)
-        return x, torch.from_numpy(attention)
+        return torch.from_numpy(x), torch.from_numpy(attention)
 
 
 class CompiledOutput:
@@ -129,9 +134,9 @@ class CompiledOutput:
 
     def member(self, step: Step) -> tuple[Any, ...]:
         tensors = step.state, step.attention, step.gate_shares, step.keys, step.cases
-        status, places = (step.terms.status, step.terms.places) if step.terms else (None, None)
-        rows = step.source.firsts, step.tokens, step.needed, array(status), array(places)
-        return self._output, *map(array, tensors), *rows, step.copyable
+        of_terms = (step.terms.status, step.terms.places) if step.terms else (None, None)
+        arrays = step.source.firsts, step.source.counts, step.tokens, step.copyable, step.is_due
+        return self._output, *map(array, (*tensors, *of_terms)), *arrays, step.needed
 
 
 def shortlists(members: list[Any], skips: Array, wanted: Wanted, ranking: Ranking) -> Shortlists:
@@ -145,5 +150,6 @@ def shortlists(members: list[Any], skips: Array, wanted: Wanted, ranking: Rankin
     ends_word = np.frombuffer(wanted.ends_word, np.uint8)
     lists = symbols, log_probs, named_rows, named, scores, waiting, ends_word, ends, end_scores
     kernels().shortlist(members, skips, ranking, lists)
-    found: list[Array] = [part.ravel().tolist() for part in (symbols, log_probs, scores, ends)]
-    return Shortlists._make([*found, end_scores.tolist(), wanted.best])
+    # A search reads only some of these, so they become Python's numbers as it does.
+    found = (part.ravel().data for part in (symbols, log_probs, scores, ends, end_scores))
+    return Shortlists._make([*found, wanted.best])

@@ -10,18 +10,24 @@ import torch
 from torch import Tensor
 
 from leca.errors import LecaError
-from leca.inference.cache import Array, Keys, Pool
+from leca.inference.cache import Array, Inputs, Keys, Pool, slots_of
 from leca.inference.linear import OVERFLOW
 from leca.inference.network import Network
-from leca.nn.devices import to_device
 from leca.nn.pointer import is_copyable
 from leca.nn.tracking import Layout, TermState
 from leca.search.scorer import Source
 from leca.text.tracking import Progress, TrackedTerm
 from leca.text.vocabulary import PAD
 
-#: What `_Rows.source` says of each position.
-_TOKEN, _COPYABLE, _TERM, _PART, _FIELDS = range(5)
+
+class _Sources(NamedTuple):
+    """Arrays with an entry for each slot of the sources."""
+
+    tokens: Array
+    copyable: Array
+    #: As in tracking's `Layout`.
+    term: Array
+    part: Array
 
 
 class Step(NamedTuple):
@@ -31,14 +37,17 @@ class Step(NamedTuple):
     #: [rows, source]: the last layer's mean. The source counts any prefix.
     attention: Tensor
     source: Keys
-    tokens: Array
-    copyable: Array
     #: Symbols that the row may say although the network skips or locks them, padded with 0.
     needed: Array
     skips: Array
-    #: For each slot of the sources: what it adds to the pointer's gate, and tracking's key.
+    #: For each slot of the sources: its token, whether the pointer may copy that, what it adds to
+    #: the pointer's gate, and tracking's key.
+    tokens: Array
+    copyable: Array
     gate_shares: Tensor
     keys: Tensor
+    #: With `terms`, [rows, source]: False in a term that is written.
+    is_due: Array
     terms: TermState | None
     #: The log-probabilities of the cases, before the word is known.
     cases: Tensor | None
@@ -52,7 +61,6 @@ class _Rows(NamedTuple):
     length: Array
     depth: Array
     skips: Array
-    source: Array
     past: Array
     needed: Array
     term_starts: Array
@@ -68,6 +76,7 @@ class Decoding:
         self._memories = Pool([stack.shape for stack in stacks], self._device)
         shapes = [*(stack.shape for stack in stacks), (1, 1), (1, key_width)]
         self._stacks, self._sources = stacks, Pool(shapes, self._device)
+        self._by_slot = _Sources(*(np.zeros(0, kind) for kind in (int, bool, int, int)))
         self._rows: _Rows | None = None
         #: For each row, its source's terms and how far it has got with each.
         self._tracked: list[tuple[Sequence[TrackedTerm], Sequence[Progress]]] = []
@@ -79,27 +88,26 @@ class Decoding:
         symbols = _padded([[*[PAD] * len(prefix), *source.symbols] for source in sources], PAD)
         is_token = np.arange(symbols.shape[1]) < lengths[:, None]
         first = self._remembered(network.encode(torch.from_numpy(symbols[:, len(prefix) :])))
-        table = np.zeros((*symbols.shape, _FIELDS), np.int64)
-        tokens = table[..., _TOKEN] = symbols % network.vocabulary_size
+        tokens, nothing = symbols % network.vocabulary_size, np.zeros_like(symbols)
+        copyable, layout = nothing, Layout(nothing, nothing, nothing[:, :0], None)
         if network.settings.pointer:
-            copyable = is_copyable(torch.from_numpy(tokens), network.sep, network.settings.ties)
-            table[..., _COPYABLE] = copyable.numpy()
-        starts = np.zeros((len(sources), 0), np.int64)
+            ties = network.settings.ties
+            copyable = is_copyable(torch.from_numpy(tokens), network.sep, ties).numpy()
         if network.tracking is not None:
             terms = list(map(network.tracker.terms_in, tokens.tolist()))
-            table[..., _TERM], table[..., _PART], starts, _ = Layout.of(tokens, terms)
+            layout = Layout.of(tokens, terms)
             self._tracked += ((own, network.tracker.start(own)) for own in terms)
-        table[~is_token] = 0
+        for kept, values in zip(self._by_slot, (tokens, copyable, *layout[:2]), strict=True):
+            kept[first : first + lengths.sum()] = values[is_token]
         needs = network.needs.intersection
         new = _Rows(
             first + lengths.cumsum() - lengths,
             lengths,
             np.zeros_like(lengths),
             np.array([source.skips and network.output.can_skip for source in sources]),
-            table,
             np.zeros((len(sources), 0), np.int64),
             _padded([sorted(needs([*source.symbols, *source.spelled])) for source in sources], 0),
-            starts,
+            layout.first,
         )
         for symbol in network.decoder.prefix[:-1]:  # No search sees these steps.
             new, slots = self._extended(new, self._rows)
@@ -119,22 +127,24 @@ class Decoding:
                 first = start + length
         self._sources.reserve(end := first + len(encoded))
         *memories, gate_shares, keys = self._sources.tensors
+        if len(self._by_slot.tokens) < (size := keys.size(1)):
+            self._by_slot = _Sources(*(np.resize(kept, size) for kept in self._by_slot))
+        self._gate_shares, self._keys = gate_shares[0], keys[0]
         for stack, memory in zip(self._stacks, memories, strict=True):
             stack.remember_sources(encoded, memory, first)
         if network.settings.pointer:
             # Add the bias at every position: attention sums to 1, so the gate gets it once.
             shares = (encoded * network.gate_on_context).sum(1) + network.gate_bias
-            gate_shares[0, first:end, 0] = shares
+            self._gate_shares[first:end, 0] = shares
         if network.tracking is not None:
-            keys[0, first:end] = network.tracking.keys(encoded)
+            self._keys[first:end] = network.tracking.keys(encoded)
         return first
 
     def step(self, parents: Sequence[int], symbols: Sequence[int]) -> Step:
         """Each new row continues its parent with its symbol."""
         network, old, index = self._network, self._rows, np.array(parents)
         assert old is not None, "no sentence was admitted"
-        rows = _Rows(*(part[index] for part in old))
-        rows = rows._replace(source=rows.source[:, : rows.length.max()])
+        rows = _Rows(*(part.take(index, 0) for part in old))
         last, prefix = np.array(symbols), network.decoder.prefix
         if network.tracking is not None:
             # The end token, which starts a search, has no effect on a term.
@@ -144,25 +154,25 @@ class Decoding:
                 for own, token in zip(map(self._tracked.__getitem__, parents), tokens, strict=True)
             ]
         inputs = np.where(rows.depth < len(prefix), prefix[-1], last) if prefix else last
-        self._rows, slots = rows, _ = self._extended(rows, None)
-        terms = self._terms(rows, len(last))
+        rows, slots = self._extended(rows, None)
+        self._rows, terms = rows, self._terms(rows, len(last))
         state, attention, source = self._run(rows, inputs, slots, terms)
-        state = network.project_out(state).float()
+        if network.project_out is not None:
+            state = network.project_out(state).float()
         # Without the kernels, `dense.shortlists` sees this, and need not wait for a GPU to do so.
         if network.is_fp16 and network.is_compiled and not state.isfinite().all():
             raise LecaError(OVERFLOW)
-        copyable = rows.source[..., _COPYABLE] > 0
-        *_, gate_shares, keys = self._sources.tensors
         return Step(
             state,
             attention,
             source,
-            np.ascontiguousarray(rows.source[..., _TOKEN]),
-            copyable if terms is None else copyable & terms.is_due[:, 0].numpy(),
             rows.needed,
             rows.skips,
-            gate_shares[0],
-            keys[0],
+            self._by_slot.tokens,
+            self._by_slot.copyable,
+            self._gate_shares,
+            self._keys,
+            terms and terms.is_due.numpy()[:, 0],
             terms,
             self._cases(rows, last, slots, state),
         )
@@ -184,20 +194,19 @@ class Decoding:
         """For the last `count` rows that are tracked. It stays on the CPU."""
         if not rows.term_starts.any():
             return None
-        term, part = rows.source[..., _TERM], rows.source[..., _PART]
+        slots, is_token = slots_of(rows.first, rows.length)
+        term, part = self._by_slot.term[slots], self._by_slot.part[slots] * is_token
         layout = Layout(term, part, rows.term_starts, rows.length[:, None] - 1)
         return layout.state([[progress] for _, progress in self._tracked[-count:]])
 
     def _run(
         self, rows: _Rows, symbols: Array, slots: Array, terms: TermState | None
     ) -> tuple[Tensor, Tensor, Keys]:
-        decoder = self._network.decoder
-        symbols, steps = to_device(np.stack([symbols, rows.depth - 1]), self._device)
-        x = decoder.embed(symbols).add_(decoder.positions[steps])
-        codes = None if terms is None else terms.codes[:, 0].numpy()
+        runner, inputs = self._network.decoder.runner, Inputs(symbols, rows.depth - 1, slots)
+        codes = None if terms is None else terms.codes.numpy()[:, 0]
         own, source = Keys(None, rows.depth, rows.past), Keys(rows.first, rows.length, codes=codes)
         memories, sources = self._memories.tensors[0], self._sources.tensors[0]
-        return *decoder.runner.step(x, slots, memories, own, sources, source), source
+        return *runner.step(inputs, memories, own, sources, source), source
 
     def _cases(self, rows: _Rows, last: Array, slots: Array, state: Tensor) -> Tensor | None:
         if (case := self._network.case) is None:
@@ -205,13 +214,11 @@ class Decoding:
         weight, bias = case.from_state
         logits = torch.addmm(bias, state, weight)
         if case.runner is not None:
-            places = np.stack([last // self._network.vocabulary_size, rows.depth - 1])
-            labels, steps = to_device(places, self._device)
+            inputs = Inputs(last // self._network.vocabulary_size, rows.depth - 1, slots)
             unseen = len(self._network.decoder.prefix[:-1])
             own = Keys(None, rows.depth - unseen, np.ascontiguousarray(rows.past[:, unseen:]))
             arguments = self._memories.tensors[1], own, self._sources.tensors[1]
-            x = case.embeddings[labels] + case.positions[steps]
-            x, _ = case.runner.step(x, slots, *arguments, Keys(rows.first, rows.length))
+            x, _ = case.runner.step(inputs, *arguments, Keys(rows.first, rows.length))
             logits.addmm_(x, case.output)
         return logits.log_softmax(-1)
 
@@ -225,7 +232,7 @@ def _stacked(old: Array, new: Array) -> Array:
     """Without the columns that only the rows of sentences that have left were filling."""
     if old.ndim == 1:
         return np.concatenate([old, new])
-    kept = 1 + old.nonzero()[1].max(initial=-1) if old.ndim == 2 else old.shape[1]
-    both = np.zeros((len(old) + len(new), max(kept, new.shape[1]), *new.shape[2:]), np.int64)
+    kept = 1 + old.nonzero()[1].max(initial=-1)
+    both = np.zeros((len(old) + len(new), max(kept, new.shape[1])), np.int64)
     both[: len(old), :kept], both[len(old) :, : new.shape[1]] = old[:, :kept], new
     return both

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from case_nmt.casing import Case
 from leca.errors import LecaError
-from leca.inference.cache import Array, source_slots
+from leca.inference.cache import Array, slots_of
 from leca.inference.decoding import Step
 from leca.inference.linear import OVERFLOW
 from leca.inference.network import Network
@@ -37,7 +37,7 @@ class Ranking(NamedTuple):
 
 def gate_logits(network: Network, step: Step) -> Tensor:
     """[rows, 1]: the pointer's, of equation 6."""
-    slots, _ = source_slots(step.source.firsts, step.source.counts, network.device)
+    slots = to_device(slots_of(step.source.firsts, step.source.counts)[0], network.device)
     from_context = (step.attention * step.gate_shares[slots, 0]).sum(1)
     return (from_context + step.state @ network.gate_on_state)[:, None]
 
@@ -66,20 +66,21 @@ def log_probs(network: Network, step: Step) -> Tensor:
 def _with_terms(network: Network, step: Step, words: Tensor) -> Tensor:
     """The log-probabilities `words`, changed in place by the pointer and by tracking."""
     tensor = partial(to_device, device=network.device)
-    tokens = tensor(step.tokens)
+    if not network.settings.pointer and step.terms is None:
+        return words
+    slots, is_token = slots_of(step.source.firsts, step.source.counts)
+    tokens = tensor(step.tokens[slots])
     if network.settings.pointer:
         # Equations 5 and 6, as log(g·p + (1−g)·c) = log g + log(p + c·e^−logit).
-        gate, weights = (
-            gate_logits(network, step),
-            copy_weights(step.attention, tensor(step.copyable)),
-        )
+        copyable = step.copyable[slots] & is_token & (step.is_due is None or step.is_due)
+        gate, weights = gate_logits(network, step), copy_weights(step.attention, tensor(copyable))
         predicted = words.gather(1, tokens)
         # A token's own place in `words` serves to add up its weights.
         copied = words.scatter_(1, tokens, 0.0).scatter_add_(1, tokens, weights).gather(1, tokens)
         words.scatter_(1, tokens, torch.logaddexp(predicted, copied.log_() - gate))
         words += functional.logsigmoid(gate)
     if network.tracking is not None and step.terms is not None:
-        keys = step.keys[source_slots(step.source.firsts, step.source.counts, network.device)[0]]
+        keys = step.keys[tensor(slots)]
         terms = TermState(*map(tensor, step.terms))
         offer = network.tracking.offer(terms, tokens, keys, step.state[:, None])
         tilt = offer.tilt(words.gather(1, offer.symbols[:, 0])[:, None])
@@ -108,7 +109,8 @@ def shortlists(members: Sequence[Tensor], wanted: Wanted, ranking: Ranking) -> S
     if flat.isnan().any():
         raise LecaError(OVERFLOW)
     pieces = zip(flat.split([part.numel() for part in parts]), parts, strict=True)
-    return Shortlists._make([*(own.to(part.dtype).tolist() for own, part in pieces), best.size(1)])
+    found = (own.to(part.dtype).numpy().data for own, part in pieces)
+    return Shortlists._make([*found, best.size(1)])
 
 
 def top_k(values: Tensor, count: int) -> tuple[Tensor, Tensor]:

@@ -52,6 +52,17 @@ class Norm(NamedTuple):
 NO_NORM = Norm()
 
 
+class Embedding(NamedTuple):
+    """A row of `table`, which may be in fp16, times `scale`, plus a row of `positions`."""
+
+    table: Tensor
+    scale: float
+    positions: Tensor
+
+    def of_symbols(self, symbols: Tensor) -> Tensor:
+        return functional.embedding(symbols, self.table).float().mul_(self.scale)
+
+
 class Weights:
     """Makes inference modules from the entries of a state dict under one prefix."""
 

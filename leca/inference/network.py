@@ -12,15 +12,14 @@ from leca.inference.cache import TorchLayers
 from leca.inference.case import CaseWeights
 from leca.inference.layers import (
     NO_NORM,
+    Embedding,
     Layer,
     Norm,
     Weights,
     packed,
     padding_mask,
-    unchanged,
     with_positions,
 )
-from leca.inference.linear import Function
 from leca.inference.output import OutputLayer
 from leca.nn.devices import to_device
 from leca.nn.positions import (
@@ -71,19 +70,20 @@ class Stack:
         )
         length += len(self.prefix)
         self.width, before = setting("embed_dim"), bool(setting("normalize_before"))
-        self.table, self._scale = table, 1.0 if settings.no_scale_embedding else self.width**0.5
         if "embed_cases.weight" in weights:  # A row for each (token, case) symbol.
-            self.table = (table + weights["embed_cases.weight"][:, None]).flatten(0, 1)
+            table = (table + weights["embed_cases.weight"][:, None]).flatten(0, 1)
         if "project_in_dim.weight" in weights:
-            self.table = self.table.float() @ weights["project_in_dim.weight"].t()
-        self.symbol_count = len(self.table)
+            table = table.float() @ weights["project_in_dim.weight"].t()
+        self.symbol_count = len(table)
         if setting("learned_pos") and not settings.no_token_positional_embeddings:
-            table = weights["embed_positions.weight"][FIRST_POSITION:]
+            positions = weights["embed_positions.weight"][FIRST_POSITION:]
             # A prefix pushes the longest sentence past the table's end, so the last row repeats.
-            self.positions = torch.cat([table, table[-1:].expand(len(self.prefix), -1)])
+            positions = torch.cat([positions, positions[-1:].expand(len(self.prefix), -1)])
         else:
-            table = sinusoids(0, length, self.width).to(weights.device)
-            self.positions = table * (not settings.no_token_positional_embeddings)
+            positions = sinusoids(0, length, self.width).to(weights.device)
+            positions *= not settings.no_token_positional_embeddings
+        scale = 1.0 if settings.no_scale_embedding else self.width**0.5
+        self.embedding = Embedding(table, scale, positions)
         embedding_norm = settings.layernorm_embedding
         self.first_norm = weights.norm("layernorm_embedding") if embedding_norm else NO_NORM
         self.layers = [
@@ -106,9 +106,6 @@ class Stack:
             table = weights["relative_bias.weight"]
             table = relative_bias(table, distances, farthest, side == "encoder")
             self.by_distance = table.t().contiguous()
-
-    def embed(self, symbols: Tensor) -> Tensor:
-        return functional.embedding(symbols, self.table).float().mul_(self._scale)
 
 
 class Network:
@@ -157,9 +154,8 @@ class Network:
         ):
             span = settings.constraint_position_start, settings.max_source_positions
             self.restarted = sinusoids(*span, self.encoder.width).to(self.device)
-        self.project_out: Function = unchanged
-        if "decoder.project_out_dim.weight" in weights:
-            self.project_out = weights.linear("decoder.project_out_dim")
+        has_projection = "decoder.project_out_dim.weight" in weights
+        self.project_out = weights.linear("decoder.project_out_dim") if has_projection else None
         #: [vocabulary]: what gives an added symbol of an untrained public model back its logit.
         self.unlock = None
         if bias is not None and settings.added_symbols:
@@ -202,10 +198,14 @@ class Network:
         self.is_compiled = compile and compiled.can_run(layers, self.output.usual.inputs)
         runner = compiled.CompiledLayers if self.is_compiled else TorchLayers
         tables = list(map(tracking.attention_table, range(len(decoder.layers)))) if tracking else []
-        encoder.runner = runner(encoder.layers, encoder.norms, encoder.by_distance)
-        decoder.runner = runner(decoder.layers, decoder.norms, decoder.by_distance, tables)
+        encoder.runner = runner(
+            encoder.layers, encoder.norms, encoder.embedding, encoder.by_distance
+        )
+        decoder.runner = runner(
+            decoder.layers, decoder.norms, decoder.embedding, decoder.by_distance, tables
+        )
         if case and case.layers:
-            case.runner = runner(case.layers, (NO_NORM, case.norm))
+            case.runner = runner(case.layers, (NO_NORM, case.norm), case.embedding)
         self.compiled_output = compiled.CompiledOutput(self) if self.is_compiled else None
 
     def encode(self, source: Tensor) -> Tensor:
@@ -237,12 +237,12 @@ class Network:
     def _embedded(self, source: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The embeddings, which places are tokens, and their positions for T5."""
         source = prefixed(source, self.encoder.prefix)
-        positions = self.encoder.positions[: source.size(1)]
+        positions = self.encoder.embedding.positions[: source.size(1)]
         segments = segment_ids(source, self.sep)
         if self.restarted is not None:
             restarted = functional.embedding(steps_since_sep(source, self.sep), self.restarted)
             positions = torch.where(segments[..., None] > 0, restarted, positions)
-        x = self.encoder.embed(source).add_(positions)
+        x = self.encoder.embedding.of_symbols(source).add_(positions)
         if self.segments is not None:
             x += functional.embedding(segments, self.segments)
         if self.ties is not None:

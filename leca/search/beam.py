@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from leca.search.loop import Node, Offers, Search
 from leca.search.options import SearchOptions
@@ -31,19 +31,22 @@ class Beam(Search):
         self.most_rows, self._margin = size, margin
         self._offers = size + 1  # One may be the end token.
 
-    def _choose(
-        self, rows: Iterable[tuple[int, Node, Offers]], found: Shortlists
-    ) -> tuple[list[Node], list[Node]]:
+    def _choose(self, offers: Offers, found: Shortlists) -> tuple[list[Node], list[Node]]:
         size, margin, least = self.most_rows, self._margin, -sys.float_info.max
+        symbols, log_probs, start, width = offers
         best: list[Node] = []
-        for row, node, offers in rows:
-            for symbol, log_prob in offers:
-                score = node[0] + log_prob
-                if not score >= least:
+        for row, node in enumerate(self._alive, self._first_row):
+            before = node[0]
+            for place in range(start, start + width):
+                if not (score := before + log_probs[place]) >= least:
                     break
                 if score - margin > least:
                     least = score - margin
-                best.append((score, symbol, row, node, None))
+                best.append((score, symbols[place], row, node, None))
+            else:
+                if width > size:  # This row alone fills the beam.
+                    least = score
+            start += width
         best.sort(reverse=True)
         while best and best[-1][0] < least:
             best.pop()

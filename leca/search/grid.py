@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from bisect import insort
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from leca.search.loop import Node, Offers, Search
@@ -67,69 +66,84 @@ class Grid(Search):
         self._first_waiting = len(wanted.waiting)
         wanted.ends_word = self._matcher.ends_word
         for row, node in enumerate(self._alive, self._first_row):
-            needed, waits = node[4].wants
+            needed, waits = self._matcher.wants(node[4])
             wanted.named += needed
             wanted.named_rows += [row] * len(needed)
             if waits:
                 wanted.waiting.append(row)
         self._last_named = len(wanted.named)
 
-    def _choose(
-        self, rows: Iterable[tuple[int, Node, Offers]], found: Shortlists
-    ) -> tuple[list[Node], list[Node]]:
-        matcher, (width, margin, _), forced = self._matcher, self._pruning, self._forced
-        last_bank, kinds, own_symbols = matcher.last_bank, matcher.kinds, matcher.readers
-        banks: dict[int, list[Node]] = defaultdict(list)
-        #: For each bank so far, the score below which an extension cannot stay.
-        floors = [-math.inf] * (last_bank + 1)
-        named = iter(found.named[self._first_named : self._last_named])
-        word_ends = self._word_ends(found)
-        best_score, best_symbol = -math.inf, None
-        for row, node, best in rows:
-            before, origin = node[0], node[4]
-            (needed, waits), moves = origin.wants, origin.moves
-            offers = dict(best if forced else islice(best, self._offers))
-            if forced:
-                offers = {
-                    s: offers[s] for s in (*islice(offers, self._offers), *needed) if s in offers
-                }
-            elif needed:
-                offers.update(zip(needed, named))  # noqa: B905
-            if waits and not forced:
-                offers.setdefault(*next(word_ends))
-            for symbol, log_prob in offers.items():
-                if (score := before + log_prob) > best_score:
-                    best_score, best_symbol = score, symbol
-                key = symbol if symbol in own_symbols else kinds[symbol]
-                state = moves.get(key) or origin.after(key)
-                if (bank := state.bank) < 0:
-                    continue
-                if symbol == EOS:
-                    if state.covered == last_bank and score > -math.inf:
-                        banks[bank].append((score, symbol, row, node, state))
-                elif score > floors[bank]:
-                    banks[bank].append((score, symbol, row, node, state))
-                    # The last bank's places also decide which hypotheses finish.
-                    if score - margin > floors[bank] and bank < last_bank:
-                        floors[bank] = score - margin - _ROUNDING
-        self._steps_past_end += self._steps_past_end > 0 or best_symbol == EOS
+    def _choose(self, offers: Offers, found: Shortlists) -> tuple[list[Node], list[Node]]:
+        (width, margin, _), last_bank = self._pruning, self._matcher.last_bank
+        banks, ends = self._extensions(offers, found)
         self._close_banks()
         alive: list[Node] = []
         finishing: list[Node] = []
         least = -math.inf
-        for bank in sorted(banks, reverse=True):
-            if bank < self._lowest_open:
-                break
-            (kept := banks[bank]).sort(reverse=True)
-            # A hypothesis is of no use far behind one that has covered at least as much.
-            least = max(least, kept[0][0] - margin)
-            if bank == last_bank:  # An end token takes no place.
-                finishing = [node for node in kept[:width] if node[1] == EOS]
-                kept = [node for node in kept if node[1] != EOS]
-            alive += [node for node in kept[:width] if node[0] >= least]
+        if ends:  # An end token takes no place.
+            best = sorted(ends + banks[last_bank], reverse=True)[:width]
+            finishing, least = [node for node in best if node[1] == EOS], best[0][0] - margin
+        for kept in reversed(banks[self._lowest_open :]):
+            if kept:
+                # A hypothesis is of no use far behind one that has covered at least as much.
+                least = max(least, kept[-1][0] - margin)
+                alive += [node for node in reversed(kept) if node[0] >= least]
         if len(alive) > self.most_rows:
-            alive.sort(key=lambda node: -node[0] - _SYMBOL_COST * node[4].bank)
+            bank_of = self._matcher.banks
+            alive.sort(key=lambda node: -node[0] - _SYMBOL_COST * bank_of[node[4]])
         return alive[: self.most_rows], finishing
+
+    def _extensions(self, offers: Offers, found: Shortlists) -> tuple[list[list[Node]], list[Node]]:
+        """Each bank's best, worst first, and apart from them those that end the sentence."""
+        matcher, (width, margin, _), forced = self._matcher, self._pruning, self._forced
+        last_bank, kinds, own_symbols = matcher.last_bank, matcher.kinds, matcher.readers.keys()
+        bank_of, covered = matcher.banks, matcher.covered
+        symbols, log_probs, start, stride = offers
+        banks: list[list[Node]] = [[] for _ in range(last_bank + 1)]
+        ends: list[Node] = []
+        #: For each bank so far, the score below which an extension cannot stay.
+        floors = [-math.inf] * (last_bank + 1)
+        named = iter(found.named[self._first_named : self._last_named])
+        word_ends, count = self._word_ends(found), min(stride, self._offers)
+        best_score, best_symbol = -math.inf, None
+        for row, node in enumerate(self._alive, self._first_row):
+            before, origin, end = node[0], node[4], start + count
+            (needed, waits), moves = matcher.wants(origin), matcher.moves[origin]
+            # Any symbol but a term's leads to this bank, unless it ends a term's word.
+            floor, own = -math.inf if waits else floors[covered[origin]], {}
+            for place in range(start, end):
+                log_prob = log_probs[place]
+                if before + log_prob <= floor and own_symbols.isdisjoint(symbols[place:end]):
+                    break
+                own[symbols[place]] = log_prob
+            if forced:
+                rest = range(end, start + stride)
+                own.update((symbols[i], log_probs[i]) for i in rest if symbols[i] in needed)
+            else:
+                own.update(zip(needed, named))  # noqa: B905
+                if waits:
+                    own.setdefault(*next(word_ends))
+            start += stride
+            for symbol, log_prob in own.items():
+                if (score := before + log_prob) > best_score:
+                    best_score, best_symbol = score, symbol
+                key = symbol if symbol in own_symbols else kinds[symbol]
+                state = moves.get(key) or matcher.after(origin, key)
+                if (bank := bank_of[state]) < 0 or not score > floors[bank]:
+                    continue
+                if symbol == EOS:
+                    if covered[state] == last_bank:
+                        ends.append((score, symbol, row, node, state))
+                    continue
+                insort(kept := banks[bank], (score, symbol, row, node, state))
+                if len(kept) >= width:
+                    del kept[:-width]
+                    floors[bank] = max(floors[bank], kept[0][0] - _ROUNDING)
+                # The last bank's places also decide which hypotheses finish.
+                if score - margin > floors[bank] and bank < last_bank:
+                    floors[bank] = score - margin - _ROUNDING
+        self._steps_past_end += self._steps_past_end > 0 or best_symbol == EOS
+        return banks, ends
 
     def _word_ends(self, found: Shortlists) -> Iterator[tuple[int, float]]:
         for place in range(self._first_waiting, len(found.word_ends)):
@@ -141,7 +155,7 @@ class Grid(Search):
         overdue = self._steps_past_end - self._pruning.width - _GRACE_STEPS
         lowest = max(0, overdue, self._step + 1 - self._most_free)
         if lowest and self._pruning.rows:  # The lowest banks may be empty already.
-            lowest = max(lowest, 1 + min(node[4].bank for node in self._alive))
+            lowest = max(lowest, 1 + min(self._matcher.banks[node[4]] for node in self._alive))
         self._lowest_open = min(lowest, self._matcher.last_bank)
 
     def _is_done(self, lead: float) -> bool:

@@ -7,7 +7,7 @@ over a *guide*: an earlier path's score after the same word.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from leca.search.loop import Node, Offers, Search
@@ -43,11 +43,9 @@ class Lattice(Search):
             wanted.named += (rest[0] for rest in node[4].rests)
             wanted.named_rows += [row] * len(node[4].rests)
 
-    def _choose(
-        self, rows: Iterable[tuple[int, Node, Offers]], found: Shortlists
-    ) -> tuple[list[Node], list[Node]]:
+    def _choose(self, offers: Offers, found: Shortlists) -> tuple[list[Node], list[Node]]:
         best: list[Node] = []
-        for row, node, _ in rows:
+        for row, node in enumerate(self._alive, self._first_row):
             word, rests, before = node[4]
             for first, *rest in rests:
                 score = node[0] + found.named[self._first_named + len(best)]

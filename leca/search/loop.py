@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from leca.search.options import SearchOptions
 from leca.search.scorer import Scorer, Shortlists, Wanted
@@ -19,8 +19,15 @@ from leca.text.vocabulary import EOS
 #: An open hypothesis: its score, its last symbol, the row and the node that this continued, and
 #: any state of the search's own. A plain tuple is quick to make, and sorts by its score.
 Node = tuple[float, int, int, Any, Any]
-#: A row's symbols with their log-probabilities, best first.
-Offers = Iterable[tuple[int, float]]
+
+
+class Offers(NamedTuple):
+    """From `start` on, `width` symbols for each row, best first. Minus infinity marks a gap."""
+
+    symbols: Sequence[int]
+    log_probs: Sequence[float]
+    start: int
+    width: int
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class Search(ABC):
             wanted.symbols.append(node[1])
             wanted.parents.append(node[2])
         self._forced: Sequence[int] = ()
-        self._blocked: list[Collection[int]] = []
+        self._blocked: Sequence[Collection[int]] = ()
         self._first_named, best = len(wanted.named), self._offers
         if step >= self._limit or step < len(self._opening):
             self._forced = [EOS] if step >= self._limit else self._opening[step]
@@ -80,31 +87,20 @@ class Search(ABC):
 
     def advance(self, found: Shortlists) -> bool:
         """Take in that step's shortlists. Returns whether the search goes on."""
-        offers: Iterable[Offers]
-        first, last = self._first_row, self._first_row + len(self._alive)
-        if forced := self._forced:
-            starts = range(self._first_named, len(found.named), len(forced))
-            scored = (zip(forced, found.named[i : i + len(forced)], strict=True) for i in starts)
-            offers = (sorted(own, key=lambda offer: -offer[1]) for own in scored)
-        else:
-            symbols, log_probs = found.symbols, found.log_probs
-            width = found.width
-            starts = range(first * width, last * width, width)
-            offers = (zip(symbols[i : i + width], log_probs[i : i + width]) for i in starts)  # noqa: B905
-        if self._blocked:
-            pairs = zip(offers, self._blocked, strict=True)
-            offers = ([offer for offer in own if offer[0] not in bans] for own, bans in pairs)
-        self._alive, finishing = self._choose(zip(range(first, last), self._alive, offers), found)  # noqa: B905
+        offers = Offers(found.symbols, found.log_probs, self._first_row * found.width, found.width)
+        if self._forced or self._blocked:
+            offers = self._restricted(offers, found)
+        self._alive, finishing = self._choose(offers, found)
         self._step += 1
         if not (finishing or self._finished):
             return bool(self._alive)
         divisor = self._step**self._options.lenpen
         if finishing:
             self._finished += finishing
-            self._best_finished = max(self._best_finished, max(n[0] for n in finishing) / divisor)
+            self._best_finished = max(self._best_finished, max(finishing)[0] / divisor)
         if not self._alive:
             return False
-        lead = self._best_finished * divisor - max(node[0] for node in self._alive)
+        lead = self._best_finished * divisor - max(self._alive)[0]
         options = self._options
         is_early = options.early_stop and lead >= 0 and len(self._finished) >= options.nbest
         return not (is_early or self._is_done(lead))
@@ -118,6 +114,26 @@ class Search(ABC):
             found.append(Hypothesis(symbols, scores, score))
         return sorted(found, key=lambda hypothesis: -hypothesis.score)
 
+    def _restricted(self, offers: Offers, found: Shortlists) -> Offers:
+        """The forced symbols instead, or without those that are blocked."""
+        symbols: list[int] = []
+        log_probs: list[float] = []
+        width = len(self._forced) or offers.width
+        for index in range(len(self._alive)):
+            if self._forced:
+                start = self._first_named + index * width
+                own = list(zip(self._forced, found.named[start : start + width], strict=True))
+            else:
+                start, bans = offers.start + index * width, self._blocked[index]
+                own = [
+                    (symbol, -math.inf if symbol in bans else offers.log_probs[place])
+                    for place, symbol in enumerate(offers.symbols[start : start + width], start)
+                ]
+            for symbol, log_prob in sorted(own, key=lambda offer: -offer[1]):
+                symbols.append(symbol)
+                log_probs.append(log_prob)
+        return Offers(symbols, log_probs, 0, width)
+
     def _first_state(self) -> object:
         return None
 
@@ -125,9 +141,7 @@ class Search(ABC):
         """Ask for any symbols besides the best."""
 
     @abstractmethod
-    def _choose(
-        self, rows: Iterable[tuple[int, Node, Offers]], found: Shortlists
-    ) -> tuple[list[Node], list[Node]]:
+    def _choose(self, offers: Offers, found: Shortlists) -> tuple[list[Node], list[Node]]:
         """The extensions that stay alive, and those that finish."""
 
     @abstractmethod

@@ -43,12 +43,12 @@ class Wanted:
 class Shortlists(NamedTuple):
     """In the order of `Wanted`. A log-probability of minus infinity marks an empty place."""
 
-    #: `width` for each row, best first. Lists of their own would keep the cycle collector busy.
-    symbols: list[int]
-    log_probs: list[float]
-    named: list[float]
-    word_ends: list[int]
-    word_end_log_probs: list[float]
+    #: `width` for each row, best first.
+    symbols: Sequence[int]
+    log_probs: Sequence[float]
+    named: Sequence[float]
+    word_ends: Sequence[int]
+    word_end_log_probs: Sequence[float]
     width: int
 
 

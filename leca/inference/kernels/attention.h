@@ -12,14 +12,14 @@ struct Memory {
   int64_t width() const { return halved ? words.width : words.width / 2; }
 
   // `pair` is a key, and then its value.
-  void remember(int64_t slot, const float *pair) const {
-    uint32_t *out = words.at(slot);
+  void remember(int64_t slot, const float* pair) const {
+    uint32_t* out = words.at(slot);
     if (!halved) return (void)std::memcpy(out, pair, words.width * sizeof(float));
     for (int64_t i = 0; i < words.width; i += LANES) {
       const Bits value = (load<Bits>(pair + words.width + i) + 0x8000) >> 16;
       // A key of 0 must not wrap round, or become a slow subnormal number.
       const Bits key = (Bits)(magnitude(load(pair + i)) > 1e-20f ? load(pair + i) : all(1e-20f));
-      store((float *)out + i, (Floats)(((key - value + 0x8000) & 0xffff0000) | value));
+      store((float*)out + i, (Floats)(((key - value + 0x8000) & 0xffff0000) | value));
     }
   }
 };
@@ -39,15 +39,15 @@ struct Biases {
 // VECTORS of a head's width are summed at once, in registers.
 template <bool HALVED, int VECTORS>
 void attend_as(Array<float> queries, int64_t heads, Memory memory, Keys keys, Biases biases,
-               Array<float> attention, Input &next) {
+               Array<float> attention, Input& next) {
   const int64_t width = memory.width(), head_width = width / heads, step = VECTORS * LANES;
   const int64_t farthest = biases.by_distance.width / 2;
   std::vector<float> context(width), weights;
-  std::vector<const uint32_t *> slots;
+  std::vector<const uint32_t*> slots;
   for (int64_t row = 0; row < next.rows; row++) {
     const int64_t first = keys.firsts ? keys.firsts[row] : 0, count = keys.counts[row];
     const int64_t room = whole_vectors(count);
-    const float *query = queries.row(row);
+    const float* query = queries.row(row);
     require(count > 0 && (!keys.lists || count <= keys.lists.width));
     require(!keys.positions || std::max(first + count, row + 1) <= keys.positions.size);
     require((!keys.codes || count <= keys.codes.width) && (!attention || count <= attention.width));
@@ -73,12 +73,12 @@ void attend_as(Array<float> queries, int64_t heads, Memory memory, Keys keys, Bi
           weights[head * room + key] += biases.by_distance.row(head)[distance];
       }
       if (keys.codes && keys.codes.row(row)[key]) {  // Code 0 has no bias.
-        const float *bias = biases.by_code.at(keys.codes.row(row)[key]);
+        const float* bias = biases.by_code.at(keys.codes.row(row)[key]);
         for (int64_t head = 0; head < heads; head++) weights[head * room + key] += bias[head];
       }
     }
     for (int64_t head = 0; head < heads; head++) {
-      float *weight = &weights[head * room];
+      float* weight = &weights[head * room];
       const float most = max_of(room, [&](int64_t i) { return load(weight + i); });
       for (int64_t i = 0; i < room; i += LANES) store(weight + i, exp_of(load(weight + i) - most));
       const float share = 1 / sum_of(room, [&](int64_t i) { return load(weight + i); });
@@ -100,7 +100,7 @@ void attend_as(Array<float> queries, int64_t heads, Memory memory, Keys keys, Bi
 
 // For the queries that begin each row. Any `attention` [rows, keys] gains the heads' mean weights.
 inline void attend(Array<float> queries, int64_t heads, Memory memory, Keys keys, Biases biases,
-                   Array<float> attention, Input &next) {
+                   Array<float> attention, Input& next) {
   const int64_t rows = next.rows, width = memory.width();
   require(next.width == width && heads > 0 && width % (heads * LANES) == 0);
   require((keys.lists ? keys.lists.rows : keys.firsts.size) == rows && keys.counts.size == rows);

@@ -21,17 +21,17 @@ struct PythonError {};
 
 // Owns a new reference.
 struct Object {
-  PyObject *object;
-  explicit Object(PyObject *made) : object(made) {
+  PyObject* object;
+  explicit Object(PyObject* made) : object(made) {
     if (!made) throw PythonError();
   }
-  Object(const Object &) = delete;
+  Object(const Object&) = delete;
   ~Object() { Py_DECREF(object); }
 };
 
 // Other threads search other batches meanwhile.
 struct Unlocked {
-  PyThreadState *state = PyEval_SaveThread();
+  PyThreadState* state = PyEval_SaveThread();
   ~Unlocked() { PyEval_RestoreThread(state); }
 };
 
@@ -46,41 +46,41 @@ struct ArrayInterface {
   char kind;
   int item_size, flags;
   intptr_t *shape, *strides;
-  void *data;
+  void* data;
 };
 
-PyObject *ARRAY_STRUCT;
+PyObject* ARRAY_STRUCT;
 
 template <typename... Fields>
-void read_fields(PyObject *tuple, Fields &...fields);
+void read_fields(PyObject* tuple, Fields&... fields);
 
-void read(PyObject *from, int64_t &to) {
+void read(PyObject* from, int64_t& to) {
   to = PyLong_AsLongLong(from);
   if (PyErr_Occurred()) throw PythonError();
 }
 
-void read(PyObject *from, float &to) {
+void read(PyObject* from, float& to) {
   to = PyFloat_AsDouble(from);
   if (PyErr_Occurred()) throw PythonError();
 }
 
 template <typename T>
-void read(PyObject *from, Array<T> &to) {
+void read(PyObject* from, Array<T>& to) {
   if (from == Py_None) return;
   Object capsule(PyObject_GetAttr(from, ARRAY_STRUCT));
-  const auto &array = *static_cast<ArrayInterface *>(PyCapsule_GetPointer(capsule.object, nullptr));
+  const auto& array = *static_cast<ArrayInterface*>(PyCapsule_GetPointer(capsule.object, nullptr));
   const bool is_contiguous = array.flags & 1;
   require(is_contiguous && array.item_size == sizeof(T) &&
           (array.kind == 'f') == std::is_same_v<T, float>);
   to.rows = to.width = 1;
   for (int i = 0; i < array.dimensions; i++) (i ? to.width : to.rows) *= array.shape[i];
-  to.size = to.rows * to.width, to.data = static_cast<T *>(array.data);
+  to.size = to.rows * to.width, to.data = static_cast<T*>(array.data);
 }
 
-void read(PyObject *function, Library &to) {
-  to = [function](void *data, int64_t bytes, std::function<void(Array<float>)> take) {
+void read(PyObject* function, Library& to) {
+  to = [function](void* data, int64_t bytes, std::function<void(Array<float>)> take) {
     Locked locked;
-    Object view(PyMemoryView_FromMemory(static_cast<char *>(data), bytes, 0x200 /* writable */));
+    Object view(PyMemoryView_FromMemory(static_cast<char*>(data), bytes, 0x200 /* writable */));
     Object result(PyObject_CallFunctionObjArgs(function, view.object, NULL));
     Array<float> product;
     read(result.object, product);
@@ -91,16 +91,16 @@ void read(PyObject *function, Library &to) {
 
 // Weights are read once, by `keep`. The caller keeps their arrays alive.
 template <typename T>
-void read(PyObject *capsule, const T *&to) {
-  to = static_cast<const T *>(PyCapsule_GetPointer(capsule, typeid(T).name()));
+void read(PyObject* capsule, const T*& to) {
+  to = static_cast<const T*>(PyCapsule_GetPointer(capsule, typeid(T).name()));
   if (!to) throw PythonError();
 }
 
 template <typename T>
-void read(PyObject *list, std::vector<T> &to);
+void read(PyObject* list, std::vector<T>& to);
 
 #define FIELDS(Struct, ...)                              \
-  void read(PyObject *from, Struct &s) {                 \
+  void read(PyObject* from, Struct& s) {                 \
     if (from != Py_None) read_fields(from, __VA_ARGS__); \
   }
 
@@ -109,61 +109,63 @@ FIELDS(Linear, s.inputs, s.outputs, s.is_int8, s.zero_point, s.library, s.panels
 FIELDS(Norm, s.weight, s.bias, s.epsilon)
 FIELDS(Sublayer, s.before, s.after, s.first, s.second)
 FIELDS(Layer, s.heads, s.own, s.cross, s.feed_forward, s.key_value, s.activation, s.activate)
-FIELDS(Stack, s.first, s.last, s.layers, s.by_distance, s.by_code, s.halved)
+FIELDS(Inputs, s.symbols, s.steps, s.slots)
+FIELDS(Embedding, s.table, s.halves, s.scale, s.positions)
+FIELDS(Stack, s.embedding, s.first, s.last, s.layers, s.by_distance, s.by_code, s.halved)
 FIELDS(Keys, s.firsts, s.counts, s.lists, s.positions, s.codes)
 FIELDS(Tracking, s.from_state, s.from_status, s.from_log_prob, s.output, s.bonuses,
        s.log_prob_scale, s.least_log_prob, s.least_mass)
 FIELDS(Output, s.usual, s.unusual, s.unusual_rows, s.symbols, s.columns, s.balance, s.unlock,
        s.gate_on_state, s.tracking, s.factorisation, s.affinity, s.factors)
-FIELDS(Member, s.output, s.state, s.attention, s.gate_shares, s.keys, s.cases, s.firsts, s.tokens,
-       s.needed, s.status, s.places, s.copyable)
+FIELDS(Member, s.output, s.state, s.attention, s.gate_shares, s.keys, s.cases, s.status, s.places,
+       s.firsts, s.counts, s.tokens, s.copyable, s.is_due, s.needed)
 FIELDS(Ranking, s.penalised, s.penalties, s.temperature)
 FIELDS(Shortlists, s.best_symbols, s.best, s.named_rows, s.named_symbols, s.named, s.waiting,
        s.ends_word, s.end_symbols, s.ends)
 
 template <typename T>
-void read(PyObject *list, std::vector<T> &to) {
+void read(PyObject* list, std::vector<T>& to) {
   require(PyList_Check(list)), to.resize(PyList_Size(list));
   for (size_t i = 0; i < to.size(); i++) read(PyList_GetItem(list, i), to[i]);
 }
 
 template <typename... Fields>
-void read_fields(PyObject *tuple, Fields &...fields) {
+void read_fields(PyObject* tuple, Fields&... fields) {
   require(PyTuple_Check(tuple) && PyTuple_Size(tuple) == sizeof...(fields));
   Py_ssize_t index = 0;
   (read(PyTuple_GetItem(tuple, index++), fields), ...);
 }
 
 template <typename Function>
-PyObject *guarded(Function function) {
+PyObject* guarded(Function function) {
   try {
     return function();
-  } catch (const PythonError &) {
-  } catch (const std::bad_alloc &) {
+  } catch (const PythonError&) {
+  } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
-  } catch (const std::exception &error) {
+  } catch (const std::exception& error) {
     PyErr_SetString(PyExc_RuntimeError, error.what());
   }
   return nullptr;
 }
 
 template <typename T>
-PyObject *keep(PyObject *, PyObject *fields) {
+PyObject* keep(PyObject*, PyObject* fields) {
   return guarded([&] {
     auto kept = std::make_unique<T>();
     read(fields, *kept);
-    auto release = [](PyObject *own) {
-      delete static_cast<T *>(PyCapsule_GetPointer(own, typeid(T).name()));
+    auto release = [](PyObject* own) {
+      delete static_cast<T*>(PyCapsule_GetPointer(own, typeid(T).name()));
     };
     return PyCapsule_New(kept.release(), typeid(T).name(), release);
   });
 }
 
 template <typename... Arguments>
-PyObject *run(void (*kernel)(Arguments...), PyObject *given) {
+PyObject* run(void (*kernel)(Arguments...), PyObject* given) {
   return guarded([&] {
     std::tuple<Arguments...> arguments;
-    std::apply([&](auto &...each) { read_fields(given, each...); }, arguments);
+    std::apply([&](auto&... each) { read_fields(given, each...); }, arguments);
     {
       Unlocked unlocked;
       std::apply(kernel, arguments);
@@ -173,7 +175,7 @@ PyObject *run(void (*kernel)(Arguments...), PyObject *given) {
 }
 
 #define KERNEL(name) \
-  {#name, [](PyObject *, PyObject *given) { return run(name, given); }, METH_VARARGS, nullptr}
+  {#name, [](PyObject*, PyObject* given) { return run(name, given); }, METH_VARARGS, nullptr}
 
 PyMethodDef KERNELS[] = {{"keep_stack", keep<Stack>, METH_O, nullptr},
                          {"keep_output", keep<Output>, METH_O, nullptr},
@@ -188,7 +190,7 @@ PyModuleDef MODULE = {PyModuleDef_HEAD_INIT, MODULE_NAME, nullptr, -1, KERNELS};
 
 PyMODINIT_FUNC MODULE_INIT() {
   ARRAY_STRUCT = PyUnicode_InternFromString("__array_struct__");
-  PyObject *module = PyModule_Create(&MODULE);
+  PyObject* module = PyModule_Create(&MODULE);
   if (!module) return nullptr;
   PyModule_AddIntMacro(module, LANES), PyModule_AddIntMacro(module, PANEL);
   PyModule_AddIntMacro(module, LARGEST_WEIGHT);

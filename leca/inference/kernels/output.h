@@ -21,21 +21,27 @@ struct Output {
   Tracking tracking;
   int64_t factorisation;
   Array<float> affinity, factors;  // [cases, whole vectors of symbols]
+  // Tells it from any other, even one that was at the same address. Python's lock guards the count.
+  static inline int64_t made = 0;
+  const int64_t number = ++made;
 };
 
 // A network, and what leca.inference.decoding.Step says of its rows.
 struct Member {
-  const Output *output;
+  const Output* output;
   Array<float> state, attention, gate_shares, keys, cases;
-  Array<int64_t> firsts, tokens, needed, status, places;
-  Array<uint8_t> copyable;
+  Array<int64_t> status, places, firsts, counts, tokens;
+  Array<uint8_t> copyable, is_due;
+  Array<int64_t> needed;
 
   void check(int64_t rows) const {
-    for (int64_t each : {attention.rows, cases.rows, tokens.rows, needed.rows, status.rows})
+    for (int64_t each : {attention.rows, cases.rows, is_due.rows, needed.rows, status.rows})
       require(each == rows || !each);
     require(state.rows == rows && state.width == output->usual.inputs && firsts.size == rows);
-    require(!output->gate_on_state ||
-            (attention.size == tokens.size && copyable.size == tokens.size));
+    require(counts.size == rows && copyable.size == tokens.size && gate_shares.size == tokens.size);
+    for (int64_t row = 0; row < rows; row++)
+      require(firsts[row] >= 0 && firsts[row] + counts[row] <= tokens.size &&
+              counts[row] <= attention.width && (!is_due || counts[row] <= is_due.width));
     require(!status || (places.rows == rows && places.width == status.width + 1));
     require(!output->factorisation || cases.width == CASES);
   }
@@ -43,13 +49,13 @@ struct Member {
 
 // One row's values, by column. A symbol's log-probability is its value plus the offset.
 struct Distribution {
-  float *values;
+  float* values;
   int64_t size;  // Whole vectors, with minus infinity in the spare ones.
-  const int64_t *symbols;
+  const int64_t* symbols;
   Array<int64_t> columns;  // -1 for a symbol that is skipped.
   float offset = 0;
 
-  float *of(int64_t symbol) const {
+  float* of(int64_t symbol) const {
     const int64_t column = *columns.at(symbol);
     return column < 0 ? nullptr : values + column;
   }
@@ -57,32 +63,34 @@ struct Distribution {
   float log_prob(int64_t symbol) const { return of(symbol) ? *of(symbol) + offset : -INFINITY; }
 
   void add(int64_t symbol, float amount) const {
-    if (float *value = of(symbol)) *value += amount;
+    if (float* value = of(symbol)) *value += amount;
   }
 };
 
 // Equations 5 and 6 of the LeCA paper: log(g·p + (1−g)·c) = log g + log(p + c·e^−logit).
-inline void mix_in_copies(const Member &member, int64_t row, Distribution &words) {
-  const float *attention = member.attention.row(row);
-  const uint8_t *copyable = member.copyable.row(row);
+inline void mix_in_copies(const Member& member, int64_t row, Distribution& words) {
+  const float* attention = member.attention.row(row);
+  const int64_t first = member.firsts[row], count = member.counts[row];
+  auto copyable = [&](int64_t i) {
+    return member.copyable[first + i] && (!member.is_due || member.is_due.row(row)[i]);
+  };
   float logit = dot(member.state.row(row), member.output->gate_on_state.data, member.state.width);
   float mass = 0;
-  for (int64_t i = 0; i < member.tokens.width; i++)
-    if (attention[i] > 0) {
-      logit += attention[i] * *member.gate_shares.at(member.firsts[row] + i);
-      mass += attention[i] * copyable[i];
-    }
+  for (int64_t i = 0; i < count; i++) {
+    logit += attention[i] * member.gate_shares[first + i];
+    mass += attention[i] * copyable(i);
+  }
   const double odds = std::exp(-(double)logit), share = odds / std::max(mass, 1e-20f);
-  for (int64_t i = 0; i < member.tokens.width; i++)
-    if (float *value = copyable[i] ? words.of(member.tokens.row(row)[i]) : nullptr)
+  for (int64_t i = 0; i < count; i++)
+    if (float* value = copyable(i) ? words.of(member.tokens[first + i]) : nullptr)
       *value =
           std::log(std::exp((double)*value + words.offset) + attention[i] * share) - words.offset;
   words.offset -= std::log1p(odds);
 }
 
 // leca.nn.tracking.Offer.tilt, for one row.
-inline void tilt(const Member &member, int64_t row, Distribution &words) {
-  const Tracking &weights = member.output->tracking;
+inline void tilt(const Member& member, int64_t row, Distribution& words) {
+  const Tracking& weights = member.output->tracking;
   const int64_t *status = member.status.row(row), *places = member.places.row(row);
   const int64_t count =
       std::find(status, status + member.status.width, weights.bonuses.rows) - status;
@@ -92,13 +100,14 @@ inline void tilt(const Member &member, int64_t row, Distribution &words) {
 
   std::vector<float> state(member.state.row(row), member.state.row(row) + width), projected(size);
   const float mean = sum_of(width, [&](int64_t i) { return load(&state[i]); }) / width;
-  for (float &value : state) value -= mean;
+  for (float& value : state) value -= mean;
   const float scale = 1 / std::sqrt(dot(state.data(), state.data(), width) / width + 1e-5f);
   for (int64_t i = 0; i < size; i++)
     projected[i] = dot(state.data(), weights.from_state.row(i), width) * scale;
 
   auto symbol_at = [&](int64_t place) {
-    return require(place >= 0 && place < member.tokens.width), member.tokens.row(row)[place];
+    require(place >= 0 && place < member.counts[row]);
+    return member.tokens[member.firsts[row] + place];
   };
   auto seen = [&](int64_t symbol) {
     return std::max(words.log_prob(symbol), weights.least_log_prob) / weights.log_prob_scale;
@@ -106,7 +115,7 @@ inline void tilt(const Member &member, int64_t row, Distribution &words) {
   std::vector<std::pair<int64_t, float>> bonuses = {{symbol_at(places[0]), 0}};
   for (int64_t term = 0; term < count; term++) {
     const int64_t symbol = symbol_at(places[1 + term]);
-    const float *key = member.keys.at(member.firsts[row] + places[1 + term]);
+    const float* key = member.keys.at(member.firsts[row] + places[1 + term]);
     const float *first = weights.bonuses.at(status[term]),
                 *of_status = weights.from_status.at(status[term]);
     const float of_next = seen(symbol), of_end = seen(bonuses[0].first);
@@ -134,7 +143,7 @@ inline void tilt(const Member &member, int64_t row, Distribution &words) {
 }
 
 // From logits to the distribution of words.
-inline void normalise(const Member &member, int64_t row, Distribution &words) {
+inline void normalise(const Member& member, int64_t row, Distribution& words) {
   words.offset = -log_sum_exp(words.values, words.size);
   for (int64_t i = 0; member.output->unlock && i < member.needed.width; i++)
     if (const int64_t symbol = member.needed.row(row)[i])
@@ -145,15 +154,15 @@ inline void normalise(const Member &member, int64_t row, Distribution &words) {
 
 // From the logits in `words` to the log-probabilities of `pairs` [cases, words.size]. See
 // case_nmt.factorisations.
-inline void score_pairs(const Member &member, int64_t row, Distribution words, float *pairs) {
-  const Output &output = *member.output;
+inline void score_pairs(const Member& member, int64_t row, Distribution words, float* pairs) {
+  const Output& output = *member.output;
   const float *cases = member.cases.row(row), *logits = words.values;
   const int64_t size = words.size;
   require(output.factorisation == SYNCHRONOUS ||
           (output.affinity.size == CASES * size && output.factors.size == CASES * size));
   if (output.factorisation == CASE_FIRST) {
     for (int64_t c = 0; c < CASES; c++) {
-      float *own = words.values = pairs + c * size;
+      float* own = words.values = pairs + c * size;
       for (int64_t i = 0; i < size; i += LANES)
         store(own + i, load(logits + i) + load(output.affinity.row(c) + i));
       normalise(member, row, words);

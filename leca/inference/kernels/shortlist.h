@@ -26,7 +26,7 @@ struct Ranking {
 };
 
 // Writes the `count` best symbols, best first.
-inline void rank(const Distribution &row, int64_t count, int64_t *symbols, float *log_probs) {
+inline void rank(const Distribution& row, int64_t count, int64_t* symbols, float* log_probs) {
   // The best `count` values are at least the count-th highest of the lanes' maxima.
   constexpr int64_t CHUNK = 16 * LANES;
   std::vector<float> chunk_tops;
@@ -57,8 +57,8 @@ inline void rank(const Distribution &row, int64_t count, int64_t *symbols, float
   }
 }
 
-inline void answer(const Distribution &own, int64_t row, const Ranking &ranking,
-                   const Shortlists &lists) {
+inline void answer(const Distribution& own, int64_t row, const Ranking& ranking,
+                   const Shortlists& lists) {
   const Array<int64_t> rows = lists.named_rows, waiting = lists.waiting;
   for (int64_t i = std::lower_bound(rows.data, rows.data + rows.size, row) - rows.data;
        i < rows.size && rows[i] == row; i++)
@@ -74,8 +74,8 @@ inline void answer(const Distribution &own, int64_t row, const Ranking &ranking,
   const int64_t first =
       std::find_if(symbols, symbols + count, [&](int64_t s) { return *lists.ends_word.at(s); }) -
       symbols;
-  int64_t &symbol = lists.end_symbols[place];
-  float &log_prob = lists.ends[place];
+  int64_t& symbol = lists.end_symbols[place];
+  float& log_prob = lists.ends[place];
   if (first < count) return (void)(symbol = symbols[first], log_prob = lists.best.row(row)[first]);
   symbol = 0, log_prob = -INFINITY;
   for (int64_t i = 0; i < own.size; i++)
@@ -85,32 +85,34 @@ inline void answer(const Distribution &own, int64_t row, const Ranking &ranking,
 
 // One member's distributions, for some rows that all skip the unusual symbols, or all do not.
 class Reader {
-  const Member *member;
+  const Member* member;
   bool skips;
+  int64_t output_number = 0;
   Input input;
   Scratch<float> logit_room, row_room, pair_room;
   Array<float> logits;
   std::vector<int64_t> symbols, columns, pair_symbols, pair_columns;
 
  public:
-  void begin(const Member &own, bool skipping) {
-    const Output &output = *(member = &own)->output;
+  void begin(const Member& own, bool skipping) {
+    const Output& output = *(member = &own)->output;
     const int64_t count = output.symbols.size, size = whole_vectors(count);
     skips = skipping;
+    if (std::exchange(output_number, output.number) == output.number) return;
     symbols.assign(output.symbols.data, output.symbols.data + count), symbols.resize(size + LANES);
     columns.assign(output.columns.data, output.columns.data + count);
     for (int64_t i = output.usual.outputs; skips && i < count; i++) columns[symbols[i]] = -1;
-    if (!output.factorisation || int64_t(pair_columns.size()) == CASES * count) return;
+    if (!output.factorisation) return;
     pair_symbols.assign(CASES * size, 0), pair_columns.resize(CASES * count);
     for (int64_t c = 0; c < CASES; c++)
       for (int64_t i = 0; i < count; i++)
         pair_symbols[pair_columns[c * count + i] = c * size + i] = c * count + i;
   }
 
-  void multiply_rows(const int64_t *rows, int64_t count) {
-    const Output &output = *member->output;
+  void multiply_rows(const int64_t* rows, int64_t count) {
+    const Output& output = *member->output;
     const int64_t width = member->state.width, usual = output.usual.outputs;
-    float *state = row_room.shaped(1, width).data;
+    float* state = row_room.shaped(1, width).data;
     input.begin(output.usual, count);
     for (int64_t i = 0; i < count; i++) {
       std::copy_n(member->state.row(rows[i]), width, state);
@@ -127,13 +129,13 @@ class Reader {
 
   // Of the `index`-th of those rows. It holds until the next call.
   Distribution distribution(int64_t index, int64_t row) {
-    float *values = logits.row(index);
+    float* values = logits.row(index);
     const int64_t count = skips ? add_needed(index, row) : member->output->symbols.size;
     const int64_t size = whole_vectors(count), all = columns.size();
     std::fill(values + count, values + size, -INFINITY);
     Distribution words = {values, size, symbols.data(), {columns.data(), all, all, 1}};
     if (!member->output->factorisation) return normalise(*member, row, words), words;
-    float *pairs = pair_room.shaped(CASES, size).data;
+    float* pairs = pair_room.shaped(CASES, size).data;
     score_pairs(*member, row, words, pairs);
     return {pairs,
             CASES * size,
@@ -144,8 +146,8 @@ class Reader {
  private:
   // Gives the row's own unusual symbols the columns after the usual ones. Returns their end.
   int64_t add_needed(int64_t index, int64_t row) {
-    const Output &output = *member->output;
-    const Linear &linear = output.unusual;
+    const Output& output = *member->output;
+    const Linear& linear = output.unusual;
     int64_t end = output.usual.outputs;
     for (int64_t i = end; i < output.symbols.size && columns[symbols[i]] == i; i++)
       columns[symbols[i]] = -1;
@@ -153,8 +155,8 @@ class Reader {
       const int64_t symbol = member->needed.row(row)[i],
                     own = *output.columns.at(symbol) - output.usual.outputs;
       if (!symbol || columns[symbol] >= 0) continue;
-      const uint8_t *x = input.bytes.row(index);
-      const int8_t *weights = output.unusual_rows.at(own);
+      const uint8_t* x = input.bytes.row(index);
+      const int8_t* weights = output.unusual_rows.at(own);
       int32_t sum = 0;
       for (int64_t j = 0; j < linear.inputs; j++) sum += x[j] * weights[j];
       logits.row(index)[end] =
@@ -166,7 +168,7 @@ class Reader {
 };
 
 // Adds `member`, at `temperature`, to the probabilities whose logarithms `total` has.
-inline void mix_in_member(Distribution member, float temperature, Distribution &total) {
+inline void mix_in_member(Distribution member, float temperature, Distribution& total) {
   for (int64_t i = 0; i < member.size; i += LANES)
     store(member.values + i, load(member.values + i) / temperature);
   const float offset = -log_sum_exp(member.values, member.size);
@@ -181,16 +183,17 @@ inline void mix_in_member(Distribution member, float temperature, Distribution &
 // An ensemble gives the mean of its members' probabilities, as in fairseq. None of them `skips`.
 inline void shortlist(std::vector<Member> members, Array<uint8_t> skips, Ranking ranking,
                       Shortlists lists) {
-  thread_local std::vector<Reader> readers;
+  thread_local std::vector<Reader> by_skipping[2];
   require(!members.empty() && lists.best.rows == skips.size && lists.best.width > 0);
   require(lists.best_symbols.size == lists.best.size &&
           ranking.penalties.size == ranking.penalised.size);
   require(lists.named.size == lists.named_rows.size &&
           lists.named.size == lists.named_symbols.size);
   require(lists.ends.size == lists.waiting.size && lists.ends.size == lists.end_symbols.size);
-  for (const Member &member : members) member.check(skips.size);
-  readers.resize(members.size());
+  for (const Member& member : members) member.check(skips.size);
   for (const bool skipping : {false, true}) {
+    std::vector<Reader>& readers = by_skipping[skipping];
+    readers.resize(members.size());
     std::vector<int64_t> rows;
     for (int64_t row = 0; row < skips.size; row++)
       if (bool(skips[row]) == skipping) rows.push_back(row);
@@ -198,7 +201,7 @@ inline void shortlist(std::vector<Member> members, Array<uint8_t> skips, Ranking
       readers[m].begin(members[m], skipping);
     for (int64_t done = 0, left; (left = rows.size() - done) > 0;) {
       const int64_t parts = (left + ROWS_AT_ONCE - 1) / ROWS_AT_ONCE, count = left / parts;
-      for (Reader &reader : readers) reader.multiply_rows(&rows[done], count);
+      for (Reader& reader : readers) reader.multiply_rows(&rows[done], count);
       for (int64_t i = 0; i < count; i++, done++) {
         Distribution total = readers[0].distribution(i, rows[done]);
         if (members.size() > 1 || ranking.temperature != 1) {

@@ -18,13 +18,13 @@ typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
 
 template <typename Vector = Floats>
-inline Vector load(const void *from) {
+inline Vector load(const void* from) {
   Vector vector;
   std::memcpy(&vector, from, sizeof vector);
   return vector;
 }
 
-inline void store(float *to, Floats vector) { std::memcpy(to, &vector, sizeof vector); }
+inline void store(float* to, Floats vector) { std::memcpy(to, &vector, sizeof vector); }
 
 inline Floats all(float value) { return value - Floats{}; }
 
@@ -73,8 +73,17 @@ inline float max_of(int64_t size, Term term) {
   return reduced(size, -INFINITY, term, [](Floats a, Floats b) { return larger(a, b); });
 }
 
-inline float dot(const float *a, const float *b, int64_t size) {
+inline float dot(const float* a, const float* b, int64_t size) {
   return sum_of(size, [&](int64_t i) { return load(a + i) * load(b + i); });
+}
+
+// From fp16. The exponent moves into place, and a product makes up for its other bias.
+inline void widen(const uint16_t* halves, int64_t size, float* out) {
+  typedef uint16_t Halves __attribute__((vector_size(2 * LANES)));
+  for (int64_t i = 0; i < size; i += LANES) {
+    const Bits bits = __builtin_convertvector(load<Halves>(halves + i), Bits);
+    store(out + i, (Floats)((bits & 0x8000) << 16 | (bits & 0x7fff) << 13) * 0x1p112f);
+  }
 }
 
 inline int64_t whole_vectors(int64_t size) { return (size + LANES - 1) / LANES * LANES; }
@@ -105,7 +114,7 @@ inline Floats sigmoid_of(Floats x) {
   return (x > 0 ? all(1) : small) / (1 + small);
 }
 
-inline float log_sum_exp(const float *x, int64_t size) {
+inline float log_sum_exp(const float* x, int64_t size) {
   const float most = max_of(size, [&](int64_t i) { return load(x + i); });
   return most + std::log(sum_of(size, [&](int64_t i) { return exp_of(load(x + i) - most); }));
 }
