@@ -227,7 +227,7 @@ def test_the_best_case_method_is_chosen_on_validation(tmp_path):
 def test_the_pretrained_scale_gives_a_public_model_raw_text(tmp_path):
     scale = on_toy_data(make_scale("pretrained"))
     base = f"hf:{ROOT / 'tests/fixtures/v2/base'}"
-    column = replace(scale.columns["leca-en-de"], base=base, interactive_sentences=2, news=None)
+    column = replace(scale.columns["leca-en-de"], base=base, first_sentences=2, news=None)
     write_toy_corpus(tmp_path / "toy")
     flags = ("--max-update", "2", "--cpu")
     workspace = Workspace(tmp_path, ROOT / "configs", tmp_path, tmp_path / "results", flags)

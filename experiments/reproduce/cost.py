@@ -25,8 +25,6 @@ from leca.text.files import write_json
 from leca.text.words import words_of
 
 _NARROWER = (1, 2, 3, 5)
-#: Large enough to keep a GPU busy.
-_BATCH_SIZE = 256
 
 
 class Point(NamedTuple):
@@ -58,7 +56,7 @@ def searched(training: Training, points: Sequence[Point]) -> list[dict[str, Any]
             return step(scorer, wanted)
 
         is_full = point.search == "full"
-        options = SearchOptions(point.width, full_grid=is_full, batch_size=_BATCH_SIZE)
+        options = SearchOptions(point.width, full_grid=is_full)
         requests, enforce = list(map(system.request, examples)), "grid" if is_full else point.search
         with patch.object(NetworkScorer, "step", counted):
             results = system.translator.translate_requests(requests, enforce, options, bare=True)
@@ -74,7 +72,8 @@ def searched(training: Training, points: Sequence[Point]) -> list[dict[str, Any]
 
 def _examples(training: Training) -> list[Example]:
     """Two words for every sentence, as the LeCA authors' code draws them."""
-    return TermSets(training.datasets, "test").drawn(SEED, word_count=2)
+    examples = TermSets(training.datasets, "test").drawn(SEED, word_count=2)
+    return examples[: training.datasets.column.first_sentences]
 
 
 def cost(trainings: Mapping[str, Training], _: Scale) -> dict[str, Any]:

@@ -179,7 +179,7 @@ def measure(training: Training, split: str) -> tuple[dict[str, Any], dict[str, l
     drafts = system.translate(examples["none"])
     seeds = INTERACTIVE_SEEDS if training.row.terms and split == "test" else ()
     for seed in seeds:
-        examples[f"interactive{seed}"] = sets.drawn(seed, drafts)[: column.interactive_sentences]
+        examples[f"interactive{seed}"] = sets.drawn(seed, drafts)[: column.first_sentences]
     if column.news and split == "test":
         examples["iate"] = sets.terminology(column.news)
 

@@ -99,8 +99,8 @@ def cells_of(table: str, scale: Scale) -> list[Cell]:
     def leca(pair: str) -> list[Cell]:
         if scale.name == "pretrained":
             return cells(f"leca-{pair}", (*PAPER_SYSTEMS, "hard", *TRACKING, "shipped"))
-        others = ("robust", "hard") * (pair == "en-de")
-        return cells(f"leca-{pair}", PAPER_SYSTEMS + others + TRACKING)
+        ours = {"en-de": ("robust", "hard", *TRACKING), "zh-en": TRACKING}.get(pair, ())
+        return cells(f"leca-{pair}", PAPER_SYSTEMS + ours)
 
     def case(pair: str) -> list[Cell]:
         if pair == "zh-en":

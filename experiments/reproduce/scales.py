@@ -52,8 +52,8 @@ class Column:
     beam: int = 10
     #: Whether to add the test set that the LeCA authors' code draws.
     two_words: bool = False
-    #: How many of the first sentences the interactive sets have, if not all.
-    interactive_sentences: int | None = None
+    #: How many sentences the interactive sets and the table of cost have, if not all.
+    first_sentences: int | None = None
 
     @property
     def name(self) -> str:
@@ -132,7 +132,7 @@ def _pretrained() -> Scale:
         precision="auto",
         beam=4,  # T5's own.
         two_words=True,
-        interactive_sentences=1000,
+        first_sentences=1000,
     )
     tables = ("leca-1", "leca-2", "leca-3", "leca-5", "leca-cost")
     return Scale("pretrained", _by_name([column]), "en-de", 5, 100, tables)
