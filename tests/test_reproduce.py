@@ -16,6 +16,7 @@ import pytest
 
 from experiments.download.corpora import GROUPS
 from experiments.report import leca_tables
+from experiments.reproduce import cost
 from experiments.reproduce.__main__ import PUBLISHED, main
 from experiments.reproduce.leca_cells import System, TermSets
 from experiments.reproduce.own_rows import own_row
@@ -26,6 +27,7 @@ from experiments.reproduce.steps import Plan
 from experiments.reproduce.toy_corpus import write_toy_corpus
 from experiments.reproduce.workspace import Workspace, file_fingerprint
 from leca.errors import INTERRUPTED_STATUS, InputError
+from leca.text.files import read_parallel
 from tests.commands import ROOT, Done
 from tests.test_readme import blocks
 from tests.test_statistics import write
@@ -204,6 +206,37 @@ def test_the_case_speed_table_times_each_method_and_scores_its_text(runs):
     [row] = [line for line in done.out.splitlines() if line.startswith("| CP-syn")]
     ratio = systems["syn"]["words_per_second"] / systems["rc"]["words_per_second"]
     assert row.replace("|", " ").split()[2:] == [f"{ratio:.2f}", f"{systems['syn']['bleu']:.1f}"]
+
+
+def test_the_table_of_cost_counts_rows_and_tests_against_gbs(runs, monkeypatch):
+    monkeypatch.setattr(cost, "_NARROWER", (1,))
+    assert "| Tracking | hard" in reproduce(runs, "leca-cost").out
+    listed = Results(runs / "results-test").get("leca-cost")["points"]
+    points = {(point["row"], point["search"], point["width"]): point for point in listed}
+    full, of_gbs = points["gbs", "full", 10], [point for point in listed if point["row"] == "gbs"]
+    assert points["gbs", "grid", 1]["rows"] < points["gbs", "grid", 10]["rows"] < full["rows"]
+    assert points["tracking", "soft", 10]["rows"] < points["tracking", "hard", 10]["rows"]
+    for point in listed[len(of_gbs) :]:
+        assert point["csr"] == 100 or point["search"] == "soft"
+        dearer = sorted((p["rows"], p["bleu"]) for p in of_gbs if p["rows"] >= point["rows"])
+        rivals = full["bleu"], dearer[0][1] if dearer else full["bleu"]
+        leads = point["against_full"][0], point["against_equal"][0]
+        assert leads == pytest.approx([point["bleu"] - bleu for bleu in rivals], abs=0.002)
+
+
+def test_the_authors_choice_of_checkpoint_validates_with_terms(runs, monkeypatch):
+    flags = "--eval-bleu --best-checkpoint-metric bleu --maximize-best-checkpoint-metric"
+    flags += " --max-update 4 --save-interval-updates 2 --eval-bleu-args '{\"max_len_b\": 5}'"
+    workspace = Workspace(runs, ROOT / "configs", runs, runs, tuple(shlex.split(flags)))
+    training, packed = Plan(make_scale("smoke"), workspace).training(("leca-en-de", "leca_ptr")), []
+    monkeypatch.setattr("leca.packing.pack", lambda chosen, *_: packed.extend(chosen))
+    training.model()
+    [best], terms = packed, training.datasets.validation_terms()
+    assert best.name == "checkpoint_best.pt"
+    assert f"'constraints_file': '{terms}'" in best.with_name("train.log").read_text()
+    rows = list(read_parallel(terms, runs / "toy/valid.de"))
+    assert any(line for line, _ in rows)
+    assert all(term in reference for line, reference in rows for term in line.split("\t"))
 
 
 def test_compare_mt_reports_on_two_cells(runs):

@@ -48,6 +48,13 @@ def test_term_scores_are_absent_without_terms():
     assert (scores["bleu"], scores["term_use"], scores["csr"]) == (100, None, None)
 
 
+def test_an_echo_is_a_term_that_stands_more_often_than_in_the_reference():
+    once, twice = "Der Hund schläft.", "Der Hund sieht den Hund."
+    texts = [twice, twice, once, "Der Hund mag Hundefutter.", twice]
+    references = [once, twice, "Er schläft.", once, once]
+    assert score(texts, references, [[Term("Hund")]] * 4 + [[]])["echoes"] == 25
+
+
 def test_chinese_is_noticed():
     scores = score(["我喜欢小狗。"], ["我喜欢小狗和猫。"], [[Term("狗")]])
     assert "tok:zh" in scores["signatures"]["bleu"]

@@ -226,6 +226,7 @@ def test_the_pretrained_scale_is_reported_once_it_has_results(tmp_path):
     assert "`en-de`, `hard`" in block("pretrained/leca-headline")
 
 
-def test_the_picture_is_drawn(tmp_path):
-    assert draw(Results(ROOT / "results"), tmp_path / "a.png")
-    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+def test_the_pictures_are_drawn(tmp_path):
+    draw(Results(ROOT / "results"), tmp_path)
+    for name in ("trade-off.png", "cost.png"):
+        assert (tmp_path / name).read_bytes().startswith(b"\x89PNG")

@@ -1,4 +1,4 @@
-"""Rebuild the docs' tables and picture from results/."""
+"""Rebuild the docs' tables and pictures from results/."""
 
 from argparse import ArgumentParser
 
@@ -14,4 +14,4 @@ if __name__ == "__main__":
         text = rebuilt(path.read_text("utf-8"), ROOT / "results")
         with atomic_file(path) as stream:
             stream.write(text)
-    draw(Results(ROOT / "results"), ROOT / "docs" / "trade-off.png")
+    draw(Results(ROOT / "results"), ROOT / "docs")

@@ -142,6 +142,28 @@ def leca_claims(results: Results, test_sets: Sequence[str] = ()) -> str:
     return _table(results, [f"leca-{pair}" for pair in pairs_run(results)], claims)
 
 
+def tracking_claims(results: Results) -> str:
+    """On reference terms, in each column that has been run with tracking, at either scale."""
+    ahead = [("tracking", "leca_ptr"), ("tracking", "gbs"), ("tracking_hard", "gbs")]
+    claims: dict[str, Judge] = {
+        "Tracking has a higher CSR than LeCA+Ptr": partial(_csr_ahead, ahead[0]),
+        **{
+            f"{LECA_ROWS[first].label} beats {LECA_ROWS[second].label}": partial(
+                _bleu_ahead, (first, second), "reference"
+            )
+            for first, second in ahead
+        },
+    }
+    columns = [
+        (scale, f"leca-{pair}")
+        for scale in (results.of_scale("pretrained"), results)
+        for pair in pairs_run(scale)
+        if scale.get(f"leca-{pair}/tracking")
+    ]
+    rows = [[claim, *(judge(*column) for column in columns)] for claim, judge in claims.items()]
+    return markdown(["claim", *(scale.title(c, direction(c)) for scale, c in columns)], rows)
+
+
 def case_claims(results: Results) -> str:
     def said(rows: tuple[str, str], verb: str) -> str:
         return f"{CASE_ROWS[rows[0]].label} {verb} {CASE_ROWS[rows[1]].label}"

@@ -55,25 +55,27 @@ def _cell(results: Results, pair: str, row: str, test_set: str, score: str) -> s
     return text if theirs is None else f"{text} ({theirs})"
 
 
-def _by_pair(results: Results, score: str, sets: Sequence[str], left_out: Sequence[str]) -> str:
+def _by_pair(results: Results, title: str, cells: dict[str, tuple[str, str]], first: int) -> str:
+    """`cells` maps a heading to a test set and a score. The rows start at the `first` system."""
     rows = []
     for pair in pairs_run(results):
         column = f"leca-{pair}"
-        names = [name for name in _systems(results, column) if name not in left_out]
+        names = _systems(results, column)[first:]
         names += [name for name in results.rows(column) if name not in LECA_ROWS]
-        title = results.title(column, direction(column))
+        corpus = results.title(column, direction(column))
         for name in names:
-            cells = [_cell(results, pair, name, test_set, score) for test_set in sets]
-            rows.append([title if name == names[0] else "", label_of(column, name), *cells])
-    return markdown(["", {"bleu": "BLEU", "csr": "CSR"}[score], *sets], rows)
+            scores = (_cell(results, pair, name, *key) for key in cells.values())
+            rows.append([corpus if name == names[0] else "", label_of(column, name), *scores])
+    return markdown(["", title, *cells], rows)
 
 
 def bleu(results: Results) -> str:
-    return _by_pair(results, "bleu", ("none", *term_sets(results)), ())
+    return _by_pair(results, "BLEU", {s: (s, "bleu") for s in ("none", *term_sets(results))}, 0)
 
 
 def csr(results: Results) -> str:
-    return _by_pair(results, "csr", term_sets(results), ("trans", "gbs", "hard", "shipped"))
+    cells = {name: (name, "csr") for name in term_sets(results)}
+    return _by_pair(results, "CSR", cells | {"echoes, reference": ("reference", "echoes")}, 1)
 
 
 def csr_by_training(results: Results) -> str:
@@ -132,12 +134,12 @@ def terminology(results: Results) -> str:
 def headline(results: Results) -> str:
     """The rows that have been run."""
     rows: list[list[object]] = []
-    for name in (*PAPER_SYSTEMS, "shipped"):
+    for name in (*PAPER_SYSTEMS, *OWN_SYSTEMS):
         if record := results.get(f"leca-en-de/{name}"):
             none, reference, two = (record["sets"][s] for s in ("none", "reference", "two_words"))
             scores = none["bleu"], reference["bleu"], two["bleu"], reference["csr"]
-            rows.append([LECA_ROWS[name].label, *scores])
-    header = ["BLEU, no terms", "0 to 4 words", "2 words", "CSR, 0 to 4 words"]
+            rows.append([LECA_ROWS[name].label, *scores, reference["echoes"]])
+    header = ["BLEU, no terms", "0 to 4 words", "2 words", "CSR, 0 to 4 words", "echoes"]
     return markdown(["newstest2014 En→De", *header], rows)
 
 

@@ -31,6 +31,7 @@ PAPER_TABLES: dict[str, Callable[[Results], str]] = {
     "leca-iate": leca_tables.terminology,
     "leca-headline": leca_tables.headline,
     "leca-claims": claims.leca_claims,
+    "tracking-claims": claims.tracking_claims,
     "case-1": case_tables.cost_of_case,
     "case-2": case_tables.bleu,
     "case-3": case_tables.restoration,
@@ -42,9 +43,10 @@ PAPER_TABLES: dict[str, Callable[[Results], str]] = {
 }
 _PRETRAINED_TITLES = {
     "leca-1": "BLEU",
-    "leca-2": "Copy success rate",
+    "leca-2": "Copy success rate and echoes",
     "leca-3": "Speed",
     "leca-5": "Ablation",
+    "leca-cost": "Quality against cost",
     "leca-iate": "Real terminology",
     "leca-claims": "Claims",
 }
