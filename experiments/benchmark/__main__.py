@@ -39,6 +39,8 @@ def main() -> int:
     if args.record:
         write_record(args.record, args.command, SEED, measured)
     left_out = ["decoding.speeds", *["decoding.growth"] * args.quick]
+    if "news" not in measured:
+        left_out += "decoding.news", "decoding.interface", "decoding.costs"
     for name, table in TABLES.items():
         if name.startswith(args.what) and name not in left_out:
             print(table(measured), end="\n\n")

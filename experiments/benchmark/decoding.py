@@ -9,6 +9,8 @@ from typing import Any
 import torch
 
 from experiments.benchmark import corpora, news, plain_model, small_model
+from experiments.benchmark.systems import compute_types
+from leca.cli.arguments import tell
 from leca.terms.glossary import Glossary
 from leca.text.files import read_parallel
 
@@ -36,12 +38,11 @@ def measure(quick: bool, device: str) -> dict[str, Any]:
     with TemporaryDirectory() as name:
         scratch = Path(name)
         plain = plain_model.trained(pairs, scratch / "training")
-        real = news.measure(long, catalogue, runs, device, scratch, large=not quick)
-        small = small_model.measure(short, plain, runs, device, scratch, extras=not quick)
-    return {
-        "threads": torch.get_num_threads(),
-        "device": device,
-        "news": real,
-        "small": small,
-        "ratios": real.pop("ratios") | small.pop("ratios"),
-    }
+        parts = {}
+        if compute_types(device):
+            parts["news"] = news.measure(long, catalogue, runs, device, scratch, large=not quick)
+        else:
+            tell(f"CTranslate2 cannot run on {device}, so only the small model is raced")
+        parts["small"] = small_model.measure(short, plain, runs, device, scratch, extras=not quick)
+    ratios = {key: value for part in parts.values() for key, value in part.pop("ratios").items()}
+    return {"threads": torch.get_num_threads(), "device": device, **parts, "ratios": ratios}

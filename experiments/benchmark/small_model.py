@@ -84,8 +84,9 @@ def _ratios(rows: Rows) -> dict[str, float]:
         ("grid_vs_fairseq", "our grid", "fairseq constraints"),
         ("beam_vs_ctranslate2", "our beam", "CTranslate2"),
     ):
-        ratios[key] = against_fastest(ours, peer)
-        ratios[f"{key}_fp32"] = ratio(rows, f"{ours}, fp32", f"{peer}, fp32")
+        if f"{peer}, fp32" in rows:
+            ratios[key] = against_fastest(ours, peer)
+            ratios[f"{key}_fp32"] = ratio(rows, f"{ours}, fp32", f"{peer}, fp32")
     return ratios | {
         "full_grid_vs_fairseq": against_fastest("our full grid", "fairseq constraints"),
         "leca_vs_plain": ratio(rows, "LeCA soft", "our beam"),

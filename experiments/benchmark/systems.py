@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -30,6 +31,9 @@ from leca.search.options import SearchOptions
 from leca.terms.term import Request
 from leca.text.pipeline import Pipeline
 from leca.text.vocabulary import EOS, PAD
+
+#: CTranslate2 needs this on a GPU, and torch may have brought another version.
+_CUBLAS = "libcublas.so.12"
 
 #: Raw sentences and a batch size in, raw translations out.
 Translate = Callable[[Sequence[Request], int], list[str]]
@@ -143,6 +147,11 @@ def compute_types(device: str) -> dict[str, str]:
     """CTranslate2's names for the precisions that it has on this device."""
     import ctranslate2
 
+    if device != "cpu":
+        try:
+            ctypes.CDLL(_CUBLAS)
+        except OSError:
+            return {}
     supported = ctranslate2.get_supported_compute_types(torch.device(device).type)
     kinds = {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16", "int8": "int8"}
     return {name: kind for name, kind in kinds.items() if kind in supported}
