@@ -90,7 +90,7 @@ class Engine:
                 call.submit(scheduler, options.batch_size, *self._search(query, options), take)
 
             task = Task(steps, ask)
-            call.wait(lambda: task.is_done)
+            call.wait(scheduler, lambda: task.is_done)
         return task.result()
 
     def run(
@@ -101,7 +101,7 @@ class Engine:
         with Call() as call:
             for index, pair in enumerate(searches):
                 call.submit(scheduler, options.batch_size, *pair, partial(found.__setitem__, index))
-            call.wait(lambda: len(found) == len(searches))
+            call.wait(scheduler, lambda: len(found) == len(searches))
         return [found[index] for index in range(len(searches))]
 
     def _search(self, query: Query, options: SearchOptions) -> tuple[Source, Search]:

@@ -80,10 +80,11 @@ class Call:
         self._client.batch_size = batch_size
         scheduler.submit(self._client, source, search, answer)
 
-    def wait(self, is_done: Callable[[], bool]) -> None:
+    def wait(self, scheduler: Scheduler, is_done: Callable[[], bool]) -> None:
         while not is_done():
             if isinstance(answer := self._answers.get(), BaseException):
                 raise answer
+            scheduler.turns.give_way()
             answer()
 
     def cancel(self) -> None:

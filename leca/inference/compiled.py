@@ -19,6 +19,7 @@ from leca.inference.layers import Embedding, Layer, Norm
 from leca.inference.linear import Int8Linear, as_library
 from leca.nn import tracking
 from leca.search.scorer import Shortlists, Wanted
+from leca.search.turns import computed
 
 if TYPE_CHECKING:
     from leca.inference.decoding import Step
@@ -91,11 +92,13 @@ class CompiledLayers:
         keys = Keys(firsts.repeat(lengths), lengths.repeat(lengths), None, array(positions))
         memories = _words(torch.empty(1, len(x), self.shape[1]))
         inputs = Inputs(None, None, np.arange(len(x)))
-        kernels().run_layers(self._stack, x.numpy(), inputs, memories, keys, [], None, None)
+        computed(
+            kernels().run_layers, self._stack, x.numpy(), inputs, memories, keys, [], None, None
+        )
         return x
 
     def remember_sources(self, encoded: Tensor, sources: Tensor, first: int) -> None:
-        kernels().remember_sources(self._stack, encoded.numpy(), _words(sources), first)
+        computed(kernels().remember_sources, self._stack, encoded.numpy(), _words(sources), first)
 
     def step(
         self, inputs: Inputs, memories: Tensor, own: Keys, sources: Tensor, source: Keys
@@ -103,7 +106,7 @@ class CompiledLayers:
         x = np.empty((len(inputs.slots), self._width), np.float32)
         attention = np.zeros((len(x), source.counts.max()), np.float32)
         arguments = x, inputs, _words(memories), own, _words(sources), source, attention
-        kernels().run_layers(self._stack, *arguments)
+        computed(kernels().run_layers, self._stack, *arguments)
         return torch.from_numpy(x), torch.from_numpy(attention)
 
 
@@ -149,7 +152,7 @@ def shortlists(members: list[Any], skips: Array, wanted: Wanted, ranking: Rankin
     end_scores = np.empty(len(waiting), np.float32)
     ends_word = np.frombuffer(wanted.ends_word, np.uint8)
     lists = symbols, log_probs, named_rows, named, scores, waiting, ends_word, ends, end_scores
-    kernels().shortlist(members, skips, ranking, lists)
+    computed(kernels().shortlist, members, skips, ranking, lists)
     # A search reads only some of these, so they become Python's numbers as it does.
     found = (part.ravel().data for part in (symbols, log_probs, scores, ends, end_scores))
     return Shortlists._make([*found, wanted.best])

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from leca.search.loop import Search, step
 from leca.search.options import SearchOptions
 from leca.search.scorer import Scorer, Source
+from leca.search.turns import Turns
 
 #: A search of this many rows and source symbols counts as one sentence of a batch.
 _ROWS, _SYMBOLS = 5, 48
@@ -53,9 +54,9 @@ class Scheduler:
 
     def __init__(self, make_scorer: Callable[[], Scorer], pool: Executor, workers: int) -> None:
         self._make_scorer, self._pool, self._workers = make_scorer, pool, workers
-        self._lock, self._numbers = threading.Lock(), count()
-        #: The clients with waiting searches, in their turn.
-        self._turns: dict[Client, None] = {}
+        self._lock, self._numbers, self.turns = threading.Lock(), count(), Turns()
+        #: The clients with waiting searches, in the order in which they are served.
+        self._queue: dict[Client, None] = {}
         #: The load of all searches that wait or run, and the number of workers that run.
         self._load, self._busy = 0.0, 0
         #: Those of workers that have ended. Their memory is quicker to use again than to get anew.
@@ -72,13 +73,18 @@ class Scheduler:
         ticket = _Ticket(client, source, search, answer, load)
         with self._lock:
             heappush(client.waiting, (-len(source.symbols), next(self._numbers), ticket))
-            self._turns[client] = None
+            self._queue[client] = None
             self._load += load
             if self._busy < self._workers:
                 self._pool.submit(self._work)
                 self._busy += 1
+        self.turns.give_way()
 
     def _work(self) -> None:
+        with self.turns:
+            self._run_batch()
+
+    def _run_batch(self) -> None:
         with self._lock:
             scorer = self._scorers.pop() if self._scorers else None
         batch: list[_Ticket] = []
@@ -112,10 +118,10 @@ class Scheduler:
         """The searches that join `batch` now, or None if its worker is to end."""
         new: list[_Ticket] = []
         with self._lock:
-            for client in [client for client in self._turns if client.has_left]:
+            for client in [client for client in self._queue if client.has_left]:
                 self._load -= sum(ticket.load for *_, ticket in client.waiting)
-                del self._turns[client], client.waiting[:]
-            load = before = sum(ticket.load for ticket in batch) if self._turns else 0.0
+                del self._queue[client], client.waiting[:]
+            load = before = sum(ticket.load for ticket in batch) if self._queue else 0.0
             # With little to do, each worker gets its share.
             share, symbols = self._load / self._workers, 0
 
@@ -126,14 +132,14 @@ class Scheduler:
                     return load < min(share, 2 * size)
                 return before <= (1 - _REFILL_SHARE) * size and load < min(share, size)
 
-            while ready := list(filter(may_join, self._turns)):
+            while ready := list(filter(may_join, self._queue)):
                 client = min(ready, key=lambda each: each.running > 0)
                 new.append(ticket := heappop(client.waiting)[-1])
                 client.running += 1
                 load, symbols = load + ticket.load, symbols + len(ticket.source.symbols)
-                del self._turns[client]
+                del self._queue[client]
                 if client.waiting:
-                    self._turns[client] = None
+                    self._queue[client] = None
             if batch or new:
                 return new
             self._busy -= 1
