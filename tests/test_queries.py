@@ -4,7 +4,6 @@ import pytest
 
 from leca import Term
 from leca.engine.engine import Engine
-from leca.search.options import SearchOptions
 from leca.text.vocabulary import EOS
 from tests.fake_scorer import faked
 
@@ -24,7 +23,7 @@ def test_what_the_grid_forces_after_a_miss(bundled, monkeypatch, terms, settings
 
     def missing_the_last_term(engine, query, options):
         if query.patterns:
-            grids.append((len(query.patterns), query.pruning(options).width))
+            grids.append((len(query.patterns), query.pruning.width))
         return search(engine, query if query.patterns else query._replace(packed=plain), options)
 
     plain = [*bundled.pipeline.source.encode("The dog sleeps."), EOS]
@@ -43,7 +42,7 @@ def test_fifty_terms_take_no_more_rows_than_a_few(bundled, settings, most):
     translator = faked(bundled, lambda _: "Der Hund schläft.")
     [result] = translator.translate(["The dog sleeps."], [terms], **settings)
     assert all(term in result.text for term in terms)
-    assert translator.queries[-1].pruning(SearchOptions(**settings)).rows == most
+    assert translator.queries[-1].pruning.rows == most
 
 
 def test_an_echo_and_a_miss_take_one_grid_between_them(bundled):

@@ -13,7 +13,7 @@ from leca.engine.letters import with_listed_letters
 from leca.engine.masking import Masked
 from leca.engine.plan import Plan, Settings
 from leca.engine.prefixes import beginning_with, prefix_cuts
-from leca.engine.queries import Query
+from leca.engine.queries import Query, pruning_of
 from leca.engine.segment import Segment
 from leca.engine.spelling import forms_of, has_quotes
 from leca.engine.steps import Steps
@@ -80,16 +80,18 @@ class Attempt:
             self.settings.packer,
             self.settings.options,
         )
-        codec, patterns = packer.pipeline.target, []
+        codec, patterns, pruning = packer.pipeline.target, [], None
         if plan.demands:
             quoted = has_quotes(job.symbols, packer.pipeline.source)
             patterns = plan.demands.patterns(job.request, codec, quoted)
+        if patterns:
+            pruning = pruning_of(patterns, options, self.settings.drafts_first, self.is_lean)
         for_terms = max(
             sum(pattern.size for pattern in patterns),
             sum(len(codec.encode_term(spelling)) for spelling in self.shown if spelling),
         )
         packed, queries = packer.pack(job, self.shown, plan.replaced), []
-        switches = self.is_lean, plan.bans_repeats, self.settings.drafts_first
+        switches = plan.bans_repeats, pruning
         for prefix, following in self._openings():
             free = int(options.max_len_a * (len(job.symbols) + 1) + options.max_len_b)
             free = max(free, options.min_len, len(prefix), 1)

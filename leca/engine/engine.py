@@ -117,8 +117,8 @@ class Engine:
         )
         if query.bans_repeats:
             options = replace(options, no_repeat_ngram_size=_BANNED_REPEAT)
-        if query.patterns:
-            matcher, pruning = Matcher(query.patterns, self._alphabet), query.pruning(options)
+        if pruning := query.pruning:
+            matcher = Matcher(query.patterns, self._alphabet)
             return source, Grid(options, query.limit, opening, matcher, pruning, query.most_free)
         # Other precisions keep fairseq's search, to the last hypothesis.
         margin = options.beam_margin if self.networks[0].is_int8 else math.inf

@@ -29,11 +29,9 @@ class Query(NamedTuple):
     limit: int
     #: If there are any, one of these must come right after the prefix.
     next_symbols: Sequence[int] = ()
-    #: Whether its grid may have narrow banks and few rows.
-    narrow: bool = False
     bans_repeats: bool = False
-    #: Whether its grid may have no more rows for many terms than for a few.
-    bounded: bool = False
+    #: Of its grid, if it has `patterns`.
+    pruning: Pruning | None = None
     #: A translation with its end token, which is then scored, and nothing is searched.
     given: Sequence[int] = ()
 
@@ -41,12 +39,15 @@ class Query(NamedTuple):
     def scoring(cls, packed: list[int], given: Sequence[int]) -> Query:
         return cls(packed, (), (), len(given), len(given), given=given)
 
-    def pruning(self, options: SearchOptions) -> Pruning:
-        """Of its grid."""
-        width = options.bank_width(1 + sum(pattern.size for pattern in self.patterns))
-        if options.full_grid or not self.bounded:
-            return Pruning(width, options.grid_margin)
-        rows = max(_MOST_ROWS, _BANKS_OF_A_LIST * options.nbest, options.beam)
-        if self.narrow and options.prunes:
-            width, rows = min(width, _NARROW_BANK), min(rows, _ROWS_A_TERM * len(self.patterns))
-        return Pruning(width, options.grid_margin, rows)
+
+def pruning_of(
+    patterns: Sequence[Pattern], options: SearchOptions, bounded: bool, lean: bool
+) -> Pruning:
+    """A `bounded` grid has no more rows for many terms than for a few. A `lean` one is narrow."""
+    width = options.bank_width(1 + sum(pattern.size for pattern in patterns))
+    if options.full_grid or not bounded:
+        return Pruning(width, options.grid_margin)
+    rows = max(_MOST_ROWS, _BANKS_OF_A_LIST * options.nbest, options.beam)
+    if lean and options.prunes:
+        width, rows = min(width, _NARROW_BANK), min(rows, _ROWS_A_TERM * len(patterns))
+    return Pruning(width, options.grid_margin, rows)

@@ -21,6 +21,8 @@ from leca.nn.devices import to_device
 #: A numpy array. What describes rows stays on the CPU, so that no step waits for a GPU to learn it.
 Array = Any
 _CACHE_LINE = 64
+#: Growing touches fresh memory, which is slow. On a CPU, spare room costs nothing until it is used.
+_SPARE_SLOTS = 8192
 
 
 class Keys(NamedTuple):
@@ -46,15 +48,17 @@ class Pool:
 
     def __init__(self, shapes: Sequence[tuple[int, int]], device: torch.device) -> None:
         self.tensors = [torch.empty(layers, 0, width, device=device) for layers, width in shapes]
+        #: How many slots have ever been in use.
+        self.used = 0
 
     def reserve(self, slots: int) -> None:
-        if slots <= (capacity := self.tensors[0].size(1)):
-            return
         for index, old in enumerate(self.tensors):
-            shape = len(old), 2 * slots, old.size(2)
-            new = _aligned_zeros(shape) if old.is_cpu else old.new_zeros(shape)
-            new[:, :capacity] = old
-            self.tensors[index] = new
+            if slots > old.size(1):
+                shape = len(old), 2 * slots + _SPARE_SLOTS * old.is_cpu, old.size(2)
+                new = _aligned_zeros(shape) if old.is_cpu else old.new_zeros(shape)
+                new[:, : self.used] = old[:, : self.used]
+                self.tensors[index] = new
+        self.used = max(self.used, slots)
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Tensor:

@@ -127,8 +127,8 @@ class Decoding:
                 first = start + length
         self._sources.reserve(end := first + len(encoded))
         *memories, gate_shares, keys = self._sources.tensors
-        if len(self._by_slot.tokens) < (size := keys.size(1)):
-            self._by_slot = _Sources(*(np.resize(kept, size) for kept in self._by_slot))
+        if spare := keys.size(1) - len(self._by_slot.tokens):
+            self._by_slot = _Sources(*(np.pad(kept, (0, spare)) for kept in self._by_slot))
         self._gate_shares, self._keys = gate_shares[0], keys[0]
         for stack, memory in zip(self._stacks, memories, strict=True):
             stack.remember_sources(encoded, memory, first)
@@ -182,7 +182,7 @@ class Decoding:
         count, steps = len(rows.depth), rows.depth.max()
         past = np.zeros((count, steps + 1), np.int64)
         past[:, :steps] = rows.past[:, :steps]
-        is_free = np.ones(self._memories.tensors[0].size(1) + count + 1, bool)
+        is_free = np.ones(self._memories.used + count + 1, bool)
         is_free[past] = False
         if others is not None:
             is_free[others.past] = False
