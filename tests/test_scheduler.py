@@ -1,7 +1,7 @@
 """Which searches share a batch, and in which order they are answered. The model is a fake."""
 
 import threading
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from functools import partial
 
 import pytest
@@ -14,6 +14,7 @@ from leca.search.beam import Beam
 from leca.search.options import SearchOptions
 from leca.search.scheduler import Client, Scheduler
 from leca.search.scorer import Source
+from leca.search.turns import Turns, computed
 from leca.terms.term import Request
 from tests.commands import ROOT
 from tests.slow_search import FakeScorer
@@ -134,3 +135,14 @@ def test_another_thread_can_cancel_a_call(bundled):
     with pytest.raises(CancelledError):
         bundled.try_requests(requests, call=call)
     assert bundled.translate(["The dog sleeps."])[0].text
+
+
+def test_another_thread_gives_way_until_the_worker_computes():
+    turns = Turns()
+    with ThreadPoolExecutor(1) as other, turns:
+        for _ in range(2):  # The worker has its turn again after a computation, even a failed one.
+            waiting = other.submit(turns.give_way)
+            assert not wait([waiting], 0.02).done
+            computed(computed, waiting.result, 20)
+            with pytest.raises(ZeroDivisionError):
+                computed(divmod, 1, 0)
