@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from experiments.report.claims import leca_claims
-from experiments.report.leca_tables import terms_of
+from experiments.report.leca_tables import cost_table, terms_of
 from experiments.report.markdown import shown
 from experiments.report.published import published
 from experiments.reproduce.results import Results
@@ -30,6 +30,20 @@ def on_news(results: Results) -> str:
             f"Its CSR is {csr}, against the paper's {theirs}."
         )
     return "\n".join(lines)
+
+
+def on_cost(results: Results) -> str:
+    """Each system's soft beam, and its best other search with half the full GBS's rows or fewer."""
+    if not (record := results.get("leca-cost")):
+        return "Not run."
+    full, *points = record["points"]
+    rows = [full]
+    for row in dict.fromkeys(point["row"] for point in points):
+        own = [point for point in points if point["row"] == row]
+        cheap = [p for p in own if p["search"] != "soft" and 2 * p["rows"] <= full["rows"]]
+        rows += (point for point in own if point["search"] == "soft")
+        rows += sorted(cheap, key=lambda point: point["bleu"])[-1:]
+    return cost_table({**record, "points": rows})
 
 
 def _against(results: Results, test_set: str, rival: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from experiments.report.markdown import NOT_RUN, direction, markdown, shown
 from experiments.report.published import WORDS_PER_SECOND, published
-from experiments.reproduce.results import Results
+from experiments.reproduce.results import Record, Results
 from experiments.reproduce.rows import ABLATION, LECA_ROWS, OWN_SYSTEMS, PAPER_SYSTEMS, label_of
 from experiments.reproduce.scales import LECA_PAIRS
 from leca.evaluation.significance import Difference
@@ -166,8 +166,10 @@ def timed_title(column: str, record: dict[str, object]) -> str:
 
 def cost(results: Results) -> str:
     record = results.get("leca-cost")
-    if record is None:
-        return "Not run."
+    return cost_table(record) if record else "Not run."
+
+
+def cost_table(record: Record) -> str:
     rows = [
         [
             *(label_of("leca", point["row"]), point["search"], str(point["width"])),

@@ -39,6 +39,7 @@ PAPER_TABLES: dict[str, Callable[[Results], str]] = {
     "case-claims": claims.case_claims,
     "together": leca_tables.together,
     "leca-findings": findings.main_claims,
+    "cost-findings": findings.on_cost,
     "news-findings": findings.on_news,
 }
 _PRETRAINED_TITLES = {
