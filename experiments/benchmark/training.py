@@ -37,8 +37,8 @@ _LECA = ["--user-dir", str(PACKAGE), "--task", "leca_translation", "--arch", "le
 _LECA += ["--criterion", "leca_cross_entropy"]
 _STOCK = ["--arch", "transformer", "--criterion", "label_smoothed_cross_entropy"]
 _SYSTEMS = {"stock fairseq, fp32": _STOCK, "LeCA+Ptr, fp32": [*_LECA, "--cpu-bf16", "off"]}
-if compat.cpu_has_fast_bf16():
-    _SYSTEMS |= {"stock fairseq, bf16": [*_STOCK, "--bf16"], "LeCA+Ptr, bf16": _LECA}
+if compat.cpu_has_fast_bf16():  # fairseq's own --bf16 is for TPUs alone.
+    _SYSTEMS["LeCA+Ptr, bf16"] = _LECA
 
 
 def measure() -> dict[str, Any]:
