@@ -76,7 +76,8 @@ class Decoding:
         self._memories = Pool([stack.shape for stack in stacks], self._device)
         shapes = [*(stack.shape for stack in stacks), (1, 1), (1, key_width)]
         self._stacks, self._sources = stacks, Pool(shapes, self._device)
-        self._by_slot = _Sources(*(np.zeros(0, kind) for kind in (int, bool, int, int)))
+        empty = np.zeros(0, np.int64)
+        self._by_slot = _Sources(empty, empty > 0, empty, empty)
         self._rows: _Rows | None = None
         #: For each row, its source's terms and how far it has got with each.
         self._tracked: list[tuple[Sequence[TrackedTerm], Sequence[Progress]]] = []
