@@ -145,13 +145,13 @@ def reduced_precisions(device: str) -> dict[str, torch.dtype]:
 
 def compute_types(device: str) -> dict[str, str]:
     """CTranslate2's names for the precisions that it has on this device."""
-    import ctranslate2
-
     if device != "cpu":
         try:
             ctypes.CDLL(_CUBLAS)
         except OSError:
             return {}
+    import ctranslate2
+
     supported = ctranslate2.get_supported_compute_types(torch.device(device).type)
     kinds = {"fp32": "float32", "fp16": "float16", "bf16": "bfloat16", "int8": "int8"}
     return {name: kind for name, kind in kinds.items() if kind in supported}
