@@ -38,7 +38,7 @@ _INDEXING = {"__getitem__", "__setitem__"}
 #: Functions of `torch.cuda` that fairseq calls, and that need do nothing here.
 _IDLE = (
     *("current_device", "set_device", "get_rng_state", "set_rng_state"),
-    *("max_memory_allocated", "reset_peak_memory_stats"),
+    *("max_memory_allocated", "reset_peak_memory_stats", "is_current_stream_capturing"),
 )
 _MIXED = "Expected all tensors to be on the same device, but {} found both cuda:0 and cpu"
 
@@ -193,6 +193,8 @@ def stand_in():
         of_cuda[name] = lambda *_: 0
     with ExitStack() as stack:
         stack.enter_context(patch.multiple(torch.cuda, **of_cuda))
+        # In a CUDA build of torch, data loaders would ask the driver for pinned memory.
+        stack.enter_context(patch.object(torch.accelerator, "is_available", lambda: False))
         stack.enter_context(patch.object(threading.Thread, "run", thread))
         stack.enter_context(patch.object(BackwardCFunction, "apply", backward))
         stack.enter_context(_Mode())
