@@ -186,16 +186,25 @@ class Translator:
         glossary: Glossary | None = None,
         split: bool | None = None,
         bare: bool = False,
-        call: Call | None = None,
     ) -> list[Translation | LecaError]:
-        """As `translate_requests`, but a bad request gets its error, and costs no other.
-
-        With its `call`, another thread can cancel it.
-        """
+        """As `translate_requests`, but a bad request gets its error, and costs no other."""
         steps = (
             self._steps(request, enforce, options, glossary, split, bare) for request in requests
         )
-        return self._run(apart(map(caught, steps)), enforce, options, call)
+        return self._run(apart(map(caught, steps)), enforce, options)
+
+    def begin_requests(
+        self,
+        call: Call,
+        requests: Sequence[Request],
+        enforce: str,
+        options: SearchOptions,
+        glossary: Glossary | None = None,
+    ) -> Task[list[Translation | LecaError]]:
+        """As `try_requests`, for a caller that must not wait, such as an event loop."""
+        check_mode(enforce)
+        steps = (self._steps(each, enforce, options, glossary, None, False) for each in requests)
+        return self._engine.begin(apart(map(caught, steps)), options.for_text(), call)
 
     def check_request(
         self,
@@ -234,11 +243,9 @@ class Translator:
             raise found
         return inspect(self._engine, found[0])
 
-    def _run(
-        self, steps: Steps[Result], enforce: str, options: SearchOptions, call: Call | None = None
-    ) -> Result:
+    def _run(self, steps: Steps[Result], enforce: str, options: SearchOptions) -> Result:
         check_mode(enforce)  # Even if no text needs a search.
-        return self._engine.complete(steps, options.for_text(), call)
+        return self._engine.complete(steps, options.for_text())
 
     def _steps(
         self,

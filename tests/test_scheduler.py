@@ -1,8 +1,8 @@
 """Which searches share a batch, and in which order they are answered. The model is a fake."""
 
-import threading
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
+from queue import SimpleQueue
 
 import pytest
 
@@ -129,12 +129,25 @@ def test_threads_share_a_model_and_each_sentence_gets_what_it_gets_alone(bundled
     assert [[result.text for result in results] for results in shared] == alone
 
 
-def test_another_thread_can_cancel_a_call(bundled):
-    call, requests = Call(), [Request(f"I have {number} dogs.") for number in range(500)]
-    threading.Timer(0, call.cancel).start()
-    with pytest.raises(CancelledError):
-        bundled.try_requests(requests, call=call)
-    assert bundled.translate(["The dog sleeps."])[0].text
+def test_a_caller_takes_its_answers_in_when_it_likes(bundled):
+    answers, requests = SimpleQueue(), [Request.of("The dog sleeps. I see it.", ["Köter"])]
+    with Call(answers.put, gives_way=False) as call:
+        task = bundled.begin_requests(call, requests, "hard", SearchOptions())
+        first = answers.get(timeout=20)
+        assert not task.is_done
+        first()
+        while not task.is_done:
+            answers.get(timeout=20)()
+    assert task.result() == bundled.try_requests(requests)
+
+
+def test_the_searches_of_a_call_that_has_ended_are_dropped(bundled):
+    answers, requests = [], [Request(f"I have {number} dogs.") for number in range(500)]
+    turns = bundled._engine._schedulers.of(SearchOptions().for_text()).turns
+    with turns, Call(answers.append) as call:  # No worker runs before the call has ended.
+        bundled.begin_requests(call, requests, "hard", SearchOptions())
+    assert bundled.translate(["The dog sleeps."] * 500)[0].text
+    assert not answers
 
 
 def test_another_thread_gives_way_until_the_worker_computes():

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -20,8 +21,12 @@ from hypothesis import strategies as st
 from libretranslatepy import LibreTranslateAPI
 
 from experiments.benchmark.server import running_server
+from leca.search.options import SearchOptions
 from leca.server.app import make_app
+from leca.server.directions import Direction, Directions
 from leca.server.guard import Guard
+from leca.server.service import Service, Settings
+from leca.terms.glossary import GlossaryOptions
 from tests.commands import ROOT, refusal
 
 DOG, CAR, DOCTOR = "The dog sleeps.", "My car is broken.", "I have to call the doctor."
@@ -295,6 +300,26 @@ def test_concurrent_clients_get_their_own_answers_and_errors(server, plain):
         answers = list(clients.map(lambda body: call(server, "/translate", body), bodies))
     assert answers[::2] == [(200, {"translatedText": each}) for each in plain(*sources)]
     assert {status for status, _ in answers[1::2]} == {400}
+
+
+def test_only_a_short_request_is_worked_on_in_the_event_loop(bundled, monkeypatch):
+    sources, threads = [f"I have {n} dogs. They sleep." for n in range(2, 40)], set()
+    expected, steps = [each.text for each in bundled.translate(sources)], bundled._steps
+
+    def watched(*arguments):
+        threads.add(threading.current_thread())
+        result = yield from steps(*arguments)
+        threads.add(threading.current_thread())
+        return result
+
+    monkeypatch.setattr(bundled, "_steps", watched)
+    settings = Settings("hard", SearchOptions(), GlossaryOptions(), 10_000, 4, (), None)
+    service = Service(Directions([Direction(bundled, None)]), settings)
+    for count in (2, len(sources)):
+        threads.clear()
+        answer = asyncio.run(service.translate({"q": sources[:count], **EN_DE}))
+        assert answer["translatedText"] == expected[:count]
+        assert {thread is threading.current_thread() for thread in threads} == {count == 2}
 
 
 def test_it_listens_elsewhere_only_with_a_key_and_names_a_taken_port(server):

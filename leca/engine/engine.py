@@ -6,12 +6,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from queue import SimpleQueue
 
 from leca.engine.jobs import Job, Output, Packer
 from leca.engine.letters import LackingLetter
 from leca.engine.loop import translated
 from leca.engine.plan import Settings
-from leca.engine.queries import Query
+from leca.engine.queries import Query, Ready
 from leca.engine.spelling import banned_symbols, symbol_edges
 from leca.engine.steps import Result, Steps, Task, apart, caught
 from leca.engine.workers import Call, Schedulers
@@ -21,7 +22,7 @@ from leca.inference.scorer import NetworkScorer
 from leca.search.automaton import Alphabet
 from leca.search.beam import Beam
 from leca.search.grid import Grid
-from leca.search.loop import Hypothesis, Search
+from leca.search.loop import Hypothesis
 from leca.search.matcher import Matcher
 from leca.search.options import ENFORCE_MODES, SearchOptions
 from leca.search.scorer import Source
@@ -79,32 +80,33 @@ class Engine:
 
         return self.complete(apart(caught(outputs(job)) for job in jobs), options)
 
-    def complete(
-        self, steps: Steps[Result], options: SearchOptions, call: Call | None = None
-    ) -> Result:
-        """With its `call`, another thread can cancel it."""
+    def begin(self, steps: Steps[Result], options: SearchOptions, call: Call) -> Task[Result]:
+        """Submit the first searches, and do not wait. The task goes on as `call` is answered."""
         scheduler = self._schedulers.of(options)
-        with call or Call() as call:
 
-            def ask(query: Query, take: Callable[[list[Hypothesis]], None]) -> None:
-                call.submit(scheduler, options.batch_size, *self._search(query, options), take)
+        def ask(asked: Query | Ready, take: Callable[[list[Hypothesis]], None]) -> None:
+            ready = self._search(asked, options) if isinstance(asked, Query) else asked
+            call.submit(scheduler, options.batch_size, *ready, take)
 
-            task = Task(steps, ask)
-            call.wait(scheduler, lambda: task.is_done)
+        return Task(steps, ask)
+
+    def complete(self, steps: Steps[Result], options: SearchOptions) -> Result:
+        answers: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        with Call(answers.put) as call:
+            task = self.begin(steps, options, call)
+            while not task.is_done:
+                answers.get()()
         return task.result()
 
-    def run(
-        self, searches: Sequence[tuple[Source, Search]], options: SearchOptions
-    ) -> list[list[Hypothesis]]:
-        """The finished hypotheses of searches that are no `Query`."""
-        scheduler, found = self._schedulers.of(options), dict[int, list[Hypothesis]]()
-        with Call() as call:
-            for index, pair in enumerate(searches):
-                call.submit(scheduler, options.batch_size, *pair, partial(found.__setitem__, index))
-            call.wait(scheduler, lambda: len(found) == len(searches))
-        return [found[index] for index in range(len(searches))]
+    def run(self, searches: Sequence[Ready], options: SearchOptions) -> list[list[Hypothesis]]:
+        """Each one's finished hypotheses."""
 
-    def _search(self, query: Query, options: SearchOptions) -> tuple[Source, Search]:
+        def steps() -> Steps[list[list[Hypothesis]]]:
+            return list((yield searches))
+
+        return self.complete(steps(), options)
+
+    def _search(self, query: Query, options: SearchOptions) -> Ready:
         if query.given:  # Its own symbols count as spelled, so that int8 skips none of them.
             forced = [[symbol] for symbol in query.given]
             return Source(query.packed, query.given, True), Beam(options, query.limit, forced, 1)

@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 from leca.search.automaton import Pattern
 from leca.search.grid import Pruning
+from leca.search.loop import Search
 from leca.search.options import SearchOptions
+from leca.search.scorer import Source
+
+#: A search that is set up, as each query's is before it runs.
+Ready = tuple[Source, Search]
 
 #: On validation text, a lean grid scored as well with banks of three as of five, but not of two.
 _NARROW_BANK = 3

@@ -11,14 +11,14 @@ from functools import partial
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
-from leca.engine.queries import Query
+from leca.engine.queries import Query, Ready
 from leca.errors import LecaError, SentenceError
 
 Result = TypeVar("Result")
 
-Steps = Generator[Sequence["Query | Steps[Any]"], Sequence[Any], Result]
+Steps = Generator[Sequence["Query | Ready | Steps[Any]"], Sequence[Any], Result]
 #: It gets a query, and the function to call with its hypotheses.
-Ask = Callable[[Query, Callable[[Any], None]], None]
+Ask = Callable[[Query | Ready, Callable[[Any], None]], None]
 
 
 class Task(Generic[Result]):
@@ -63,7 +63,7 @@ class Task(Generic[Result]):
         if self._when_done:
             self._when_done(self)
 
-    def _started(self, asked: Sequence[Query | Steps[Any]]) -> Sequence[Any] | None:
+    def _started(self, asked: Sequence[Query | Ready | Steps[Any]]) -> Sequence[Any] | None:
         """The answers, if there is none to wait for. A task that fails at once ends the waiting."""
         answers: list[Any] = [None] * len(asked)
         awaited: set[int] = set()
@@ -75,7 +75,7 @@ class Task(Generic[Result]):
             awaited.discard(index)
 
         for index, each in enumerate(asked):
-            if isinstance(each, Query):
+            if isinstance(each, tuple):
                 self._ask(each, partial(answer, index))
             elif not (task := Task(each, self._ask)).is_done:
                 task._when_done = partial(answer, index)

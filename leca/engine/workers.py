@@ -1,13 +1,12 @@
-"""The threads that search, and a caller's wait for them."""
+"""The threads that search, and a caller's searches on them."""
 
 from __future__ import annotations
 
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from queue import SimpleQueue
 
 import torch
 
@@ -54,17 +53,22 @@ def _pool(workers: int, threads: int) -> ThreadPoolExecutor:
 
 
 class Call:
-    """One caller's searches. The thread that waits for them also takes their answers in."""
+    """One caller's searches. Those that are left when its block ends are dropped.
 
-    def __init__(self) -> None:
-        self._client = Client()
-        self._answers: SimpleQueue[Callable[[], None] | BaseException] = SimpleQueue()
+    As each ends, a worker gives `post` a function, which the caller runs to take the result in.
+    A caller with much Python to run `gives_way` to the workers between searches.
+    """
+
+    def __init__(
+        self, post: Callable[[Callable[[], None]], object], gives_way: bool = True
+    ) -> None:
+        self._client, self._post, self._gives_way = Client(), post, gives_way
 
     def __enter__(self) -> Call:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.cancel()
+        self._client.has_left = True
 
     def submit(
         self,
@@ -74,23 +78,19 @@ class Call:
         search: Search,
         take: Callable[[list[Hypothesis]], None],
     ) -> None:
-        def answer(error: BaseException | None) -> None:
-            self._answers.put(error or (lambda: take(search.hypotheses())))
+        def taken_in(error: BaseException | None) -> None:
+            if error:
+                raise error
+            self._give_way(scheduler)
+            take(search.hypotheses())
 
         self._client.batch_size = batch_size
-        scheduler.submit(self._client, source, search, answer)
+        scheduler.submit(self._client, source, search, lambda e: self._post(partial(taken_in, e)))
+        self._give_way(scheduler)
 
-    def wait(self, scheduler: Scheduler, is_done: Callable[[], bool]) -> None:
-        while not is_done():
-            if isinstance(answer := self._answers.get(), BaseException):
-                raise answer
+    def _give_way(self, scheduler: Scheduler) -> None:
+        if self._gives_way:
             scheduler.turns.give_way()
-            answer()
-
-    def cancel(self) -> None:
-        """Drop what is left. Any thread may call this, and `wait` then raises `CancelledError`."""
-        self._client.has_left = True
-        self._answers.put(CancelledError())
 
 
 def _in_forked_child() -> None:

@@ -45,7 +45,7 @@ class _Ticket(NamedTuple):
     source: Source
     search: Search
     #: It gets None once the search has ended, or else the error that ended its batch.
-    answer: Callable[[BaseException | None], None]
+    answer: Callable[[BaseException | None], object]
     load: float
 
 
@@ -67,7 +67,7 @@ class Scheduler:
         client: Client,
         source: Source,
         search: Search,
-        answer: Callable[[BaseException | None], None],
+        answer: Callable[[BaseException | None], object],
     ) -> None:
         load = max(search.most_rows / _ROWS, 0.5) * max(1, len(source.symbols) / _SYMBOLS)
         ticket = _Ticket(client, source, search, answer, load)
@@ -78,7 +78,6 @@ class Scheduler:
             if self._busy < self._workers:
                 self._pool.submit(self._work)
                 self._busy += 1
-        self.turns.give_way()
 
     def _work(self) -> None:
         with self.turns:

@@ -10,11 +10,11 @@ from pathlib import Path
 from secrets import compare_digest
 from typing import Any
 
-from fastapi import FastAPI, HTTPException, Request, Response
-from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import FileResponse, JSONResponse
-from starlette.exceptions import HTTPException as RoutingError
-from starlette.requests import ClientDisconnect
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, JSONResponse, Response
 
 from leca.server.fields import Fields, read_fields
 from leca.server.glossaries import read_upload
@@ -23,11 +23,16 @@ from leca.server.service import Service, Settings
 
 _PAGE = {path.name: path for path in Path(__file__).with_name("page").iterdir()}
 #: Windows' registry may call a script plain text, and then no browser runs it.
-_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
 
 
-def make_app(service: Service, settings: Settings) -> FastAPI:
-    app = FastAPI(openapi_url=None)  # Its pages of documentation load scripts from other hosts.
+def make_app(service: Service, settings: Settings) -> Starlette:
+    app = Starlette(exception_handlers={HTTPException: _refuse})
     app.add_middleware(Guard, hosts=settings.hosts)
     if settings.hosts:  # Outside the guard, so that such a page can read a refusal too.
         app.add_middleware(
@@ -54,22 +59,10 @@ def make_app(service: Service, settings: Settings) -> FastAPI:
         finally:
             under_way -= 1
 
-    def add_post(path: str, work: Callable[[Fields], Awaitable[Any]]) -> None:
-        @app.post(path)
-        async def route(request: Request) -> Response:
-            fields = await read_fields(request)
-            return await answer(request, fields.get("api_key"), partial(work, fields))
+    async def with_fields(work: Callable[[Fields], Awaitable[Any]], request: Request) -> Response:
+        fields = await read_fields(request)
+        return await answer(request, fields.get("api_key"), partial(work, fields))
 
-    @app.exception_handler(RoutingError)
-    async def refuse(_: Request, error: RoutingError) -> Response:
-        return refusal(error.status_code, error.detail)
-
-    add_post("/translate", service.translate)
-    add_post("/revise", service.revise)
-    add_post("/detect", lambda fields: asyncio.to_thread(service.detect, fields))
-    add_post("/sentences", lambda fields: asyncio.to_thread(service.sentences, fields))
-
-    @app.post("/glossary")
     async def glossary(request: Request) -> Response:
         query = request.query_params
         source, target = query.get("source"), query.get("target")
@@ -79,29 +72,39 @@ def make_app(service: Service, settings: Settings) -> FastAPI:
         work = partial(asyncio.to_thread, read_upload, *upload)
         return await answer(request, query.get("api_key"), work)
 
-    @app.get("/health")
-    async def health() -> Response:
-        return JSONResponse({"status": "ok"})
-
-    @app.get("/languages")
-    async def languages() -> Response:
-        return JSONResponse(service.directions.listed())
-
-    @app.get("/frontend/settings")
-    async def frontend_settings() -> Response:
-        return JSONResponse(service.frontend_settings())
-
-    @app.get("/")
-    async def page() -> Response:
-        return FileResponse(_PAGE["index.html"], media_type="text/html")
-
-    @app.get("/page/{name}")
-    async def page_file(name: str) -> Response:
-        if name not in _PAGE:
-            raise HTTPException(404)
-        return FileResponse(_PAGE[name], media_type=_TYPES.get(_PAGE[name].suffix))
-
+    posts: dict[str, Callable[[Fields], Awaitable[Any]]] = {
+        "/translate": service.translate,
+        "/revise": service.revise,
+        "/detect": lambda fields: asyncio.to_thread(service.detect, fields),
+        "/sentences": lambda fields: asyncio.to_thread(service.sentences, fields),
+    }
+    gets: dict[str, Callable[[], object]] = {
+        "/health": lambda: {"status": "ok"},
+        "/languages": service.directions.listed,
+        "/frontend/settings": service.frontend_settings,
+    }
+    for path, work in posts.items():
+        app.add_route(path, partial(with_fields, work), ["POST"])
+    for path, content in gets.items():
+        app.add_route(path, partial(_as_json, content))
+    app.add_route("/glossary", glossary, ["POST"])
+    app.add_route("/", _page_file)
+    app.add_route("/page/{name}", _page_file)
     return app
+
+
+async def _as_json(content: Callable[[], object], _: Request) -> Response:
+    return JSONResponse(content())
+
+
+async def _page_file(request: Request) -> Response:
+    if (path := _PAGE.get(request.path_params.get("name", "index.html"))) is None:
+        raise HTTPException(404)
+    return FileResponse(path, media_type=_TYPES.get(path.suffix))
+
+
+async def _refuse(_: Request, error: Any) -> Response:
+    return refusal(error.status_code, error.detail)
 
 
 async def _while_connected(request: Request, work: Awaitable[Any]) -> Any:

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 from typing import Any
 from urllib.parse import parse_qsl
 
-from fastapi import Request
 from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import Request
 
 from leca.errors import LecaError
 from leca.server.guard import read_body

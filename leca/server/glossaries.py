@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fastapi import HTTPException
+from starlette.exceptions import HTTPException
 
 from leca.errors import LecaError
 from leca.terms.glossary import Entry, Glossary, GlossaryOptions

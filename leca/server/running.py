@@ -44,8 +44,15 @@ def serve(
     sys.setswitchinterval(_SWITCH_SECONDS)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # It quotes broken forms.
     app = make_app(Service(directions, settings), settings)
-    # An address may hold the text or the key, so there is no access log.
-    config = uvicorn.Config(app, lifespan="off", ws="none", access_log=False, log_level="error")
+    config = uvicorn.Config(
+        app,
+        http="h11",  # httptools is a little faster, but takes headers of any size.
+        ws="none",
+        lifespan="off",
+        proxy_headers=False,
+        access_log=False,  # An address may hold the text or the key.
+        log_level="error",
+    )
     server = uvicorn.Server(config)
     # uvicorn raises the signal again after its shutdown, and then it should not kill us.
     signal.signal(signal.SIGTERM, server.handle_exit)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from fastapi import HTTPException
+from starlette.exceptions import HTTPException
 
 from leca.documents.paragraphs import sentences_of
 from leca.documents.sentences import gap_between
@@ -32,6 +32,11 @@ if TYPE_CHECKING:
     from leca.translator import Translation
 
 MOST_TEXTS = 1000
+#: With fields of up to this many characters, a request is worked on in the event loop, since
+#: changing threads would cost about as much as its work. A longer one would hold the others up.
+_SHORT = 600
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -48,8 +53,13 @@ class Settings:
 class Service:
     def __init__(self, directions: Directions, settings: Settings) -> None:
         self.directions, self._settings = directions, settings
-        # Each request waits in a thread of its own, while the model's workers batch their searches.
-        self._waiting = ThreadPoolExecutor(settings.queue_limit, "leca-serve")
+        # One for each request, so that none waits for another's long text.
+        self._threads = ThreadPoolExecutor(settings.queue_limit, "leca-serve")
+
+    async def _run(self, work: Callable[[], Result], is_short: bool) -> Result:
+        if is_short:
+            return work()
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     async def _translations(
         self,
@@ -57,14 +67,22 @@ class Service:
         requests: Sequence[Request],
         glossary: Glossary | None = None,
         nbest: int = 1,
+        is_short: bool = False,
     ) -> Sequence[Translation | LecaError]:
         """Cancelling this drops the work."""
         from leca.engine.workers import Call  # It loads torch, which can wait for the first checks.
 
-        arguments = self._settings.enforce, replace(self._settings.search, nbest=nbest), glossary
-        with Call() as call:
-            work = partial(direction.translator.try_requests, requests, *arguments, call=call)
-            return await asyncio.get_running_loop().run_in_executor(self._waiting, work)
+        how = self._settings.enforce, replace(self._settings.search, nbest=nbest), glossary
+        answers: asyncio.Queue[Callable[[], None]] = asyncio.Queue()
+        post = asyncio.get_running_loop().call_soon_threadsafe
+        with Call(lambda answer: post(answers.put_nowait, answer), not is_short) as call:
+            begin = partial(direction.translator.begin_requests, call, requests, *how)
+            task = await self._run(begin, is_short)
+            while not task.is_done:
+                ready = [await answers.get()]
+                ready += [answers.get_nowait() for _ in range(answers.qsize())]
+                await self._run(partial(_run_all, ready), is_short)
+        return task.result()
 
     def frontend_settings(self) -> dict[str, Any]:
         directions = [
@@ -91,15 +109,16 @@ class Service:
     async def _translate(self, fields: Fields, is_list: bool) -> dict[str, Any]:
         languages = _required(fields, "source"), _required(fields, "target")
         sources, alternatives = self._sources(fields), _alternatives(fields)
+        is_short = len(str(fields)) <= _SHORT
 
         def prepared() -> tuple[Direction, list[PlainText | HtmlText], Glossary | None]:
             direction = self.directions.chosen(*languages, " ".join(sources))
             return direction, *self._prepared(direction, fields, sources, is_list)
 
-        direction, texts, glossary = await asyncio.to_thread(prepared)
+        direction, texts, glossary = await self._run(prepared, is_short)
         requests = [request for text in texts for request in text.requests]
         nbest = min(alternatives + 1, self._settings.search.beam)
-        results = iter(await self._translations(direction, requests, glossary, nbest))
+        results = iter(await self._translations(direction, requests, glossary, nbest, is_short))
         answers = each_sentence(lambda t: t.answer(list(islice(results, len(t.requests)))), texts)
         columns: dict[str, list[Any]] = {"translatedText": [answer.text for answer in answers]}
         if fields["source"] == AUTO:
@@ -210,6 +229,11 @@ class Service:
             return standing
         options = self._settings.glossary_options
         return combined(given, standing, texts, options, direction.languages[0])
+
+
+def _run_all(functions: Sequence[Callable[[], None]]) -> None:
+    for function in functions:
+        function()
 
 
 def _required(fields: Fields, name: str) -> Any:
